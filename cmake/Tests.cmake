@@ -1,0 +1,10 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# mendfield_test(FOLDER source...) builds one program of GoogleTest tests, FOLDER_test.
+function(mendfield_test folder)
+  add_executable(${folder}_test ${ARGN})
+  target_include_directories(${folder}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${folder}_test PRIVATE mendfield mendfield_internals GTest::gmock_main)
+  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()

@@ -1,0 +1,93 @@
+// Depth completion: holes, sparse points, upsampling and noise, with or without a photo.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "mendfield/image.h"
+#include "mendfield/model.h"
+#include "mendfield/run.h"
+
+namespace mendfield {
+
+enum class DepthKind {
+  depth,      ///< Distance along the optical axis, in any unit.
+  disparity,  ///< Anything that is linear in 1 / depth, in any unit.
+};
+
+/// How a coarse pixel saw the scene. The coarse and the fine image share their outer corners.
+enum class Footprint {
+  area,     ///< The mean of the area that it covers.
+  point,    ///< The fine pixel under its centre.
+  bicubic,  ///< Keys' kernel (a = -0.5) stretched by the ratio, as Pillow and MATLAB shrink images.
+};
+
+enum class Method {
+  fast,  ///< A few deterministic solves.
+  mean,  ///< The posterior mean by Gibbs sampling. Models of kind "field" only.
+};
+
+/// Limits of `Method::mean`.
+struct SamplingOptions {
+  int chains = 4;
+  /// Sweeps averaged per chain after burn-in.
+  int sweeps = 12;
+  /// Burn-in ends when the chains' energies agree, or after this many sweeps.
+  int max_burn_in = 100;
+};
+
+struct DepthOptions {
+  DepthKind kind = DepthKind::depth;
+  /// By default the built-in "gated".
+  std::optional<Model> model{};
+  /// By default the model's own: `fast` for a gated field, `mean` for a Field of Experts.
+  std::optional<Method> method{};
+  /// The measurements' standard deviation in their own unit. By default they are kept exactly.
+  std::optional<double> noise{};
+  Footprint footprint = Footprint::area;
+  /// Values that mean unknown, in place of 0, negatives, and 65535 in uint16. NaN and inf always do.
+  std::optional<std::vector<double>> invalid{};
+  /// Like the depth map, >= 0, relative to its largest value. 0 is unknown, and lower is noisier.
+  ImageView confidence{};
+  /// The result's size. Only pixels where it is not 0 are estimated.
+  ImageView region{};
+  /// Holes (4-connected, counted in the result's pixels) that are larger stay unknown.
+  std::optional<std::int64_t> max_hole{};
+  bool uncertainty = false;
+  SamplingOptions sampling{};
+  RunOptions run{};
+};
+
+struct DepthResult {
+  Image<float> depth;          ///< In the input's unit. NaN where left unknown.
+  Image<float> stddev;         ///< In the same unit. Empty unless `uncertainty` is set.
+  Image<std::uint8_t> filled;  ///< 1 where the value is an estimate, not a measurement.
+  Summary summary;
+};
+
+/// `color` is optional: grey, RGB or RGBA, registered to `depth`. If it is larger, the result has its size.
+DepthResult complete_depth(const ImageView& depth, const ImageView& color = {},
+                           const DepthOptions& options = {});
+
+/// `complete_depth` for video. With a gated model it keeps its memory, and allocates only for a frame
+/// that needs more than every frame before it. One thread may use it at a time.
+class DepthCompleter {
+ public:
+  /// What `options.confidence` and `options.region` view must outlive the completer.
+  explicit DepthCompleter(DepthOptions options = {});
+  DepthCompleter(DepthCompleter&&) noexcept;
+  DepthCompleter& operator=(DepthCompleter&&) noexcept;
+  ~DepthCompleter();
+
+  /// The result stands until the next call. `confidence`, if given, replaces the options' for this frame.
+  const DepthResult& complete(const ImageView& depth, const ImageView& color = {},
+                              const ImageView& confidence = {});
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace mendfield

@@ -1,0 +1,31 @@
+// The library reports every failure by throwing one of these. It never prints or aborts.
+#pragma once
+
+#include <stdexcept>
+
+namespace mendfield {
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// An argument, or the content of a file, cannot be used. The message names the cause.
+class InvalidInput : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The system refused to read or write a file. The message names the file and the cause.
+class FileError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The progress callback returned false.
+class Cancelled : public Error {
+ public:
+  Cancelled() : Error("cancelled") {}
+};
+
+}  // namespace mendfield
