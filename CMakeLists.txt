@@ -1,10 +1,16 @@
 cmake_minimum_required(VERSION 3.25)
 project(mendfield VERSION 0.1.0 LANGUAGES CXX)
 
+include(CMakeDependentOption)
+option(MENDFIELD_IO "Build mendfield::io, which needs the image codecs" ON)
+cmake_dependent_option(MENDFIELD_CLI "Build the command" OFF MENDFIELD_IO OFF)
+cmake_dependent_option(MENDFIELD_PYTHON "Build the Python package" OFF MENDFIELD_IO OFF)
+cmake_dependent_option(MENDFIELD_FUZZERS "Build the fuzzers; needs Clang" OFF MENDFIELD_IO OFF)
 option(MENDFIELD_TESTS "Build the tests" OFF)
 option(MENDFIELD_BENCHMARKS "Build the benchmarks" OFF)
+set(MENDFIELD_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
-if(NOT CMAKE_BUILD_TYPE)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
@@ -12,35 +18,13 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno)
+if(MENDFIELD_SANITIZE)
+  add_compile_options(-fsanitize=${MENDFIELD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${MENDFIELD_SANITIZE})
+endif()
 
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
-find_package(hwy 1.0.3 REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_package(TBB REQUIRED)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-
-# What code that includes headers from src/ needs: the library itself, its fronts, tests and benchmarks.
-add_library(mendfield_internals INTERFACE)
-target_include_directories(mendfield_internals INTERFACE src)
-target_link_libraries(mendfield_internals INTERFACE Eigen3::Eigen fmt::fmt hwy::hwy nlohmann_json::nlohmann_json)
-# Every x86 CPU since 2009 has SSE4, and no kernel gains from the extensions in AVX3_DL.
-target_compile_definitions(mendfield_internals INTERFACE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)")
-
-file(GLOB builtin_models CONFIGURE_DEPENDS models/*.safetensors)
-add_custom_command(
-  OUTPUT builtin_models.cpp
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/models -DOUTPUT=builtin_models.cpp
-          -P ${PROJECT_SOURCE_DIR}/cmake/EmbedModels.cmake
-  DEPENDS ${builtin_models} cmake/EmbedModels.cmake)
-
-add_library(mendfield STATIC ${PROJECT_BINARY_DIR}/builtin_models.cpp)
-add_library(mendfield::mendfield ALIAS mendfield)
-target_compile_features(mendfield PUBLIC cxx_std_20)
-target_include_directories(mendfield PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_include_directories(mendfield SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(mendfield PRIVATE $<BUILD_INTERFACE:mendfield_internals> TBB::tbb)
-
+include(GNUInstallDirs)
+include(cmake/Library.cmake)
 if(MENDFIELD_TESTS)
   enable_testing()
   include(cmake/Tests.cmake)
@@ -49,11 +33,26 @@ if(MENDFIELD_BENCHMARKS)
   include(cmake/Benchmarks.cmake)
 endif()
 
-# Each folder of src/ lists its own sources, tests and benchmarks.
-file(GLOB folder_lists CONFIGURE_DEPENDS src/*/CMakeLists.txt tests/*/CMakeLists.txt bench/*/CMakeLists.txt)
-foreach(list IN LISTS folder_lists)
-  cmake_path(GET list PARENT_PATH folder)
-  if((NOT folder MATCHES "/tests/[^/]+$" OR MENDFIELD_TESTS) AND (NOT folder MATCHES "/bench/[^/]+$" OR MENDFIELD_BENCHMARKS))
+# Each folder inside `parent` lists its own sources, tests or benchmarks.
+function(mendfield_add_folders parent)
+  file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
     add_subdirectory(${folder})
-  endif()
-endforeach()
+  endforeach()
+endfunction()
+
+mendfield_add_folders(src)
+if(MENDFIELD_PYTHON)
+  add_subdirectory(python)
+endif()
+if(MENDFIELD_TESTS)
+  mendfield_add_folders(tests)
+endif()
+if(MENDFIELD_BENCHMARKS)
+  mendfield_add_folders(bench)
+endif()
+if(MENDFIELD_FUZZERS)
+  add_subdirectory(fuzz)
+endif()
+include(cmake/Install.cmake)

@@ -1,0 +1,81 @@
+// Image files: PNG, JPEG, TIFF, EXR, PFM, PGM, PPM and NPY. Link `mendfield::io`.
+//
+// A file's content says how it is read, and its extension how it is written. Every error names the file.
+// A write leaves either the whole new file or what was there. docs/formats.md has the details.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "mendfield/array.h"
+
+namespace mendfield {
+
+using Rgb = std::array<std::uint8_t, 3>;
+
+/// A file as it is stored.
+struct ImageFile {
+  Array pixels{};              ///< 1 to 4 channels, or indices if there is a palette.
+  std::vector<Rgb> palette{};  ///< Has an entry for every index in `pixels`.
+  int orientation = 1;         ///< EXIF's code, 1 to 8, of the turn that makes the pixels upright.
+  int white = 0;               ///< The maxval of a PGM or PPM, and otherwise 0.
+};
+
+ImageFile read_image_file(const std::filesystem::path& path);
+
+/// Upright, grey or RGB, in the file's own element type.
+Array read_photo(const std::filesystem::path& path);
+
+/// Upright, with the stored values. Channels that are all alike become one.
+Array read_depth(const std::filesystem::path& path);
+
+/// Upright. 1 where the pixel is neither black nor fully transparent, and 0 elsewhere.
+Image<std::uint8_t> read_mask(const std::filesystem::path& path);
+
+/// As `read_depth`, but a palette's indices are the values, and the palette comes with them.
+ImageFile read_labels(const std::filesystem::path& path);
+
+/// An NPY file of any shape, or any other file as `read_labels` gives it.
+Array read_array(const std::filesystem::path& path);
+
+/// Which way up a depth or label map is, beside a photo that has an EXIF orientation.
+enum class PhotoFrame {
+  automatic,  ///< The one whose aspect ratio fits better; upright if both fit alike.
+  stored,     ///< Like the photo's stored pixels: both are as the sensor saw them.
+  upright,    ///< Like the photo as a viewer shows it.
+};
+
+struct MatchedPhoto {
+  Array pixels;
+  std::string assumption;  ///< A sentence for the summary. Empty if the photo has no orientation.
+};
+
+/// As `read_photo`, but in the frame of a map of this size.
+MatchedPhoto read_photo_for(const std::filesystem::path& path, int height, int width,
+                            PhotoFrame frame = PhotoFrame::automatic);
+
+/// Stores the values as they are, and refuses a format that cannot. PNG keeps the palette of 8-bit indices.
+void write_image(const std::filesystem::path& path, const ImageView& image,
+                 std::span<const Rgb> palette = {});
+
+/// As `write_image`; NPY takes any shape.
+void write_array(const std::filesystem::path& path, const Array& array);
+
+struct DepthStorage {
+  /// The map that the values were made from. It gives the default type, and the measurements that
+  /// float32 had to round.
+  ImageView source{};
+  /// Multiplies the values. Floats become whole numbers only if it is given.
+  std::optional<double> scale{};
+  /// By default the source's type or, if the format lacks it, the format's widest.
+  std::optional<ElementType> type{};
+  /// As in `DepthOptions`. No known value is rounded to one of these, and the first stands for NaN.
+  std::optional<std::vector<double>> invalid{};
+};
+
+/// Unknown pixels are NaN in floats and, by default, 0 in whole numbers.
+void write_depth(const std::filesystem::path& path, const ImageView& depth, const DepthStorage& storage = {});
+
+}  // namespace mendfield

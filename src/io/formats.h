@@ -1,0 +1,44 @@
+// Which codec a file needs, and what each can store. The `encode_*` functions return what the `write_*`
+// functions of the same name would write, so that a job can finish all its outputs before it saves one.
+#pragma once
+
+#include "core/file.h"
+#include "mendfield/io.h"
+
+namespace mendfield {
+
+struct Format {
+  [[nodiscard]] bool holds(ElementType type) const;
+
+  std::string_view extension;
+  Bytes (*encode)(const ImageFile&);
+  std::vector<ElementType> types;  ///< The widest comes last.
+  std::vector<int> channels;       ///< Empty if it takes any shape.
+  bool lossy = false;
+};
+
+/// The format that the extension names, in any letter case, or null.
+const Format* find_format(const std::filesystem::path& path);
+
+/// As `find_format`, but throws InvalidInput if there is none.
+const Format& format_of(const std::filesystem::path& path);
+
+Bytes encode_array(const std::filesystem::path& path, Array array, std::span<const Rgb> palette = {});
+
+inline Bytes encode_image(const std::filesystem::path& path, const ImageView& image,
+                          std::span<const Rgb> palette = {}) {
+  return encode_array(path, Array(image), palette);
+}
+
+Bytes encode_depth(const std::filesystem::path& path, const ImageView& depth, const DepthStorage& storage);
+
+/// The element type that `encode_depth` picks. Throws InvalidInput if the request would lose the values.
+ElementType depth_type_for(const std::filesystem::path& path, ElementType source,
+                           const DepthStorage& storage);
+
+/// Intensities in `type` if the format has it. If it has only other whole numbers, `white` becomes their
+/// largest. Values are rounded and clipped.
+Bytes encode_intensities(const std::filesystem::path& path, const ImageView& image, ElementType type,
+                         double white);
+
+}  // namespace mendfield

@@ -1,0 +1,141 @@
+// From a job's floats to the element type of a file.
+#include <cmath>
+#include <limits>
+
+#include "io/formats.h"
+#include "io/pixels.h"
+
+namespace mendfield {
+namespace {
+
+struct Range {
+  double low;
+  double high;
+};
+
+Range range_of(ElementType type) {
+  return visit_element_type(type, []<class T>(T) {
+    using Limits = std::numeric_limits<T>;
+    constexpr double kLargestExact = 0x1p53;  // Past it, 64-bit limits round up and out of range.
+    const auto high = static_cast<double>(Limits::max());
+    return Range{static_cast<double>(Limits::lowest()),
+                 Limits::is_integer ? std::min(high, kLargestExact) : high};
+  });
+}
+
+/// One channel, whose rows `convert(y, values)` changes in place to values that fit `type`.
+template <class Convert>
+Array converted(const ImageView& image, ElementType type, const Convert& convert) {
+  Array stored(type, image_shape(image.height, image.width, 1));
+  std::vector<double> row(image.width);
+  for (int y = 0; y < image.height; ++y) {
+    read_row(image, y, 0, row.data());
+    convert(y, row);
+    visit_element_type(type, [&]<class T>(T) {
+      std::ranges::transform(row, reinterpret_cast<T*>(row_of(stored, y)),
+                             [](double value) { return static_cast<T>(value); });
+    });
+  }
+  return stored;
+}
+
+/// Rounds depth so that a known value stays known when the file is read again.
+class WholeDepth {
+ public:
+  /// If the unit and the type are the source's, only an estimate can be out of range, and it is clipped.
+  WholeDepth(ElementType type, const std::optional<std::vector<double>>& invalid, bool clip)
+      : type_(type), clip_(clip), whole_(range_of(type)), known_(whole_) {
+    if (!invalid) {
+      known_ = {1, type == ElementType::uint16 ? whole_.high - 1 : whole_.high};
+      return;
+    }
+    std::ranges::copy_if(*invalid, std::back_inserter(reserved_), [&](double value) {
+      return value == std::rint(value) && value >= whole_.low && value <= whole_.high;
+    });
+  }
+
+  double operator()(double value) const {
+    if (!std::isfinite(value)) return reserved_.empty() ? 0 : reserved_.front();
+    const double rounded = std::rint(value);
+    if (!clip_ && (rounded < whole_.low || rounded > whole_.high)) {
+      refuse("the value {:g} does not fit {}; change the scale (--scale) or the type (--type)", value,
+             name_of(type_));
+    }
+    double whole = std::clamp(rounded, known_.low, known_.high);
+    const double inwards = whole < (known_.low + known_.high) / 2 ? 1 : -1;
+    while (std::ranges::count(reserved_, whole) != 0) whole += inwards;
+    return std::clamp(whole, whole_.low, whole_.high);
+  }
+
+ private:
+  ElementType type_;
+  bool clip_;
+  Range whole_;
+  Range known_;
+  std::vector<double> reserved_;
+};
+
+/// Gives back the digits that a measurement lost on its way through float32.
+void restore_measurements(const ImageView& source, int y, std::vector<double>& row) {
+  std::vector<double> exact(row.size());
+  read_row(source, y, 0, exact.data());
+  for (std::size_t x = 0; x < row.size(); ++x) {
+    if (static_cast<float>(exact[x]) == row[x]) row[x] = exact[x];
+  }
+}
+
+}  // namespace
+
+ElementType depth_type_for(const std::filesystem::path& path, ElementType source,
+                           const DepthStorage& storage) {
+  const Format& format = format_of(path);
+  const ElementType type = storage.type.value_or(format.holds(source) ? source : format.types.back());
+  const double scale = storage.scale.value_or(1);
+  require(std::isfinite(scale) && scale > 0, "the scale is {}, and must be positive", scale);
+  require(!format.lossy, "{}: JPEG would change the measurements; use .png, .tif, .npy, .pfm or .exr",
+          path.string());
+  require(format.holds(type), "{}: {} cannot hold {}", path.string(), format.extension, name_of(type));
+  require(is_floating(type) || !is_floating(source) || storage.scale,
+          "{}: the depth is {} and would be rounded to whole numbers; give a scale (--scale 1000 stores "
+          "metres as "
+          "millimetres), or use .tif, .npy, .pfm or .exr",
+          path.string(), name_of(source));
+  return type;
+}
+
+Bytes encode_depth(const std::filesystem::path& path, const ImageView& depth, const DepthStorage& storage) {
+  require_plane_like("the depth map", depth, "itself", depth.height, depth.width);
+  if (storage.source.given()) require_image("the source", storage.source);
+  const ImageView& source = storage.source.given() ? storage.source : depth;
+  const ElementType type = depth_type_for(path, source.type, storage);
+  const bool source_is_finer = source.height == depth.height && source.width == depth.width &&
+                               element_size(source.type) >= 4 && source.type != depth.type;
+  const double scale = storage.scale.value_or(1);
+  const WholeDepth to_whole(type, storage.invalid, type == source.type && scale == 1);
+  const auto convert = [&](int y, std::vector<double>& row) {
+    if (source_is_finer) restore_measurements(source, y, row);
+    for (double& value : row) value = is_floating(type) ? value * scale : to_whole(value * scale);
+  };
+  return encode_array(path, naming_file(path, [&] { return converted(depth, type, convert); }));
+}
+
+void write_depth(const std::filesystem::path& path, const ImageView& depth, const DepthStorage& storage) {
+  write_file(path, encode_depth(path, depth, storage));
+}
+
+Bytes encode_intensities(const std::filesystem::path& path, const ImageView& image, ElementType type,
+                         double white) {
+  const Format& format = format_of(path);
+  const ElementType stored = format.holds(type) ? type : format.types.back();
+  const Range range = range_of(stored);
+  const double gain = stored == type || is_floating(stored) ? 1 : range.high / white;
+  return encode_array(
+      path, converted(image, stored, [&](int /*y*/, std::vector<double>& row) {
+        if (is_floating(stored)) return;
+        for (double& value : row) {
+          value = std::isnan(value) ? 0 : std::clamp(std::rint(value * gain), range.low, range.high);
+        }
+      }));
+}
+
+}  // namespace mendfield
