@@ -1,0 +1,1 @@
+target_sources(mendfield PRIVATE evaluate.cpp)
