@@ -13,10 +13,6 @@ constexpr std::string_view kUnfinished = ".mendfield-partial";
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
-[[noreturn]] void fail(const std::filesystem::path& path, std::string_view action, std::error_code error) {
-  throw FileError(fmt::format("{}: cannot {}: {}", path.string(), action, error.message()));
-}
-
 /// Folders, devices and pipes can be neither searched like a file nor replaced by one.
 void require_regular_if_present(const std::filesystem::path& path) {
   std::error_code ignored;
@@ -36,10 +32,14 @@ std::error_code write_and_sync(const std::filesystem::path& path, std::span<cons
 
 }  // namespace
 
+void fail_on_file(const std::filesystem::path& path, std::string_view action, std::error_code error) {
+  throw FileError(fmt::format("{}: cannot {}: {}", path.string(), action, error.message()));
+}
+
 OpenFile open_file(const std::filesystem::path& path) {
   require_regular_if_present(path);
   OpenFile file(std::fopen(path.c_str(), "rbe"));
-  if (!file) fail(path, "read", last_error());
+  if (!file) fail_on_file(path, "read", last_error());
   return file;
 }
 
@@ -81,7 +81,7 @@ void write_file(const std::filesystem::path& path, std::span<const std::byte> by
   if (!error) return;
   std::error_code ignored;
   std::filesystem::remove(partial, ignored);
-  fail(path, "write", error);
+  fail_on_file(path, "write", error);
 }
 
 std::optional<std::filesystem::path> target_of_unfinished(const std::filesystem::path& path) {

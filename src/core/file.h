@@ -23,6 +23,10 @@ void append(Bytes& bytes, const Range& range) {
   bytes.insert(bytes.end(), added.begin(), added.end());
 }
 
+/// Throws FileError: "`path`: cannot `action`: `error`".
+[[noreturn]] void fail_on_file(const std::filesystem::path& path, std::string_view action,
+                               std::error_code error);
+
 /// Throws InvalidInput, before reading, if the file has more than `max_bytes`.
 Bytes read_file(const std::filesystem::path& path, std::int64_t max_bytes);
 
