@@ -1,0 +1,178 @@
+#include "cli/batch.h"
+
+#include <atomic>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "cli/console.h"
+#include "core/parallel.h"
+
+namespace mendfield::cli {
+namespace {
+
+/// The reader names the file that it refuses, but a solver knows no file.
+std::string naming_frame(const std::exception& error, const DatasetFile& lead) {
+  const std::string message = describe(error);
+  return message.starts_with(lead.path.native() + ": ") ? message
+                                                        : fmt::format("{}: {}", lead.path.string(), message);
+}
+
+Summary run_frame(const FrameList& frames, std::size_t index, const FrameJob& job,
+                  const RunOptions& options) {
+  try {
+    Frame frame = frames.frame(index);
+    Summary summary = job(frame, options);
+    frames.save(frame);
+    return summary;
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const UsageError&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Error(naming_frame(error, frames.lead(index)));
+  }
+}
+
+/// Collects the frames' outcomes from every thread, and tells the user.
+class Tally {
+ public:
+  Tally(std::int64_t total, bool quiet, bool keep_frames)
+      : total_(total), quiet_(quiet), keep_frames_(keep_frames) {
+    if (!quiet_) bar_.show({"frames", 0, total_});
+  }
+
+  void add(FrameReport frame) {
+    // Assumptions that hold a frame's own numbers would otherwise fill the screen.
+    constexpr std::size_t kMostNotes = 5;
+    const std::scoped_lock lock(mutex_);
+    ++(frame.error.empty() ? report_.done : report_.failed);
+    if (!frame.error.empty()) print_error(frame.error);
+    for (const std::string& assumption : frame.summary.assumptions) {
+      if (quiet_ || noted_.size() == kMostNotes || !noted_.insert(assumption).second) continue;
+      print_note(fmt::format("{}: {}", frame.input, assumption));
+    }
+    if (!quiet_) bar_.show({"frames", report_.done + report_.failed, total_});
+    if (keep_frames_) report_.frames.push_back(std::move(frame));
+  }
+
+  BatchReport finish() {
+    std::ranges::sort(report_.frames, {}, &FrameReport::index);
+    report_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+    return std::move(report_);
+  }
+
+ private:
+  std::int64_t total_;
+  bool quiet_;
+  bool keep_frames_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::mutex mutex_;
+  ProgressBar bar_;
+  BatchReport report_;
+  std::set<std::string> noted_;
+};
+
+void parse_shard(const std::string& word, BatchFlags& flags) {
+  const std::size_t slash = word.find('/');
+  flags.shard = parse_number<int>(word.substr(0, slash)).value_or(-1);
+  flags.shards = slash == std::string::npos ? 0 : parse_number<int>(word.substr(slash + 1)).value_or(0);
+  if (flags.shards < 1 || flags.shard < 0 || flags.shard > flags.shards) {
+    throw UsageError(fmt::format("'{}' is not I/N with I from 0 to N - 1, or from 1 to N", word));
+  }
+  flags.shard %= flags.shards;
+}
+
+}  // namespace
+
+void BatchFlags::add_reading_flags(Command& command) {
+  command.section("Folders");
+  command.parsed(
+      "--shard", "I/N", [this](const std::string& word) { parse_shard(word, *this); },
+      "Take every Nth frame; I counts from 0 or from 1");
+  command.option("--jobs", jobs, "Frames at once; 0 keeps every thread busy");
+  command.option("--max-time-gap", pairing.max_time_gap, "Seconds between files that pair by timestamp");
+}
+
+void BatchFlags::add_to(Command& command) {
+  add_reading_flags(command);
+  command.parsed(
+      "--format", "EXTENSION",
+      [this](const std::string& word) { pairing.extension = word.starts_with('.') ? word : "." + word; },
+      "Of the files in an output folder; by default each input's own");
+  command.flag("--overwrite", overwrite, "Redo the frames whose outputs exist");
+  running.add_to(command);
+}
+
+BatchReport BatchFlags::run_frames(const FrameList& frames, const FrameJob& job, bool keep_frames) const {
+  if (jobs < 0 || running.options.threads < 0) throw UsageError("--jobs and --threads must not be negative");
+  std::vector<std::size_t> pending;
+  std::int64_t skipped = 0;
+  for (std::size_t index = shard; index < frames.size(); index += shards) {
+    if (!overwrite && frames.is_done(index)) {
+      ++skipped;
+    } else {
+      pending.push_back(index);
+    }
+  }
+  frames.remove_unfinished(pending);
+
+  // Whole frames share the cores better than parts of one. With no limit on threads, one more frame
+  // covers the time that the others wait for the disk.
+  int cores = 1;
+  with_threads(running.options.threads, [&] { cores = thread_count(); });
+  const int wanted = jobs > 0 ? jobs : cores + (running.options.threads == 0 ? 1 : 0);
+  const int workers = static_cast<int>(std::min<std::size_t>(wanted, pending.size()));
+  RunOptions options = running.options;
+  options.threads = std::max(1, cores / std::max(workers, 1));
+  options.progress = [](const Progress& /*progress*/) { return !interrupted(); };
+
+  Tally tally(std::ssize(pending), running.quiet, keep_frames);
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&, own_job = job] {
+    for (std::size_t i = next++; i < pending.size() && !interrupted(); i = next++) {
+      FrameReport frame{pending[i], frames.lead(pending[i]).path};
+      try {
+        frame.summary = run_frame(frames, pending[i], own_job, options);
+      } catch (const Cancelled&) {
+        return;
+      } catch (const std::exception& error) {
+        frame.error = error.what();
+      }
+      tally.add(std::move(frame));
+    }
+  };
+  std::vector<std::jthread> threads(workers);
+  for (std::jthread& thread : threads) thread = std::jthread(work);
+  threads.clear();
+  BatchReport report = tally.finish();
+  report.skipped = skipped;
+  return report;
+}
+
+void BatchFlags::run(const Files& files, const FrameJob& job) const {
+  const FrameList frames(files, pairing);
+  if (!frames.is_folder()) {
+    if (shards > 1) throw UsageError("--shard needs a folder of frames");
+    return running.run([&](const RunOptions& options) { return run_frame(frames, 0, job, options); });
+  }
+  const BatchReport report = run_frames(frames, job, running.json);
+  if (!running.quiet) {
+    print_note(
+        fmt::format("{} frames in {:.1f} s{}", report.done, report.seconds,
+                    report.skipped == 0
+                        ? ""
+                        : fmt::format("; {} were done before (--overwrite redoes them)", report.skipped)));
+  }
+  if (running.json) fmt::print("{}", to_json(report));
+  require_success(report);
+}
+
+void require_success(const BatchReport& report) {
+  if (interrupted()) throw Cancelled();
+  if (report.failed > 0) {
+    throw Error(fmt::format("{} of {} frames failed", report.failed, report.failed + report.done));
+  }
+}
+
+}  // namespace mendfield::cli

@@ -1,0 +1,177 @@
+#include <cmath>
+#include <numeric>
+
+#include "cli/batch.h"
+#include "cli/commands.h"
+#include "cli/shared_flags.h"
+#include "io/formats.h"
+#include "io/sheet.h"
+#include "mendfield/evaluate.h"
+
+namespace mendfield::cli {
+namespace {
+
+enum class Task { depth, image, labels };
+
+struct EvaluateArguments {
+  Input result{kDepthRole};
+  Input truth{kTruthRole};
+  Input given{kDepthRole};
+  Input mask{kMaskRole};
+  Input stddev{kDepthRole};
+  std::filesystem::path report;
+  std::filesystem::path sheet;
+  int worst = 6;
+  Task task = Task::depth;
+  EvaluationOptions options;
+  BatchFlags batch;
+};
+
+struct Comparison {
+  Array result;
+  Array truth;
+  Evaluation evaluation;
+};
+
+Comparison compare(const EvaluateArguments& arguments, const Frame& frame) {
+  const auto read = [&](const Input& input) {
+    if (!frame.has(input)) return Array{};
+    return arguments.task == Task::labels ? read_labels(frame[input]).pixels : read_depth(frame[input]);
+  };
+  Comparison comparison{read(arguments.result), read(arguments.truth), {}};
+  const Array given = read(arguments.given);
+  const Array stddev = read(arguments.stddev);
+  const auto mask = frame.has(arguments.mask) ? read_mask(frame[arguments.mask]) : Image<std::uint8_t>{};
+  EvaluationOptions options = arguments.options;
+  options.given = given;
+  options.stddev = stddev;
+  options.mask = mask;
+  constexpr std::array kEvaluators = {evaluate_depth, evaluate_image, evaluate_labels};
+  comparison.evaluation =
+      kEvaluators.at(static_cast<int>(arguments.task))(comparison.result, comparison.truth, options);
+  return comparison;
+}
+
+/// The frames that were scored. Each one's figures are its scores, then its count of pixels.
+std::vector<const FrameReport*> scored_frames(const BatchReport& report) {
+  std::vector<const FrameReport*> scored;
+  for (const FrameReport& frame : report.frames) {
+    if (frame.error.empty()) scored.push_back(&frame);
+  }
+  return scored;
+}
+
+std::vector<NamedValue> mean_scores(const std::vector<const FrameReport*>& scored) {
+  std::vector<NamedValue> means = scored.front()->summary.figures;
+  for (std::size_t i = 0; i < means.size(); ++i) {
+    const auto add = [&](double sum, const FrameReport* frame) {
+      return sum + frame->summary.figures[i].value;
+    };
+    means[i].value =
+        std::accumulate(scored.begin(), scored.end(), 0.0, add) / static_cast<double>(scored.size());
+  }
+  return means;
+}
+
+void print_table(const std::vector<const FrameReport*>& scored, const std::vector<NamedValue>& means) {
+  std::size_t width = 4;
+  for (const FrameReport* frame : scored) width = std::max(width, frame->input.size());
+  const auto print_row = [&](std::string_view title, const std::vector<NamedValue>& scores) {
+    fmt::print("{:<{}}", title, width);
+    for (const auto& [name, value] : scores) fmt::print(" {:>11.{}g}", value, name == "pixels" ? 9 : 5);
+    fmt::print("\n");
+  };
+  fmt::print("{:<{}}", "", width);
+  for (const NamedValue& score : means) fmt::print(" {:>11}", score.name);
+  fmt::print("\n");
+  for (const FrameReport* frame : scored) print_row(frame->input, frame->summary.figures);
+  if (scored.size() > 1) print_row("mean", means);
+}
+
+/// One row for each of the worst frames: result, truth and error. They are read again, which keeps the memory
+/// of a long run flat.
+Picture draw_worst(const EvaluateArguments& arguments, const FrameList& frames,
+                   std::vector<const FrameReport*> scored) {
+  constexpr int kSide = 400;
+  const auto first_score = [](const FrameReport* frame) { return frame->summary.figures[0].value; };
+  std::ranges::stable_sort(scored, {}, first_score);
+  if (arguments.task != Task::labels) std::ranges::reverse(scored);
+  scored.resize(std::min<std::size_t>(scored.size(), arguments.worst));
+
+  std::vector<Panel> panels;
+  for (const FrameReport* report : scored) {
+    const auto [result, truth, evaluation] = compare(arguments, frames.frame(report->index));
+    const auto invalid = arguments.task == Task::depth
+                             ? arguments.options.invalid
+                             : arguments.options.invalid.value_or(std::vector<double>{});
+    const Image<float> wanted = known_depth(truth, invalid);
+    const ColorScale scale = fit_scale(wanted, arguments.task == Task::image ? Ramp::grey : Ramp::spectrum);
+    const auto& [score, value] = evaluation.scores[0];
+    panels.push_back(panel_of_values(frames.lead(report->index).name, known_depth(result, invalid), scale));
+    panels.push_back(panel_of_values("truth", wanted, scale));
+    panels.push_back(panel_of_values(fmt::format("error: {} {:.4g}", score, value), evaluation.error,
+                                     fit_scale(evaluation.error, Ramp::heat)));
+  }
+  return arrange(panels, 3, kSide);
+}
+
+void run_evaluate(const EvaluateArguments& arguments) {
+  if (arguments.worst < 1) throw UsageError("--worst must be positive");
+  if (arguments.task != Task::depth && !(arguments.given.path.empty() && arguments.stddev.path.empty())) {
+    throw UsageError("--given and --stddev are for depth; choose other pixels with --mask");
+  }
+  const FrameList frames(
+      {{&arguments.result, &arguments.truth, &arguments.given, &arguments.mask, &arguments.stddev}, {}},
+      arguments.batch.pairing);
+  for (const auto& path : {arguments.report, arguments.sheet}) {
+    if (!path.empty()) require_writable(path, frames.input_files());
+  }
+  if (!arguments.sheet.empty()) format_of(arguments.sheet);
+  const auto score = [&](Frame& frame, const RunOptions& /*run*/) {
+    const Evaluation evaluation = compare(arguments, frame).evaluation;
+    Summary summary;
+    summary.figures = evaluation.scores;
+    summary.figures.push_back({"pixels", static_cast<double>(evaluation.pixels)});
+    return summary;
+  };
+  const BatchReport report = arguments.batch.run_frames(frames, score, true);
+  const auto scored = scored_frames(report);
+  if (!scored.empty()) {
+    const auto means = mean_scores(scored);
+    const std::string json = scores_to_json(report, means);
+    arguments.batch.running.json ? fmt::print("{}", json) : print_table(scored, means);
+    if (!arguments.report.empty()) write_file(arguments.report, std::as_bytes(std::span(json)));
+    if (!arguments.sheet.empty()) write_image(arguments.sheet, draw_worst(arguments, frames, scored));
+  }
+  require_success(report);
+}
+
+}  // namespace
+
+void add_evaluate_command(Command& program) {
+  const auto arguments = std::make_shared<EvaluateArguments>();
+  Command command = program.add_command("evaluate", "Score results against the truth");
+  command.option("RESULT", arguments->result.path, "A result, or a folder of them").required();
+  command.option("TRUTH,--truth", arguments->truth.path, "The truth, in the same unit").required();
+  command.choice<Task>("--task", arguments->task,
+                       {{"depth", Task::depth}, {"image", Task::image}, {"labels", Task::labels}},
+                       "What the files hold");
+  command.option("--mask", arguments->mask.path, "Score only its pixels");
+  command.option("--given", arguments->given.path, "Depth before completion; score only its holes");
+  command.option("--stddev", arguments->stddev.path,
+                 "The result's uncertainty; score how often it holds the truth");
+  add_values_flag(command, "--invalid", arguments->options.invalid,
+                  "Values that mean unknown, or labels to ignore");
+  command.option("--white", arguments->options.white, "For PSNR; by default 255, or 65535 for 16 bits");
+  command.section("Outputs");
+  command.option("-o,--output", arguments->report, "Write the scores as JSON");
+  command.option("--sheet", arguments->sheet, "Draw the worst frames");
+  command.option("--worst", arguments->worst, "How many to draw");
+  command.flag("--json", arguments->batch.running.json, "Print JSON in place of the table");
+  arguments->batch.add_reading_flags(command);
+  command.option("--threads", arguments->batch.running.options.threads, "0 uses every core");
+  command.flag("-q,--quiet", arguments->batch.running.quiet, "Print no progress");
+  command.action([arguments] { run_evaluate(*arguments); });
+}
+
+}  // namespace mendfield::cli

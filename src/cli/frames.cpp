@@ -1,0 +1,160 @@
+#include "cli/frames.h"
+
+#include <set>
+
+#include "cli/run_flags.h"
+#include "io/formats.h"
+
+namespace mendfield::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool names_folder(const fs::path& path) {
+  std::error_code ignored;
+  return is_directory(path, ignored);
+}
+
+/// One spelling for each file, whether or not it exists yet.
+fs::path identity_of(const fs::path& path) {
+  std::error_code error;
+  fs::path resolved = weakly_canonical(absolute(path), error);
+  return error ? path : resolved;
+}
+
+void require_extension(const Output& output, const fs::path& path) {
+  if (output.extension.empty() || find_format("name" + output.extension) != nullptr) {
+    format_of(path);
+  } else {
+    require(lowercase(path.extension()) == output.extension, "{}: its name must end in {}", path.string(),
+            output.extension);
+  }
+}
+
+}  // namespace
+
+FrameList::FrameList(Files files, PairingOptions options)
+    : files_(std::move(files)),
+      options_(std::move(options)),
+      is_folder_(names_folder(files_.inputs[0]->path)) {
+  list_inputs();
+  check_outputs();
+}
+
+void FrameList::list_inputs() {
+  std::vector<fs::path> output_folders;
+  for (const Output* output : files_.outputs) output_folders.push_back(output->path);
+  for (const Input* input : files_.inputs) {
+    if (names_folder(input->path)) {
+      const Dataset& dataset =
+          datasets_.try_emplace(input, input->path, input->role, output_folders).first->second;
+      require(!dataset.files().empty(), "{}: the folder holds no image file", input->path.string());
+    } else if (!input->path.empty()) {
+      open_file(input->path);
+    }
+  }
+  const Input* first = files_.inputs[0];
+  require(!first->path.empty(), "the input's name is empty");
+  leads_ = is_folder_ ? datasets_.at(first).files()
+                      : std::vector<DatasetFile>{{first->path, first->path.filename(), {}}};
+}
+
+std::vector<fs::path> FrameList::input_files() const {
+  std::vector<fs::path> paths;
+  for (const Input* input : files_.inputs) {
+    if (!input->path.empty()) paths.push_back(input->path);
+  }
+  for (const auto& [input, dataset] : datasets_) {
+    for (const DatasetFile& file : dataset.files()) paths.push_back(file.path);
+  }
+  return paths;
+}
+
+void FrameList::check_outputs() {
+  std::map<fs::path, std::string_view> taken;
+  for (const fs::path& path : input_files())
+    taken[identity_of(path)] = "an input, and inputs are never overwritten";
+  for (const Output* output : files_.outputs) {
+    if (output->path.empty()) continue;
+    if (is_folder_) {
+      const auto is_this = [&](const auto& entry) {
+        return identity_of(entry.first->path / "") == identity_of(output->path / "");
+      };
+      require(std::ranges::none_of(datasets_, is_this),
+              "{}: it holds inputs, so the outputs need another folder", output->path.string());
+      require(names_folder(output->path) || (!exists(output->path) && find_format(output->path) == nullptr),
+              "{}: the input is a folder, so the output must be a folder too", output->path.string());
+    } else {
+      require_writable(output_path(*output, 0));
+    }
+    require_extension(*output, output_path(*output, 0));
+    for (std::size_t i = 0; i < size(); ++i) {
+      const fs::path path = output_path(*output, i);
+      const auto [owner, fresh] = taken.try_emplace(identity_of(path), "the name of another output too");
+      if (!fresh)
+        clashes_.try_emplace(i, fmt::format("cannot write {}: it is {}", path.string(), owner->second));
+    }
+  }
+}
+
+fs::path FrameList::output_path(const Output& output, std::size_t index) const {
+  if (output.path.empty() || !(is_folder_ || names_folder(output.path))) return output.path;
+  fs::path path = output.path / leads_[index].name;
+  if (!output.extension.empty()) return path.replace_extension(output.extension);
+  if (!options_.extension.empty()) return path.replace_extension(options_.extension);
+  const Format* format = find_format(path);
+  return format == nullptr || format->lossy ? path.replace_extension(".png") : path;
+}
+
+Frame FrameList::frame(std::size_t index) const {
+  if (clashes_.contains(index)) throw InvalidInput(clashes_.at(index));
+  Frame frame;
+  const Input* first = files_.inputs[0];
+  for (const Input* input : files_.inputs) {
+    frame.inputs_[input] = input == first ? leads_[index].path : input->path;
+    if (input == first || !datasets_.contains(input)) continue;
+    frame.inputs_[input] =
+        datasets_.at(input).partner_of(leads_[index], first->role, options_.max_time_gap).path;
+  }
+  for (const Output* output : files_.outputs) frame.outputs_[output] = output_path(*output, index);
+  return frame;
+}
+
+bool FrameList::is_done(std::size_t index) const {
+  const auto is_written = [&](const Output* output) {
+    std::error_code ignored;
+    return output->path.empty() || is_regular_file(output_path(*output, index), ignored);
+  };
+  return !files_.outputs.empty() && !clashes_.contains(index) &&
+         std::ranges::all_of(files_.outputs, is_written);
+}
+
+void FrameList::save(const Frame& frame) const {
+  for (auto output = files_.outputs.rbegin(); output != files_.outputs.rend(); ++output) {
+    if (!frame.has(**output)) continue;
+    const fs::path& path = frame[**output];
+    std::error_code error;
+    if (is_folder_) create_directories(path.parent_path(), error);
+    if (error) fail_on_file(path, "write", error);
+    write_file(path, frame.contents_.at(*output));
+  }
+}
+
+void FrameList::remove_unfinished(const std::vector<std::size_t>& indices) const {
+  std::map<fs::path, std::set<fs::path>> names_by_folder;
+  for (const Output* output : files_.outputs) {
+    for (const std::size_t index : indices) {
+      const fs::path path = output_path(*output, index);
+      names_by_folder[path.parent_path()].insert(path.filename());
+    }
+  }
+  std::error_code ignored;
+  for (const auto& [folder, names] : names_by_folder) {
+    for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+      const auto target = target_of_unfinished(entry.path());
+      if (target && names.contains(target->filename())) fs::remove(entry.path(), ignored);
+    }
+  }
+}
+
+}  // namespace mendfield::cli

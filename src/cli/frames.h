@@ -1,0 +1,94 @@
+// From the files or folders on a command line to a list of frames, each with its own files.
+#pragma once
+
+#include <map>
+
+#include "core/file.h"
+#include "io/dataset.h"
+
+namespace mendfield::cli {
+
+/// A file or a folder. Beside a folder of frames, a single file serves every frame.
+struct Input {
+  Role role{};
+  std::filesystem::path path{};
+};
+
+/// A file or, for a folder of frames, a folder.
+struct Output {
+  /// Of the files in a folder, such as ".png". If empty: that of --format, or else the first input's.
+  std::string extension{};
+  std::filesystem::path path{};
+};
+
+/// The first input makes the frames, and the first output is saved last. Empty paths are not given.
+struct Files {
+  std::vector<const Input*> inputs;
+  std::vector<const Output*> outputs;
+};
+
+class Frame {
+ public:
+  /// Empty if it was not given.
+  [[nodiscard]] const std::filesystem::path& operator[](const Input& input) const {
+    return inputs_.at(&input);
+  }
+  [[nodiscard]] const std::filesystem::path& operator[](const Output& output) const {
+    return outputs_.at(&output);
+  }
+  template <class Argument>
+  [[nodiscard]] bool has(const Argument& argument) const {
+    return !(*this)[argument].empty();
+  }
+
+  /// The content of one output. Nothing is written unless the whole frame succeeds.
+  void set(const Output& output, Bytes bytes) { contents_[&output] = std::move(bytes); }
+
+ private:
+  friend class FrameList;
+
+  std::map<const Input*, std::filesystem::path> inputs_;
+  std::map<const Output*, std::filesystem::path> outputs_;
+  std::map<const Output*, Bytes> contents_;
+};
+
+struct PairingOptions {
+  std::string extension;  ///< For outputs that have none of their own.
+  double max_time_gap = kMaxTimeGap;
+};
+
+/// Once it is built, any number of threads may use it.
+class FrameList {
+ public:
+  /// Throws if the request as a whole is wrong. What is wrong with one frame comes from `frame`.
+  FrameList(Files files, PairingOptions options);
+
+  [[nodiscard]] bool is_folder() const { return is_folder_; }
+  [[nodiscard]] std::size_t size() const { return leads_.size(); }
+  /// The frame's first input.
+  [[nodiscard]] const DatasetFile& lead(std::size_t index) const { return leads_[index]; }
+
+  /// Of all frames.
+  [[nodiscard]] std::vector<std::filesystem::path> input_files() const;
+
+  [[nodiscard]] Frame frame(std::size_t index) const;
+  [[nodiscard]] bool is_done(std::size_t index) const;
+  void save(const Frame& frame) const;
+
+  /// Removes what a killed run left of these frames' outputs.
+  void remove_unfinished(const std::vector<std::size_t>& indices) const;
+
+ private:
+  [[nodiscard]] std::filesystem::path output_path(const Output& output, std::size_t index) const;
+  void list_inputs();
+  void check_outputs();
+
+  Files files_;
+  PairingOptions options_;
+  bool is_folder_;
+  std::vector<DatasetFile> leads_;
+  std::map<const Input*, Dataset> datasets_;
+  std::map<std::size_t, std::string> clashes_;  ///< Why a frame must not be written.
+};
+
+}  // namespace mendfield::cli

@@ -1,0 +1,85 @@
+// `train field` and `train gated`, which read the same folders.
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/run_flags.h"
+#include "cli/shared_flags.h"
+#include "io/examples.h"
+#include "mendfield/field.h"
+#include "mendfield/gated.h"
+
+namespace mendfield::cli {
+namespace {
+
+template <class Options>
+struct TrainingArguments {
+  using Trainer = TrainingResult (*)(std::span<const Example>, const Options&);
+
+  void add_to(Command& command) {
+    command.option("FOLDER", folders, "Scene folders, color/ beside depth/, or plain images").required();
+    command.option("-o,--output", output, "The model file").required();
+    command.choice("--kind", reading.kind, kDepthKinds, "What the maps hold; by default their names say");
+    command.option("--checkpoint", options.checkpoint.path, "Save the state here, and resume from it");
+    command.option("--checkpoint-every", options.checkpoint.every, "Steps between saves");
+    command.section("Training");
+    command.option("--steps", options.steps, "Updates of the weights");
+    command.option("--batch", options.batch, "Patches per step");
+  }
+
+  void train(Trainer trainer) {
+    if (!options.checkpoint.path.empty()) require_writable(options.checkpoint.path);
+    running.train(output, [&](const RunOptions& run) {
+      ExampleSet set;
+      for (const auto& folder : folders) {
+        for (const std::string& reason : set.add_folder(folder, reading, run))
+          print_note("Left out " + reason);
+      }
+      options.run = run;
+      return trainer(set.examples(), options);
+    });
+  }
+
+  std::vector<std::filesystem::path> folders;
+  std::filesystem::path output;
+  ExampleFolderOptions reading;
+  Options options;
+  RunFlags running;
+};
+
+}  // namespace
+
+void add_train_field_command(Command& train) {
+  const auto arguments = std::make_shared<TrainingArguments<FieldTrainingOptions>>();
+  FieldTrainingOptions& options = arguments->options;
+  Command command = train.add_command("field", "A Field of Experts over intensity, depth or both");
+  arguments->add_to(command);
+  command.option("--filters", options.filters, "How many experts");
+  command.option("--filter-size", options.filter_size, "Pixels on a filter's side");
+  command.option("--patch-size", options.patch_size, "Pixels on a patch's side");
+  command.option("--sweeps", options.sweeps, "Gibbs sweeps per step");
+  command.option("--learning-rate", options.learning_rate, "Of the filters");
+  arguments->running.add_to(command);
+  command.action([arguments] {
+    arguments->reading.plain_files_are_depth = arguments->reading.kind.has_value();
+    arguments->train(train_field);
+  });
+}
+
+void add_train_gated_command(Command& train) {
+  const auto arguments = std::make_shared<TrainingArguments<GatedTrainingOptions>>();
+  const auto start = std::make_shared<std::filesystem::path>();
+  GatedTrainingOptions& options = arguments->options;
+  arguments->reading.plain_files_are_depth = true;
+  Command command = train.add_command("gated", "The gated field; raw frames with holes need no ground truth");
+  arguments->add_to(command);
+  command.option("--start", *start, "The model to adapt, such as gated; by default from scratch");
+  command.option("--learning-rate", options.learning_rate, "By default lower when adapting");
+  command.option("--generated", options.generated, "The share of patches from generated scenes");
+  arguments->running.add_to(command);
+  command.action([arguments, start] {
+    require_writable(arguments->output, {*start});
+    if (!start->empty()) arguments->options.start = load_model(*start);
+    arguments->train(train_gated);
+  });
+}
+
+}  // namespace mendfield::cli
