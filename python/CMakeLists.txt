@@ -1,0 +1,33 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
+target_compile_options(nanobind-static PRIVATE -w)
+target_compile_definitions(_core PRIVATE MENDFIELD_VERSION="${PROJECT_VERSION}")
+target_include_directories(_core PRIVATE .)
+target_link_libraries(_core PRIVATE mendfield_io mendfield_internals)
+target_link_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+
+install(TARGETS _core LIBRARY DESTINATION mendfield COMPONENT python EXCLUDE_FROM_ALL)
+if(SKBUILD)
+  install(TARGETS mendfield_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python EXCLUDE_FROM_ALL)
+endif()
+
+# The package without pip: put this build folder's python/ on PYTHONPATH.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/mendfield)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/mendfield mendfield/*)
+list(REMOVE_ITEM entries __pycache__)
+foreach(entry IN LISTS entries)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/mendfield/${entry} ${package}/${entry} SYMBOLIC)
+endforeach()
+
+# Build this after a change to the bindings. The stub is committed, so that type checkers need no build.
+add_custom_target(python_stub
+  COMMAND ${Python_EXECUTABLE} -m nanobind.stubgen --quiet --import ${package} --module _core
+          --output-file ${CMAKE_CURRENT_SOURCE_DIR}/mendfield/_core.pyi
+  DEPENDS _core)

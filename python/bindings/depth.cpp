@@ -1,0 +1,158 @@
+// The jobs of the Fields of Experts and the gated field.
+#include "bindings/support.h"
+#include "mendfield/field.h"
+#include "mendfield/gated.h"
+#include "mendfield/restore.h"
+
+namespace mendfield::python {
+namespace {
+
+auto to_python(DepthResult result) {
+  return std::tuple(to_numpy(std::move(result.depth)).value(), to_numpy(std::move(result.stddev)),
+                    to_numpy(std::move(result.filled)).value(), std::move(result.summary));
+}
+
+/// Good only until the completer's next frame.
+template <class T>
+std::optional<OutputArray<const T>> borrow(const Image<T>& image, nb::handle owner) {
+  if (image.empty()) return std::nullopt;
+  return OutputArray<const T>(
+      image.row(0), {static_cast<std::size_t>(image.height()), static_cast<std::size_t>(image.width())},
+      owner);
+}
+
+void bind_depth_options(nb::module_& module) {
+  nb::enum_<DepthKind>(module, "DepthKind")
+      .value("depth", DepthKind::depth)
+      .value("disparity", DepthKind::disparity);
+  nb::enum_<Footprint>(module, "Footprint")
+      .value("area", Footprint::area)
+      .value("point", Footprint::point)
+      .value("bicubic", Footprint::bicubic);
+  nb::enum_<Method>(module, "Method").value("fast", Method::fast).value("mean", Method::mean);
+  nb::class_<SamplingOptions>(module, "SamplingOptions")
+      .def(nb::init<>())
+      .def_rw("chains", &SamplingOptions::chains)
+      .def_rw("sweeps", &SamplingOptions::sweeps)
+      .def_rw("max_burn_in", &SamplingOptions::max_burn_in);
+  nb::class_<DepthOptions>(module, "DepthOptions")
+      .def(nb::init<>())
+      .def_rw("kind", &DepthOptions::kind)
+      .def_rw("model", &DepthOptions::model, or_none())
+      .def_rw("method", &DepthOptions::method, or_none())
+      .def_rw("noise", &DepthOptions::noise, or_none())
+      .def_rw("footprint", &DepthOptions::footprint)
+      .def_rw("invalid", &DepthOptions::invalid, or_none())
+      .def_rw("confidence", &DepthOptions::confidence, keeps_view())
+      .def_rw("region", &DepthOptions::region, keeps_view())
+      .def_rw("max_hole", &DepthOptions::max_hole, or_none())
+      .def_rw("uncertainty", &DepthOptions::uncertainty)
+      .def_rw("sampling", &DepthOptions::sampling)
+      .def_rw("run", &DepthOptions::run);
+}
+
+void bind_completion(nb::module_& module) {
+  module.def("complete_depth",
+             [](const ImageView& depth, const ImageView& color, const DepthOptions& options) {
+               return to_python(without_gil([&] { return complete_depth(depth, color, options); }));
+             });
+  nb::class_<DepthCompleter>(module, "DepthCompleter")
+      .def(nb::init<DepthOptions>(), nb::keep_alive<1, 2>())
+      .def("complete", [](DepthCompleter& completer, const ImageView& depth, const ImageView& color,
+                          const ImageView& confidence) {
+        const DepthResult& result =
+            *without_gil([&] { return &completer.complete(depth, color, confidence); });
+        const nb::object owner = nb::find(completer);
+        return std::tuple(borrow(result.depth, owner).value(), borrow(result.stddev, owner),
+                          borrow(result.filled, owner).value(), result.summary);
+      });
+}
+
+void bind_restoration(nb::module_& module) {
+  nb::class_<RestoreOptions>(module, "RestoreOptions")
+      .def(nb::init<>())
+      .def_rw("noise", &RestoreOptions::noise, or_none())
+      .def_rw("missing", &RestoreOptions::missing, keeps_view())
+      .def_rw("depth", &RestoreOptions::depth, keeps_view())
+      .def_rw("kind", &RestoreOptions::kind)
+      .def_rw("white", &RestoreOptions::white, or_none())
+      .def_rw("model", &RestoreOptions::model, or_none())
+      .def_rw("method", &RestoreOptions::method, or_none())
+      .def_rw("sampling", &RestoreOptions::sampling)
+      .def_rw("run", &RestoreOptions::run);
+  module.def("restore_image", [](const ImageView& image, const RestoreOptions& options) {
+    RestoreResult result = without_gil([&] { return restore_image(image, options); });
+    return std::tuple(to_numpy(std::move(result.image)).value(), to_numpy(std::move(result.stddev)),
+                      result.summary);
+  });
+}
+
+/// What the two trainers' options share, and the trainer itself.
+template <class Options>
+auto bind_trainer(nb::module_& module, const char* options_name, const char* name,
+                  TrainingResult (*train)(std::span<const Example>, const Options&)) {
+  nb::class_<Options> options(module, options_name);
+  module.def(
+      name,
+      [train](const std::vector<Example>& examples, const Options& chosen) {
+        return train(examples, chosen);
+      },
+      nb::call_guard<nb::gil_scoped_release>());
+  return options.def(nb::init<>())
+      .def_rw("steps", &Options::steps)
+      .def_rw("batch", &Options::batch)
+      .def_rw("checkpoint", &Options::checkpoint)
+      .def_rw("run", &Options::run);
+}
+
+void bind_training(nb::module_& module) {
+  nb::class_<Example>(module, "Example")
+      .def(nb::init<ImageView, ImageView, DepthKind>(), nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>());
+  nb::class_<CheckpointOptions>(module, "CheckpointOptions")
+      .def(nb::init<>())
+      .def_rw("path", &CheckpointOptions::path)
+      .def_rw("every", &CheckpointOptions::every);
+  bind_trainer(module, "FieldTrainingOptions", "train_field", train_field)
+      .def_rw("filters", &FieldTrainingOptions::filters)
+      .def_rw("filter_size", &FieldTrainingOptions::filter_size)
+      .def_rw("patch_size", &FieldTrainingOptions::patch_size)
+      .def_rw("sweeps", &FieldTrainingOptions::sweeps)
+      .def_rw("learning_rate", &FieldTrainingOptions::learning_rate);
+  bind_trainer(module, "GatedTrainingOptions", "train_gated", train_gated)
+      .def_rw("start", &GatedTrainingOptions::start, or_none())
+      .def_rw("learning_rate", &GatedTrainingOptions::learning_rate, or_none())
+      .def_rw("generated", &GatedTrainingOptions::generated);
+}
+
+void bind_field(nb::module_& module) {
+  nb::class_<SampleOptions>(module, "SampleOptions")
+      .def(nb::init<>())
+      .def_rw("sweeps", &SampleOptions::sweeps)
+      .def_rw("run", &SampleOptions::run);
+  module.def("sample_field", [](const Model& model, int height, int width, const SampleOptions& options) {
+    FieldSample sample = without_gil([&] { return sample_field(model, height, width, options); });
+    return std::tuple(to_numpy(std::move(sample.intensity)), to_numpy(std::move(sample.depth)),
+                      sample.summary);
+  });
+  module.def("experts_of", [](const Model& model) {
+    using Filter = std::optional<OutputArray<float>>;
+    std::vector<std::tuple<Filter, Filter, std::vector<double>, std::vector<double>>> experts;
+    for (const Expert& expert : experts_of(model)) {
+      experts.emplace_back(to_numpy(expert.intensity_filter), to_numpy(expert.depth_filter), expert.weights,
+                           expert.variances);
+    }
+    return experts;
+  });
+}
+
+}  // namespace
+
+void bind_depth(nb::module_& module) {
+  bind_depth_options(module);
+  bind_completion(module);
+  bind_restoration(module);
+  bind_training(module);
+  bind_field(module);
+}
+
+}  // namespace mendfield::python

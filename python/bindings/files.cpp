@@ -1,0 +1,135 @@
+// Image files, point clouds, data sets and scores.
+#include <nanobind/stl/array.h>
+
+#include "bindings/support.h"
+#include "io/dataset.h"
+#include "io/pixels.h"
+#include "mendfield/cloud.h"
+#include "mendfield/evaluate.h"
+#include "mendfield/io.h"
+
+namespace mendfield::python {
+namespace {
+
+using Path = std::filesystem::path;
+
+nb::ndarray<nb::numpy> array_to_numpy(Array array) {
+  const std::vector<std::size_t> shape(array.shape().begin(), array.shape().end());
+  auto [kept, owner] = hand_over(std::move(array));
+  return {kept->bytes().data(), shape.size(), shape.data(), owner, nullptr, dtype_of(kept->type())};
+}
+
+template <Array (*read)(const Path&)>
+auto read_to_numpy(const Path& path) {
+  return array_to_numpy(without_gil([&] { return read(path); }));
+}
+
+std::vector<std::pair<Path, std::optional<Path>>> pair_frames(const Path& depth,
+                                                              const std::optional<Path>& color,
+                                                              double max_time_gap) {
+  const Dataset maps(depth, kDepthRole);
+  const auto photos = color ? Dataset(*color, kPhotoRole) : photos_beside(maps);
+  std::vector<std::pair<Path, std::optional<Path>>> pairs;
+  for (const DatasetFile& map : maps.files()) {
+    pairs.emplace_back(map.path, photos
+                                     ? std::optional(photos->partner_of(map, kDepthRole, max_time_gap).path)
+                                     : std::nullopt);
+  }
+  return pairs;
+}
+
+void bind_images(nb::module_& module) {
+  const auto released = nb::call_guard<nb::gil_scoped_release>();
+  module.def("read_depth", read_to_numpy<read_depth>);
+  module.def("read_photo", read_to_numpy<read_photo>);
+  module.def("read_mask",
+             [](const Path& path) { return to_numpy(without_gil([&] { return read_mask(path); })).value(); });
+  module.def("read_labels", [](const Path& path) {
+    ImageFile labels = without_gil([&] { return read_labels(path); });
+    return std::pair(array_to_numpy(std::move(labels.pixels)), labels.palette);
+  });
+  nb::enum_<PhotoFrame>(module, "PhotoFrame")
+      .value("automatic", PhotoFrame::automatic)
+      .value("stored", PhotoFrame::stored)
+      .value("upright", PhotoFrame::upright);
+  module.def("read_photo_for", [](const Path& path, int height, int width, PhotoFrame frame) {
+    return array_to_numpy(without_gil([&] { return read_photo_for(path, height, width, frame).pixels; }));
+  });
+  module.def(
+      "write_image",
+      [](const Path& path, const ImageView& image, const std::vector<Rgb>& palette) {
+        write_image(path, image, palette);
+      },
+      released);
+
+  nb::enum_<ElementType> types(module, "ElementType");
+  for (std::size_t i = 0; i < kElementNames.size(); ++i)
+    types.value(kElementNames[i].data(), static_cast<ElementType>(i));
+  nb::class_<DepthStorage>(module, "DepthStorage")
+      .def(nb::init<>())
+      .def_rw("source", &DepthStorage::source, keeps_view())
+      .def_rw("scale", &DepthStorage::scale, or_none())
+      .def_rw("type", &DepthStorage::type, or_none())
+      .def_rw("invalid", &DepthStorage::invalid, or_none());
+  module.def("write_depth", write_depth, released);
+  module.attr("max_time_gap") = kMaxTimeGap;
+  module.def("pair_frames", pair_frames, nb::arg("depth"), nb::arg("color").none(), nb::arg("max_time_gap"),
+             released);
+}
+
+void bind_clouds(nb::module_& module) {
+  using Fields = std::tuple<double, double, double, double, int, int>;
+  module.def("read_intrinsics", [](const Path& path) {
+    const auto [fx, fy, cx, cy, width, height] = read_intrinsics(path);
+    return Fields(fx, fy, cx, cy, width, height);
+  });
+  module.def("parse_intrinsics", [](const std::string& text) {
+    const auto [fx, fy, cx, cy, width, height] = parse_intrinsics(text);
+    return Fields(fx, fy, cx, cy, width, height);
+  });
+  nb::class_<CloudOptions>(module, "CloudOptions")
+      .def(nb::init<>())
+      .def_rw("color", &CloudOptions::color, keeps_view())
+      .def_rw("stddev", &CloudOptions::stddev, keeps_view())
+      .def_rw("source", &CloudOptions::source, keeps_view())
+      .def_rw("max_stddev", &CloudOptions::max_stddev, or_none())
+      .def_rw("scale", &CloudOptions::scale)
+      .def_rw("kind", &CloudOptions::kind)
+      .def_rw("baseline", &CloudOptions::baseline, or_none());
+  module.def(
+      "write_cloud",
+      [](const Path& path, const ImageView& depth, const Fields& camera, const CloudOptions& options) {
+        const auto [fx, fy, cx, cy, width, height] = camera;
+        return write_cloud(path, depth, {fx, fy, cx, cy, width, height}, options).points;
+      },
+      nb::call_guard<nb::gil_scoped_release>());
+}
+
+template <Evaluation (*evaluate)(const ImageView&, const ImageView&, const EvaluationOptions&)>
+auto evaluate_to_python(const ImageView& result, const ImageView& truth, const EvaluationOptions& options) {
+  Evaluation evaluation = without_gil([&] { return evaluate(result, truth, options); });
+  return std::tuple(evaluation.pixels, evaluation.scores, to_numpy(std::move(evaluation.error)).value());
+}
+
+void bind_evaluation(nb::module_& module) {
+  nb::class_<EvaluationOptions>(module, "EvaluationOptions")
+      .def(nb::init<>())
+      .def_rw("mask", &EvaluationOptions::mask, keeps_view())
+      .def_rw("invalid", &EvaluationOptions::invalid, or_none())
+      .def_rw("given", &EvaluationOptions::given, keeps_view())
+      .def_rw("stddev", &EvaluationOptions::stddev, keeps_view())
+      .def_rw("white", &EvaluationOptions::white, or_none());
+  module.def("evaluate_depth", evaluate_to_python<evaluate_depth>);
+  module.def("evaluate_image", evaluate_to_python<evaluate_image>);
+  module.def("evaluate_labels", evaluate_to_python<evaluate_labels>);
+}
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  bind_images(module);
+  bind_clouds(module);
+  bind_evaluation(module);
+}
+
+}  // namespace mendfield::python

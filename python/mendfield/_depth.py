@@ -1,0 +1,232 @@
+"""Depth completion, and the restoring of grey images."""
+
+import threading
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._arguments import choice, configure, values_of, view_of
+from ._model import ModelLike, optional_model
+from ._run import Device, ProgressCallback, Summary, run_options, summary_of
+
+DepthKind: TypeAlias = Literal["depth", "disparity"]
+Footprint: TypeAlias = Literal["area", "point", "bicubic"]
+Method: TypeAlias = Literal["fast", "mean"]
+
+_SAMPLING = _core.SamplingOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class DepthResult:
+    """A completed depth map."""
+
+    depth: NDArray[np.float32]
+    """In the input's unit. NaN where left unknown."""
+    stddev: NDArray[np.float32] | None
+    """In the same unit. None unless `uncertainty` was set."""
+    filled: NDArray[np.bool_]
+    """True where the value is an estimate, not a measurement."""
+    summary: Summary
+
+
+@dataclass(frozen=True, eq=False)
+class RestoreResult:
+    """A restored grey image and its standard deviation, both in the input's unit."""
+
+    image: NDArray[np.float32]
+    stddev: NDArray[np.float32] | None
+    summary: Summary
+
+
+def _solver_fields(
+    kind: DepthKind,
+    model: ModelLike | None,
+    method: Method | None,
+    chains: int,
+    sweeps: int,
+    max_burn_in: int,
+) -> dict[str, object]:
+    return {
+        "kind": choice("kind", _core.DepthKind, kind),
+        "model": optional_model(model),
+        "method": None if method is None else choice("method", _core.Method, method),
+        "sampling": configure(_core.SamplingOptions(), chains=chains, sweeps=sweeps, max_burn_in=max_burn_in),
+    }
+
+
+def _measurement_fields(
+    footprint: Footprint, invalid: ArrayLike | None, confidence: ArrayLike | None, region: ArrayLike | None
+) -> dict[str, object]:
+    return {
+        "footprint": choice("footprint", _core.Footprint, footprint),
+        "invalid": values_of("invalid", invalid),
+        "confidence": view_of("confidence", confidence),
+        "region": view_of("region", region),
+    }
+
+
+def complete_depth(
+    depth: ArrayLike,
+    color: ArrayLike | None = None,
+    *,
+    kind: DepthKind = "depth",
+    model: ModelLike | None = None,
+    method: Method | None = None,
+    noise: float | None = None,
+    footprint: Footprint = "area",
+    invalid: ArrayLike | None = None,
+    confidence: ArrayLike | None = None,
+    region: ArrayLike | None = None,
+    max_hole: int | None = None,
+    uncertainty: bool = False,
+    chains: int = _SAMPLING.chains,
+    sweeps: int = _SAMPLING.sweeps,
+    max_burn_in: int = _SAMPLING.max_burn_in,
+    threads: int = 0,
+    device: Device = "cpu",
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> DepthResult:
+    """Fills holes, densifies sparse points, upsamples and denoises.
+
+    Args:
+        depth: Height x width, in any unit. NaN and inf are always unknown.
+        color: The registered photo: grey, RGB or RGBA. If it is larger, the result has its size.
+        kind: "disparity" for anything that is linear in 1 / depth.
+        model: A built-in name, a path or a loaded model. By default "gated".
+        method: "fast" is a few deterministic solves; "mean" is Gibbs sampling. By default the model's own.
+        noise: The measurements' standard deviation in their own unit. By default they are kept exactly.
+        footprint: How a coarse pixel saw the scene.
+        invalid: Values that mean unknown, in place of 0, negatives, and 65535 in uint16.
+        confidence: Like `depth`, >= 0, relative to its largest value. 0 is unknown, and lower is noisier.
+        region: Booleans of the result's size. Only True pixels are filled.
+        max_hole: Connected holes of more pixels stay unknown.
+        uncertainty: Also estimate the standard deviation.
+        chains, sweeps, max_burn_in: For "mean": its chains, the sweeps that each averages, and the most
+            sweeps before those.
+    """
+    options = configure(
+        _core.DepthOptions(),
+        **_solver_fields(kind, model, method, chains, sweeps, max_burn_in),
+        **_measurement_fields(footprint, invalid, confidence, region),
+        noise=noise,
+        max_hole=max_hole,
+        uncertainty=bool(uncertainty),
+        run=run_options(threads, device, seed, progress),
+    )
+    values, stddev, filled, summary = _core.complete_depth(
+        view_of("depth", depth), view_of("color", color), options
+    )
+    return DepthResult(values, stddev, filled.view(np.bool_), summary_of(summary))
+
+
+class DepthCompleter:
+    """`complete_depth` for video: it takes the same options, and keeps its memory from frame to frame.
+
+    Threads that share one take turns.
+    """
+
+    def __init__(
+        self,
+        *,
+        kind: DepthKind = "depth",
+        model: ModelLike | None = None,
+        method: Method | None = None,
+        noise: float | None = None,
+        footprint: Footprint = "area",
+        invalid: ArrayLike | None = None,
+        confidence: ArrayLike | None = None,
+        region: ArrayLike | None = None,
+        max_hole: int | None = None,
+        uncertainty: bool = False,
+        chains: int = _SAMPLING.chains,
+        sweeps: int = _SAMPLING.sweeps,
+        max_burn_in: int = _SAMPLING.max_burn_in,
+        threads: int = 0,
+        device: Device = "cpu",
+        seed: int = 0,
+        progress: ProgressCallback | None = None,
+    ) -> None:
+        options = configure(
+            _core.DepthOptions(),
+            **_solver_fields(kind, model, method, chains, sweeps, max_burn_in),
+            **_measurement_fields(footprint, invalid, confidence, region),
+            noise=noise,
+            max_hole=max_hole,
+            uncertainty=bool(uncertainty),
+            run=run_options(threads, device, seed, progress),
+        )
+        self._compiled = _core.DepthCompleter(options)
+        self._lock = threading.Lock()
+
+    def complete(
+        self,
+        depth: ArrayLike,
+        color: ArrayLike | None = None,
+        *,
+        confidence: ArrayLike | None = None,
+        out: DepthResult | None = None,
+    ) -> DepthResult:
+        """Completes one frame.
+
+        Args:
+            confidence: Replaces the completer's own for this frame.
+            out: An earlier result of the same size, whose arrays are then overwritten in place of new ones.
+        """
+        views = view_of("depth", depth), view_of("color", color), view_of("confidence", confidence)
+        with self._lock:
+            values, stddev, marks, summary = self._compiled.complete(*views)
+            filled = marks.view(np.bool_)
+            if out is None:
+                own_stddev = None if stddev is None else stddev.copy()
+                return DepthResult(values.copy(), own_stddev, filled.copy(), summary_of(summary))
+            if out.depth.shape != values.shape or (out.stddev is None) != (stddev is None):
+                raise ValueError(f"out must be a result of this completer with shape {values.shape}")
+            for target, source in (out.depth, values), (out.stddev, stddev), (out.filled, filled):
+                if target is not None and source is not None:
+                    np.copyto(target, source)
+            return replace(out, summary=summary_of(summary))
+
+
+def restore_image(
+    image: ArrayLike,
+    *,
+    noise: float | None = None,
+    missing: ArrayLike | None = None,
+    depth: ArrayLike | None = None,
+    kind: DepthKind = "depth",
+    white: float | None = None,
+    model: ModelLike | None = None,
+    method: Method | None = None,
+    chains: int = _SAMPLING.chains,
+    sweeps: int = _SAMPLING.sweeps,
+    max_burn_in: int = _SAMPLING.max_burn_in,
+    threads: int = 0,
+    device: Device = "cpu",
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> RestoreResult:
+    """Denoises or inpaints a grey image with a Field of Experts.
+
+    Args:
+        noise: The noise's standard deviation in the image's own unit. By default known pixels are kept.
+        missing: Booleans of the image's size. True pixels are inpainted, as are NaN and inf in the image.
+        depth: A guide of the image's size, of this `kind`. It may have holes.
+        white: The value of white. By default from the dtype and the values; the summary says which.
+        model: By default "grey", or "joint" if there is a guide.
+        method: By default "mean". It and its limits are as in `complete_depth`.
+    """
+    options = configure(
+        _core.RestoreOptions(),
+        **_solver_fields(kind, model, method, chains, sweeps, max_burn_in),
+        noise=noise,
+        missing=view_of("missing", missing),
+        depth=view_of("depth", depth),
+        white=white,
+        run=run_options(threads, device, seed, progress),
+    )
+    restored, stddev, summary = _core.restore_image(view_of("image", image), options)
+    return RestoreResult(restored, stddev, summary_of(summary))

@@ -1,0 +1,157 @@
+"""Training of the two depth models, and a look inside a Field of Experts."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._arguments import PathLike, choice, configure, view_of
+from ._depth import DepthKind
+from ._model import Model, ModelLike, compiled_model, optional_model, trained_model
+from ._run import Device, ProgressCallback, Summary, run_options, summary_of
+
+Examples: TypeAlias = Iterable[tuple[ArrayLike | None, ArrayLike | None]]
+
+_FIELD = _core.FieldTrainingOptions()
+_GATED = _core.GatedTrainingOptions()
+_SAMPLE = _core.SampleOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class FieldSample:
+    """One draw from a prior, in the model's own units. A channel that the model lacks is None."""
+
+    intensity: NDArray[np.float32] | None
+    depth: NDArray[np.float32] | None
+    """Inverse depth."""
+    summary: Summary
+
+
+@dataclass(frozen=True, eq=False)
+class Expert:
+    """phi(r) = sum over j of weights[j] N(r; 0, variances[j]), r being the filters' summed response."""
+
+    intensity_filter: NDArray[np.float32] | None
+    depth_filter: NDArray[np.float32] | None
+    weights: list[float]
+    variances: list[float]
+
+
+def _compiled_examples(examples: Examples, kind: DepthKind) -> list[_core.Example]:
+    depth_kind = choice("kind", _core.DepthKind, kind)
+    compiled = []
+    for index, pair in enumerate(examples):
+        if not isinstance(pair, Sequence) or len(pair) != 2:
+            raise TypeError(f"example {index} must be a (color, depth) pair, of which either may be None")
+        color, depth = view_of(f"photo {index}", pair[0]), view_of(f"depth map {index}", pair[1])
+        compiled.append(_core.Example(color, depth, depth_kind))
+    return compiled
+
+
+def train_field(
+    examples: Examples,
+    *,
+    kind: DepthKind = "depth",
+    filters: int = _FIELD.filters,
+    filter_size: int = _FIELD.filter_size,
+    steps: int = _FIELD.steps,
+    batch: int = _FIELD.batch,
+    patch_size: int = _FIELD.patch_size,
+    sweeps: int = _FIELD.sweeps,
+    learning_rate: float = _FIELD.learning_rate,
+    checkpoint: PathLike | None = None,
+    checkpoint_every: int = _FIELD.checkpoint.every,
+    threads: int = 0,
+    device: Device = "cpu",
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> Model:
+    """Learns a Field of Experts by contrastive divergence. It has the channels that the examples have.
+
+    Args:
+        examples: (color, depth) pairs of one size each; either may be None.
+        batch: Patches per step.
+        sweeps: Gibbs sweeps per step.
+        checkpoint: Training writes its state here, and resumes from it if it exists.
+    """
+    options = configure(
+        _core.FieldTrainingOptions(),
+        filters=filters,
+        filter_size=filter_size,
+        steps=steps,
+        batch=batch,
+        patch_size=patch_size,
+        sweeps=sweeps,
+        learning_rate=learning_rate,
+        checkpoint=configure(_core.CheckpointOptions(), path=checkpoint, every=checkpoint_every),
+        run=run_options(threads, device, seed, progress),
+    )
+    return trained_model(_core.train_field(_compiled_examples(examples, kind), options))
+
+
+def train_gated(
+    examples: Examples,
+    *,
+    kind: DepthKind = "depth",
+    start: ModelLike | None = None,
+    steps: int = _GATED.steps,
+    batch: int = _GATED.batch,
+    learning_rate: float | None = None,
+    generated: float = _GATED.generated,
+    checkpoint: PathLike | None = None,
+    checkpoint_every: int = _GATED.checkpoint.every,
+    threads: int = 0,
+    device: Device = "cpu",
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> Model:
+    """Learns a gated field by restoring measurements that it hides, so raw frames need no ground truth.
+
+    Args:
+        examples: (color, depth) pairs of one size each; the photo may be None.
+        start: The model to adapt, such as "gated". By default training starts from scratch.
+        batch: Crops per step.
+        learning_rate: By default lower when adapting.
+        generated: The share of crops that come from generated scenes.
+        checkpoint: Training writes its state here, and resumes from it if it exists.
+    """
+    options = configure(
+        _core.GatedTrainingOptions(),
+        start=optional_model(start),
+        steps=steps,
+        batch=batch,
+        learning_rate=learning_rate,
+        generated=generated,
+        checkpoint=configure(_core.CheckpointOptions(), path=checkpoint, every=checkpoint_every),
+        run=run_options(threads, device, seed, progress),
+    )
+    return trained_model(_core.train_gated(_compiled_examples(examples, kind), options))
+
+
+def sample_field(
+    model: ModelLike,
+    shape: tuple[int, int],
+    *,
+    sweeps: int = _SAMPLE.sweeps,
+    threads: int = 0,
+    device: Device = "cpu",
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> FieldSample:
+    """Draws one image of (height, width) from a Field of Experts by Gibbs sampling."""
+    height, width = map(operator.index, shape)
+    _core.require_size("the sample", height, width)
+    options = configure(
+        _core.SampleOptions(), sweeps=sweeps, run=run_options(threads, device, seed, progress)
+    )
+    intensity, depth, summary = _core.sample_field(compiled_model(model), height, width, options)
+    return FieldSample(intensity, depth, summary_of(summary))
+
+
+def experts_of(model: ModelLike) -> list[Expert]:
+    """The filters and mixtures of a Field of Experts."""
+    return [Expert(*fields) for fields in _core.experts_of(compiled_model(model))]

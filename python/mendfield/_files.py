@@ -1,0 +1,89 @@
+"""Image files: PNG, JPEG, TIFF, EXR, PFM, PGM, PPM and NPY. A write is all or nothing."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _core
+from ._arguments import PathLike, choice, configure, real_array, values_of, view_of
+
+
+def read_depth(path: PathLike) -> NDArray[Any]:
+    """The stored values in the file's own dtype, upright. Channels that are all alike become one."""
+    return _core.read_depth(path)
+
+
+def read_photo(
+    path: PathLike,
+    *,
+    like: ArrayLike | None = None,
+    frame: Literal["automatic", "stored", "upright"] = "automatic",
+) -> NDArray[Any]:
+    """Grey or RGB, turned upright by its EXIF orientation.
+
+    Args:
+        like: The depth or label map that it belongs to. The photo then comes in that map's frame.
+        frame: Whether that map is like the photo as "stored" or "upright". By default their sizes decide.
+    """
+    photo_frame = choice("frame", _core.PhotoFrame, frame)
+    if like is None:
+        return _core.read_photo_for(path, 1, 1, photo_frame) if frame == "stored" else _core.read_photo(path)
+    height, width = np.shape(like)[:2]
+    return _core.read_photo_for(path, height, width, photo_frame)
+
+
+def read_mask(path: PathLike) -> NDArray[np.bool_]:
+    """True where the pixel is neither black nor fully transparent."""
+    return _core.read_mask(path).view(np.bool_)
+
+
+def read_labels(path: PathLike) -> tuple[NDArray[Any], NDArray[np.uint8] | None]:
+    """The labels, which in a palette image are its indices, and the N x 3 palette if there is one."""
+    labels, palette = _core.read_labels(path)
+    return labels, np.array(palette, np.uint8) if palette else None
+
+
+def write_image(path: PathLike, image: ArrayLike, *, palette: ArrayLike | None = None) -> None:
+    """Stores the values as they are, and refuses a format that cannot. PNG keeps the labels' palette."""
+    colors = [] if palette is None else real_array("palette", palette).reshape(-1, 3).tolist()
+    _core.write_image(path, view_of("image", image), colors)
+
+
+def write_depth(
+    path: PathLike,
+    depth: ArrayLike,
+    *,
+    source: ArrayLike | None = None,
+    scale: float | None = None,
+    dtype: DTypeLike | None = None,
+    invalid: ArrayLike | None = None,
+) -> None:
+    """Stores a depth map. Unknown pixels are NaN in floats and, by default, 0 in whole numbers.
+
+    Args:
+        source: The map that `depth` was completed from, whose dtype is then kept if the format has it.
+        scale: Multiplies the values. Floats become whole numbers only if it is given.
+        dtype: By default the source's or, if the format lacks it, the format's widest.
+        invalid: As in `complete_depth`. No known value is rounded to one of these; the first stands for NaN.
+    """
+    storage = configure(
+        _core.DepthStorage(),
+        source=view_of("source", source),
+        scale=scale,
+        type=None if dtype is None else choice("dtype", _core.ElementType, np.dtype(dtype).name),
+        invalid=values_of("invalid", invalid),
+    )
+    _core.write_depth(path, view_of("depth", depth), storage)
+
+
+def pair_frames(
+    depth: PathLike, color: PathLike | None = None, *, max_time_gap: float = _core.max_time_gap
+) -> list[tuple[Path, Path | None]]:
+    """Each depth map below a folder with its photo, paired by name or timestamp as the command pairs them.
+
+    Without `color`, the photos are those beside the depth maps, if there are any. A depth map that lacks
+    its photo raises ValueError.
+    """
+    return _core.pair_frames(depth, color, max_time_gap)

@@ -1,0 +1,71 @@
+"""What every job takes and reports."""
+
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from . import _core
+from ._arguments import choice
+
+
+class Progress(NamedTuple):
+    """How far a job is. `total` is an upper bound if the stage can converge early."""
+
+    stage: str
+    done: int
+    total: int
+
+
+Device: TypeAlias = Literal["cpu", "cuda"]
+ProgressCallback: TypeAlias = Callable[[Progress], bool | None]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How a job went."""
+
+    stop_reason: str
+    """One of "converged", "completed" and "iteration_limit"."""
+    iterations: int
+    threads: int
+    seconds: float
+    times: dict[str, float]
+    """Seconds by part of the job."""
+    figures: dict[str, float]
+    """Counts and diagnostics."""
+    assumptions: list[str]
+    """What was assumed about the input, in sentences."""
+
+
+def by_name(values: Iterable[_core.NamedValue]) -> dict[str, float]:
+    return {entry.name: entry.value for entry in values}
+
+
+def summary_of(summary: _core.Summary) -> Summary:
+    return Summary(
+        summary.stop_reason,
+        summary.iterations,
+        summary.threads,
+        summary.seconds,
+        by_name(summary.times),
+        by_name(summary.figures),
+        summary.assumptions,
+    )
+
+
+def run_options(
+    threads: int, device: Device, seed: int, progress: ProgressCallback | None
+) -> _core.RunOptions:
+    def go_on(stage: str, done: int, total: int) -> bool:
+        answer = progress(Progress(stage, done, total)) if progress else None
+        return answer is None or bool(answer)
+
+    threads, seed = operator.index(threads), operator.index(seed)
+    if not 0 <= seed < 2**64:
+        raise ValueError(f"seed is {seed}, and must be from 0 to 2**64 - 1")
+    if progress is not None and not callable(progress):
+        raise TypeError(f"progress must be callable, not {progress!r}")
+    return _core.RunOptions(
+        threads, choice("device", _core.Device, device), seed, go_on if progress else None
+    )
