@@ -1,0 +1,52 @@
+// The parsers that are our own, each as a function of bytes. Each may refuse them with InvalidInput; any
+// other exception is a bug. The fuzzers call them on new input, and the tests on everything in corpus/.
+#pragma once
+
+#include <stdexcept>
+
+#include "io/codecs.h"
+#include "mendfield/cloud.h"
+
+namespace mendfield::fuzz {
+
+inline OpenFile as_file(const Bytes& bytes) {
+  require(!bytes.empty(), "the file is empty");
+  return OpenFile(fmemopen(const_cast<std::byte*>(bytes.data()), bytes.size(), "rb"));
+}
+
+/// What was accepted must come back the same from our own writer.
+template <ImageFile (*decode)(std::FILE*), Bytes (*encode)(const ImageFile&)>
+void image(const Bytes& bytes) {
+  const ImageFile first = decode(as_file(bytes).get());
+  if (decode(as_file(encode(first)).get()).pixels != first.pixels) throw std::logic_error("no round trip");
+}
+
+inline void pfm(const Bytes& bytes) { image<decode_pfm, encode_pfm>(bytes); }
+
+inline void netpbm(const Bytes& bytes) { image<decode_netpbm, encode_netpbm>(bytes); }
+
+inline void npy(const Bytes& bytes) {
+  decode_npy_array(as_file(bytes).get());
+  image<decode_npy, encode_npy>(bytes);
+}
+
+inline void intrinsics(const Bytes& bytes) {
+  parse_intrinsics({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+inline void model(const Bytes& bytes) {
+  const Bytes saved = Model::from_bytes(bytes).to_bytes();
+  if (Model::from_bytes(saved).to_bytes() != saved) throw std::logic_error("no round trip");
+}
+
+/// Whether the parser took the bytes.
+inline bool accepts(void (*parser)(const Bytes&), const Bytes& bytes) {
+  try {
+    parser(bytes);
+    return true;
+  } catch (const InvalidInput&) {
+    return false;
+  }
+}
+
+}  // namespace mendfield::fuzz

@@ -1,0 +1,6 @@
+if(MENDFIELD_IO)
+  mendfield_test(io files_test.cpp)
+  target_include_directories(io_test PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(io_test PRIVATE FUZZ_CORPUS="${PROJECT_SOURCE_DIR}/fuzz/corpus")
+  target_link_libraries(io_test PRIVATE mendfield_io)
+endif()

@@ -1,0 +1,5 @@
+if(MENDFIELD_IO)
+  find_package(rapidcheck REQUIRED)
+  mendfield_test(properties properties_test.cpp)
+  target_link_libraries(properties_test PRIVATE mendfield_io rapidcheck)
+endif()

@@ -1,0 +1,211 @@
+"""Whole data sets: pairing, bad files, resuming, shards, and runs that are cut short."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scene
+from distributed import Client
+from numpy.testing import assert_array_equal
+
+import dask_fill
+import mendfield
+
+
+def put(path, pixels):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    mendfield.write_image(path, pixels)
+
+
+def make_frames(depth_names, color_names=(), size=(24, 32)):
+    for part, names in ("depth", depth_names), ("color", color_names):
+        for index, name in enumerate(names):
+            put(name, getattr(scene.render(*size, index=index), part))
+
+
+def make_sequence(count):
+    """Frames that take long enough to be interrupted."""
+    make_frames(["in/depth/0.png"], ["in/color/0.png"], size=(240, 320))
+    for part in "depth", "color":
+        for index in range(1, count):
+            os.link(f"in/{part}/0.png", f"in/{part}/{index}.png")
+
+
+def files_in(folder):
+    return sorted(str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file())
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def assert_whole_and_alike(folder, count):
+    results = [mendfield.read_depth(path) for path in Path(folder).rglob("*.png")]
+    assert len(results) == count
+    assert all(np.array_equal(result, results[0]) and result.all() for result in results)
+
+
+@pytest.mark.parametrize(
+    ("depths", "colors", "arguments"),
+    [
+        (["d/A.PNG", "d/b.tif"], ["c/a.jpg", "c/B.ppm"], ["d", "--color", "c"]),
+        (["d/x/1.png", "d/y/1.png"], ["c/x/1.png", "c/y/1.png"], ["d", "--color", "c"]),
+        (["d/x/depth.png", "d/y/disp.png"], ["d/x/color.jpg", "d/y/rgb.png"], ["d"]),
+        (["d/f-0.depth.png", "d/f-1.depth.png"], ["d/f-0.color.png", "d/f-1.color.png"], ["d"]),
+        (
+            ["d/depth/1305031102.160407.png", "d/depth/1305031102.226738.png"],
+            ["d/rgb/1305031102.175304.png", "d/rgb/1305031102.211214.png", "d/rgb/1305031102.243211.png"],
+            ["d"],
+        ),
+    ],
+)
+def test_each_frame_gets_its_own_photo(cli, depths, colors, arguments):
+    make_frames(depths, colors)
+    Path("d/notes.txt").write_text("not an image")
+    Path("d/._A.png").write_text("what macOS leaves")
+    cli("depth", *arguments, "-o", "out")
+    assert files_in("out") == [name.removeprefix("d/") for name in depths]
+    for depth, color in zip(depths, colors, strict=False):
+        cli("depth", depth, "--color", color, "-o", "one.npy")
+        assert_array_equal(mendfield.read_depth(depth.replace("d/", "out/", 1)), np.load("one.npy"))
+
+
+def test_bad_frames_are_reported_and_the_rest_go_on(cli):
+    make_frames([f"d/{n}.png" for n in "abcde"], [f"c/{n}.png" for n in "abce"] + ["c/E.jpg"])
+    Path("d/b.png").write_bytes(Path("d/b.png").read_bytes()[:100])
+    result = cli("depth", "d", "--color", "c", "-o", "out", "--json", status=1)
+    assert files_in("out") == ["a.png", "c.png"]
+    report = json.loads(result.stdout)
+    assert (report["done"], report["failed"]) == (2, 3)
+    for line in "d/b.png: the file is cut short", "d/d.png: no file in c has its name", "d/e.png: both c/":
+        assert line in result.stderr
+
+
+def test_timestamps_too_far_apart_do_not_pair(cli):
+    make_frames(["d/1305031102.10.png"], ["c/1305031102.15.png"])
+    assert "within 0.02 s" in cli("depth", "d", "--color", "c", "-o", "out", status=1).stderr
+    cli("depth", "d", "--color", "c", "-o", "out", "--max-time-gap", 0.06)
+
+
+def test_a_second_run_does_only_what_is_missing(cli):
+    make_frames([f"d/{n}.png" for n in "abc"])
+
+    def frames_done(*flags):
+        arguments = "depth", "d", "-o", "d/out", "--preview", "views", "--format", "tif", "--json"
+        return json.loads(cli(*arguments, *flags).stdout)["done"]
+
+    assert [frames_done(), frames_done()] == [3, 0]
+    Path("views/b.png").unlink()
+    assert [frames_done(), frames_done("--overwrite")] == [1, 3]
+    assert files_in("d/out") == ["a.tif", "b.tif", "c.tif"]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_shards_cover_every_frame_once(cli, first):
+    names = [f"{index}.png" for index in range(7)]
+    make_frames([f"d/{name}" for name in names])
+    for shard in range(first, first + 3):
+        cli("depth", "d", "-o", f"out{shard}", "--shard", f"{shard}/3")
+    assert sorted(path.name for path in Path().glob("out*/*")) == names
+
+
+def test_an_input_is_never_overwritten(cli, refusal):
+    make_frames(["d/a.png"], ["c/a.png"])
+    before = Path("d/a.png").read_bytes(), Path("c/a.png").read_bytes()
+    Path("link").symlink_to("d")
+    assert "never overwritten" in refusal("depth", "d/a.png", "-o", "link/a.png")
+    assert "never overwritten" in refusal("depth", "d/a.png", "--color", "c/a.png", "-o", "c")
+    assert "another folder" in refusal("depth", "d", "-o", "link/")
+    assert "another folder" in refusal("depth", "d", "--color", "c", "-o", "out", "--preview", "./c")
+    assert "never overwritten" in refusal("evaluate", "d", "d/a.png", "--sheet", "d/a.png")
+    assert (Path("d/a.png").read_bytes(), Path("c/a.png").read_bytes()) == before
+
+
+def test_two_outputs_never_share_a_name(cli, refusal):
+    make_frames(["d/a.png", "d/a.tif"])
+    assert "another output" in refusal("depth", "d/a.png", "-o", "x.png", "--preview", "x.png")
+    assert (
+        "d/a.tif: cannot write out/a.npy"
+        in cli("depth", "d", "-o", "out", "--format", "npy", status=1).stderr
+    )
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_leaves_whole_files_and_resumes(cli, stop):
+    make_sequence(60)
+    with subprocess.Popen(["mendfield", "depth", "in", "-o", "out", "--quiet"]) as process:
+        wait_for(lambda: any(Path("out").rglob("*.png")))
+        process.send_signal(stop)
+    assert process.returncode == -stop
+    done = len(list(Path("out").rglob("*.png")))
+    assert done < 60
+    assert_whole_and_alike("out", done)
+
+    Path("out/depth/.9.png.0badf00d.mendfield-partial").write_bytes(b"\x89PNG")
+    assert json.loads(cli("depth", "in", "-o", "out", "--json").stdout)["skipped"] == done
+    assert files_in("out") == [name for name in files_in("in") if name.startswith("depth")]
+    assert_whole_and_alike("out", 60)
+
+
+def test_a_full_disk_leaves_the_old_files(refusal):
+    make_frames(["d/depth.png"], ["d/color.png"], size=(60, 80))
+    old = [Path("out.npy"), Path("m.safetensors")]
+    for path in old:
+        path.write_text("old")
+    full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))}
+    assert "out.npy: cannot write" in refusal("depth", "d/depth.png", "-o", "out.npy", **full)
+    training = "train", "field", "d", "--steps", 2, "--batch", 1, "-o", "m.safetensors"
+    assert "m.safetensors: cannot write" in refusal(*training, **full)
+    assert "cannot write" in refusal(
+        *training, "--checkpoint", "c.safetensors", "--checkpoint-every", 1, **full
+    )
+    assert [path.read_text() for path in old] == ["old", "old"]
+
+
+@pytest.mark.parametrize("kind", ["field", "gated"])
+def test_killed_training_resumes_to_the_same_model(cli, kind):
+    make_frames(["d/depth.png"], ["d/color.png"], size=(120, 160))
+    training = ["train", kind, "d", "--steps", "40", "--batch", "2"]
+    resumable = [
+        *training,
+        "-o",
+        "resumed.safetensors",
+        "--checkpoint",
+        "c.safetensors",
+        "--checkpoint-every",
+        "1",
+    ]
+    with subprocess.Popen(["mendfield", *resumable]) as process:
+        wait_for(Path("c.safetensors").exists)
+        process.kill()
+    assert not Path("resumed.safetensors").exists()
+    assert mendfield.load_model("c.safetensors").kind == kind
+    cli(*resumable)
+    cli(*training, "-o", "straight.safetensors")
+    assert Path("resumed.safetensors").read_bytes() == Path("straight.safetensors").read_bytes()
+
+
+def test_dask_finishes_after_losing_a_worker(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    make_sequence(60)
+    Path("in/depth/7.png").unlink()
+    Path("in/depth/7.png").write_text("damaged")
+    cluster = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with Client(**cluster) as client, ThreadPoolExecutor(1) as pool:
+        victim = next(iter(client.run(os.getpid).values()))
+        run = pool.submit(dask_fill.fill_dataset, client, Path("in"), Path("out"))
+        wait_for(lambda: run.done() or any(Path("out").rglob("*.png")))
+        os.kill(victim, signal.SIGKILL)
+        assert len(list(Path("out").rglob("*.png"))) < 59
+        assert [path.name for path in run.result(timeout=120)] == ["7.png"]
+    assert_whole_and_alike("out", 59)
