@@ -2,6 +2,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <system_error>
 
 namespace mendfield {
 
@@ -19,7 +21,11 @@ class InvalidInput : public Error {
 /// The system refused to read or write a file. The message names the file and the cause.
 class FileError : public Error {
  public:
-  using Error::Error;
+  FileError(const std::string& message, std::error_code code) : Error(message), code_(code) {}
+  [[nodiscard]] std::error_code code() const { return code_; }
+
+ private:
+  std::error_code code_;
 };
 
 /// The progress callback returned false.

@@ -61,7 +61,8 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const InvalidInput& error) {
     PyErr_SetObject(PyExc_ValueError, message_of(error).ptr());
   } catch (const FileError& error) {
-    PyErr_SetObject(PyExc_OSError, message_of(error).ptr());
+    // Given the errno, Python picks the subclass, such as FileNotFoundError.
+    PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code().value(), message_of(error)).ptr());
   }
 }
 

@@ -33,7 +33,7 @@ std::error_code write_and_sync(const std::filesystem::path& path, std::span<cons
 }  // namespace
 
 void fail_on_file(const std::filesystem::path& path, std::string_view action, std::error_code error) {
-  throw FileError(fmt::format("{}: cannot {}: {}", path.string(), action, error.message()));
+  throw FileError(fmt::format("{}: cannot {}: {}", path.string(), action, error.message()), error);
 }
 
 OpenFile open_file(const std::filesystem::path& path) {

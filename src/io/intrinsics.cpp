@@ -16,7 +16,7 @@ constexpr std::int64_t kMaxIntrinsicsBytes = 1 << 16;
 struct Line {
   std::vector<double> numbers;
   std::vector<std::string> names;  ///< Those of its words that name a field of Intrinsics.
-  bool has_words = false;
+  std::string other_word;          ///< The last word that is neither.
 };
 
 Line split_line(std::string text, bool decimal_commas) {
@@ -33,9 +33,13 @@ Line split_line(std::string text, bool decimal_commas) {
   for (std::string word; words >> word;) {
     const auto number = parse_number<double>(word);
     const auto name = kNames.find(lowercase(word));
-    if (number) line.numbers.push_back(*number);
-    if (name != kNames.end()) line.names.push_back(name->second);
-    line.has_words |= !number;
+    if (number && std::isfinite(*number)) {
+      line.numbers.push_back(*number);
+    } else if (name != kNames.end()) {
+      line.names.push_back(name->second);
+    } else {
+      line.other_word = word;
+    }
   }
   return line;
 }
@@ -47,7 +51,8 @@ Line split_text(std::string text, bool decimal_commas, bool titles) {
   Line all;
   for (std::string row; std::getline(lines, row);) {
     const Line line = split_line(row, decimal_commas);
-    if (!titles && line.has_words && line.names.empty()) continue;
+    if (!line.other_word.empty()) all.other_word = line.other_word;
+    if (!titles && !line.other_word.empty() && line.names.empty()) continue;
     all.numbers.insert(all.numbers.end(), line.numbers.begin(), line.numbers.end());
     all.names.insert(all.names.end(), line.names.begin(), line.names.end());
   }
@@ -87,7 +92,7 @@ std::optional<Intrinsics> from_names(std::map<std::string, double> values) {
 }
 
 std::optional<Intrinsics> from_line(const Line& line) {
-  const auto& [numbers, names, has_words] = line;
+  const auto& [numbers, names, other_word] = line;
   if (names.empty() && numbers.size() == 4) return Intrinsics{numbers[0], numbers[1], numbers[2], numbers[3]};
   if (names.size() != numbers.size()) return from_matrix(numbers);
   std::map<std::string, double> values;
@@ -104,8 +109,10 @@ Intrinsics from_text(const std::string& text) {
       if (const auto intrinsics = from_line(split_text(text, decimal_commas, titles))) return *intrinsics;
     }
   }
-  refuse("found {} numbers, and they are neither fx fy cx cy nor a matrix [fx 0 cx; 0 fy cy; 0 0 1]",
-         split_text(text, false, true).numbers.size());
+  const Line all = split_text(text, false, true);
+  refuse("found {} numbers{}, and they are neither fx fy cx cy nor a matrix [fx 0 cx; 0 fy cy; 0 0 1]",
+         all.numbers.size(),
+         all.other_word.empty() ? "" : fmt::format(" beside '{}'", quotable(all.other_word)));
 }
 
 Intrinsics from_json(const std::string& text) try {
@@ -150,8 +157,9 @@ Intrinsics parse_intrinsics(std::string_view text) {
           "it is binary or UTF-16; save the intrinsics as UTF-8 text");
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  const Intrinsics intrinsics =
-      text.starts_with('{') ? from_json(std::string(text)) : from_text(std::string(text));
+  const Intrinsics intrinsics = text.starts_with('{') || text.starts_with("//")
+                                    ? from_json(std::string(text))
+                                    : from_text(std::string(text));
   require_intrinsics(intrinsics);
   return intrinsics;
 }

@@ -15,23 +15,23 @@ namespace {
 constexpr int kExifMarker = JPEG_APP0 + 1;
 constexpr int kQuality = 95;
 
-void on_error(j_common_ptr codec) {
+void on_jpeg_error(j_common_ptr codec) {
   std::array<char, JMSG_LENGTH_MAX> message{};
   codec->err->format_message(codec, message.data());
   refuse("the JPEG is damaged or unsupported: {}", message.data());
 }
 
 /// libjpeg only warns about lost data, and paints the rest of the picture grey.
-void on_message(j_common_ptr codec, int /*level*/) {
+void on_jpeg_message(j_common_ptr codec, int /*level*/) {
   constexpr std::array kLostData = {JWRN_JPEG_EOF, JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_MUST_RESYNC};
-  if (std::ranges::count(kLostData, codec->err->msg_code) != 0) on_error(codec);
+  if (std::ranges::count(kLostData, codec->err->msg_code) != 0) on_jpeg_error(codec);
 }
 
 jpeg_error_mgr throwing_errors() {
   jpeg_error_mgr errors{};
   jpeg_std_error(&errors);
-  errors.error_exit = on_error;
-  errors.emit_message = on_message;
+  errors.error_exit = on_jpeg_error;
+  errors.emit_message = on_jpeg_message;
   return errors;
 }
 

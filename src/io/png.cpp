@@ -8,8 +8,8 @@
 namespace mendfield {
 namespace {
 
-void on_error(png_structp /*png*/, png_const_charp message) { refuse("the PNG is damaged: {}", message); }
-void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+void on_png_error(png_structp /*png*/, png_const_charp message) { refuse("the PNG is damaged: {}", message); }
+void on_png_warning(png_structp /*png*/, png_const_charp /*message*/) {}
 
 void read_bytes(png_structp png, png_bytep data, std::size_t size) {
   read_exactly(static_cast<std::FILE*>(png_get_io_ptr(png)), std::as_writable_bytes(std::span(data, size)));
@@ -40,7 +40,7 @@ void set_palette(png_structp png, png_infop info, const ImageFile& image) {
 }  // namespace
 
 ImageFile decode_png(std::FILE* file) {
-  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning);
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_png_error, on_png_warning);
   png_infop info = png_create_info_struct(png);
   const ScopeExit destroy([&] { png_destroy_read_struct(&png, &info, nullptr); });
   if (info == nullptr) throw std::bad_alloc();
@@ -78,7 +78,7 @@ Bytes encode_png(const ImageFile& image) {
                                       PNG_COLOR_TYPE_RGB_ALPHA};
   const ImageView view = image.pixels;
   const bool indexed = !image.palette.empty() && view.type == ElementType::uint8 && view.channels == 1;
-  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning);
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, on_png_error, on_png_warning);
   png_infop info = png_create_info_struct(png);
   const ScopeExit destroy([&] { png_destroy_write_struct(&png, &info); });
   if (info == nullptr) throw std::bad_alloc();

@@ -41,6 +41,7 @@ def test_intrinsics_in_every_spelling(tmp_path, text):
     ("content", "words"),
     [
         (b"525 526 319.5", "found 3 numbers"),
+        (b"525 NaN 320 240", "found 3 numbers beside 'NaN'"),
         (b"1 2 3 4 5 6 7 8 9", "found 9 numbers"),
         (b"1,380 1,380 960 720", "no pinhole camera"),
         (b"-525 525 320 240", "no pinhole camera"),

@@ -66,7 +66,7 @@ def test_any_dtype_and_layout_gives_the_same_result(change):
         ({"max_hole": 2.5}, TypeError, "max_hole"),
         ({"model": 3}, TypeError, "a model is"),
         ({"model": "jiont"}, ValueError, "built-in"),
-        ({"model": "none.safetensors"}, OSError, "none.safetensors"),
+        ({"model": "none.safetensors"}, FileNotFoundError, "none.safetensors"),
         ({"method": "mean"}, ValueError, "mean"),
         ({"region": np.ones((3, 3), bool)}, ValueError, "3x3"),
         ({"seed": -1}, ValueError, "seed"),
