@@ -1,13 +1,14 @@
 # Coverage is traced only where the parsers are: it would slow the solvers' tests in the same build.
-target_compile_options(mendfield_io PRIVATE -fsanitize=fuzzer-no-link)
+# Optimising all that instrumentation takes longer than a short run gains from it.
+set(traced -fsanitize=fuzzer-no-link -O0)
+target_compile_options(mendfield_io PRIVATE ${traced})
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/core/model_format.cpp TARGET_DIRECTORY mendfield
-  PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  PROPERTIES COMPILE_OPTIONS "${traced}")
 
-add_custom_target(fuzzers)
 foreach(parser IN ITEMS intrinsics model netpbm npy pfm)
   add_executable(${parser}_fuzzer fuzzer.cpp)
   target_compile_definitions(${parser}_fuzzer PRIVATE PARSER=${parser})
+  target_compile_options(${parser}_fuzzer PRIVATE ${traced})
   target_link_options(${parser}_fuzzer PRIVATE -fsanitize=fuzzer)
   target_link_libraries(${parser}_fuzzer PRIVATE mendfield_io mendfield_internals)
-  add_dependencies(fuzzers ${parser}_fuzzer)
 endforeach()

@@ -1,6 +1,7 @@
 // What must hold for every input. A failure prints the smallest case that RapidCheck found.
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
+#include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include <cmath>
 #include <sstream>
@@ -65,7 +66,8 @@ TEST(Property, MeasuredPixelsAreKeptAndAllOthersFilled) {
       const float given = depth.elements()[i];
       const float found = result.depth.elements()[i];
       RC_ASSERT((result.filled.elements()[i] == 1) == (given == 0));
-      RC_ASSERT(given == 0 ? found > 0 && std::isfinite(found) : found == given);
+      RC_ASSERT(found > 0 && std::isfinite(found));
+      if (given != 0) RC_ASSERT(found == given);
     }
   });
 }
