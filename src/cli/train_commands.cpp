@@ -25,8 +25,9 @@ struct TrainingArguments {
     command.option("--batch", options.batch, "Patches per step");
   }
 
-  void train(Trainer trainer) {
-    if (!options.checkpoint.path.empty()) require_writable(options.checkpoint.path);
+  void train(Trainer trainer, const std::vector<std::filesystem::path>& other_inputs = {}) {
+    require_writable(output, other_inputs);
+    if (!options.checkpoint.path.empty()) require_writable(options.checkpoint.path, other_inputs);
     running.train(output, [&](const RunOptions& run) {
       ExampleSet set;
       for (const auto& folder : folders) {
@@ -76,9 +77,8 @@ void add_train_gated_command(Command& train) {
   command.option("--generated", options.generated, "The share of patches from generated scenes");
   arguments->running.add_to(command);
   command.action([arguments, start] {
-    require_writable(arguments->output, {*start});
     if (!start->empty()) arguments->options.start = load_model(*start);
-    arguments->train(train_gated);
+    arguments->train(train_gated, {*start});
   });
 }
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/elements.h"
 #include "io/picture.h"
+#include "io/pixels.h"
 
 namespace mendfield {
 namespace {
@@ -26,8 +26,7 @@ Intrinsics with_size(Intrinsics camera, const ImageView& depth, const ImageView&
     camera.width = image.width;
     camera.height = image.height;
   }
-  const double stretch = static_cast<double>(camera.width) * depth.height / camera.height / depth.width;
-  require(std::abs(stretch - 1) < 0.02,
+  require(same_aspect_ratio(camera.height, camera.width, depth.height, depth.width),
           "the intrinsics are for {}x{} pixels, and {}x{} has another aspect ratio", camera.width,
           camera.height, depth.width, depth.height);
   return camera;

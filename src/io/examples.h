@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "io/dataset.h"
 #include "mendfield/array.h"
 #include "mendfield/example.h"
 
@@ -18,14 +19,15 @@ struct ExampleFolderOptions {
 /// Owns the pixels that its examples view.
 class ExampleSet {
  public:
-  /// Adds each depth map with its photo, paired as in dataset.h. Returns why it left any out: depth maps
-  /// whose photo is missing. A file that cannot be read throws.
+  /// Adds each depth map with its photo, paired as in dataset.h. Returns why it left any out, and
+  /// throws if it left all out.
   std::vector<std::string> add_folder(const std::filesystem::path& folder,
                                       const ExampleFolderOptions& options, const RunOptions& run);
 
   [[nodiscard]] std::span<const Example> examples() const { return examples_; }
 
  private:
+  void add_map(const DatasetFile& file, const std::optional<Dataset>& photos, DepthKind kind);
   ImageView keep(Array pixels) { return pixels_.emplace_back(std::move(pixels)); }
 
   std::deque<Array> pixels_;

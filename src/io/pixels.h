@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <string_view>
 
 #include "core/elements.h"
@@ -43,6 +44,11 @@ inline int color_channels(const ImageView& image) { return image.channels < 3 ? 
 inline ImageView first_channels(ImageView image, int count) {
   image.channels = count;
   return image;
+}
+
+/// Within 2%, which allows for sides that were rounded when an image was scaled.
+inline bool same_aspect_ratio(double height, double width, double other_height, double other_width) {
+  return std::abs(width * other_height / (height * other_width) - 1) < 0.02;
 }
 
 /// The same memory, seen upright. `orientation` is EXIF's code.

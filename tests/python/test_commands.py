@@ -154,6 +154,18 @@ def test_a_field_has_the_channels_of_its_folder(cli, files, channels):
     assert np.atleast_3d(np.load("s.npy")).shape == (10, 12, sum(channels))
 
 
+def test_training_shrinks_large_photos_and_leaves_bad_files_out(cli):
+    mendfield.write_image("room/color.png", scene.render(120, 160).color)
+    Path("room/bad.depth.png").write_text("damaged")
+    result = cli(
+        "train", "gated", "room", "--start", "gated", "--steps", 1, "--batch", 1, "-o", "m.safetensors"
+    )
+    assert [line.split(":")[0] for line in result.stderr.splitlines() if "Left out" in line] == [
+        "Left out room/bad.depth.png"
+    ]
+    assert mendfield.load_model("m.safetensors").kind == "gated"
+
+
 @pytest.mark.parametrize("name", ["gated", "joint", "grey"])
 def test_inspect_describes_and_draws(cli, name):
     model = mendfield.load_model(name)

@@ -9,13 +9,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import dask_fill
 import numpy as np
 import pytest
 import scene
 from distributed import Client
 from numpy.testing import assert_array_equal
 
-import dask_fill
 import mendfield
 
 
