@@ -1,1 +1,1 @@
-target_sources(mendfield PRIVATE check.cpp file.cpp job.cpp model.cpp model_format.cpp parallel.cpp random.cpp)
+target_sources(mendfield PRIVATE buffer.cpp check.cpp file.cpp job.cpp model.cpp model_format.cpp parallel.cpp photo.cpp random.cpp)

@@ -1,7 +1,7 @@
 // One call into the library: its threads, its progress reports and its summary.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <iterator>

@@ -1,0 +1,46 @@
+#include "core/buffer.h"
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstring>
+
+#include "core/aligned.h"
+#include "core/parallel.h"
+
+namespace mendfield {
+namespace {
+
+constexpr std::size_t kHugePage = std::size_t{1} << 21U;
+
+/// A first touch of 4 KiB pages costs more than a pass of the solver over them. The advice is only a hint.
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) {
+    madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+}  // namespace
+
+void Storage::Release::operator()(void* memory) const {
+  ::operator delete(memory, AlignedAllocator<std::byte>::kAlignment);
+}
+
+void Storage::reserve(std::size_t bytes) {
+  if (bytes <= capacity_) return;
+  memory_.reset();
+  capacity_ = 0;
+  memory_.reset(::operator new(bytes, AlignedAllocator<std::byte>::kAlignment));
+  capacity_ = bytes;
+  prefer_huge_pages(memory_.get(), bytes);
+}
+
+void Storage::zero(std::size_t bytes) {
+  parallel_ranges(static_cast<std::int64_t>(bytes), kHugePage / 4, [&](std::int64_t begin, std::int64_t end) {
+    std::memset(static_cast<std::byte*>(data()) + begin, 0, end - begin);
+  });
+}
+
+}  // namespace mendfield

@@ -1,0 +1,61 @@
+// Banded linear maps along one axis. An image is resampled by one for its rows and one for its columns.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace mendfield::linear {
+
+/// Each output is a weighted sum of consecutive inputs.
+class AxisMap {
+ public:
+  /// Each coarse pixel is the mean of the interval that it covers.
+  static AxisMap area(int coarse, int fine);
+  /// Keys' cubic (a = -0.5), stretched by the ratio and normalised where the image cuts it off.
+  static AxisMap bicubic(int coarse, int fine);
+
+  /// Each row convolved with a triangle of this half-width, mirrored at the ends: M S, where S is symmetric
+  /// and positive definite and keeps constants.
+  [[nodiscard]] AxisMap smoothed(int half_width) const;
+  [[nodiscard]] AxisMap transposed() const;
+
+  [[nodiscard]] int inputs() const { return inputs_; }
+  [[nodiscard]] int outputs() const { return static_cast<int>(first_inputs_.size()); }
+  [[nodiscard]] int first_input(int output) const { return first_inputs_[output]; }
+  [[nodiscard]] std::span<const float> weights(int output) const {
+    return {weights_.data() + starts_[output], weights_.data() + starts_[output + 1]};
+  }
+
+  void apply(const float* in, float* out) const;
+
+ private:
+  explicit AxisMap(int inputs) : inputs_(inputs) {}
+  void append(int first_input, std::span<const double> weights);
+
+  int inputs_;
+  std::vector<int> first_inputs_;
+  std::vector<std::size_t> starts_{0};
+  std::vector<float> weights_;
+};
+
+/// The Cholesky factor of the symmetric, positive definite, banded matrix A B^T.
+class BandedCholesky {
+ public:
+  BandedCholesky(const AxisMap& a, const AxisMap& b);
+
+  /// Solves in place for `count` right-hand sides at once. Entry i of side k is `values[i stride + k step]`.
+  void solve(float* values, std::ptrdiff_t stride, std::ptrdiff_t step, int count) const;
+
+ private:
+  [[nodiscard]] std::size_t at(int row, int column) const {
+    return static_cast<std::size_t>(row) * (bandwidth_ + 1) + (row - column);
+  }
+
+  int size_;
+  int bandwidth_ = 0;
+  std::vector<double> lower_;
+};
+
+}  // namespace mendfield::linear

@@ -1,0 +1,59 @@
+// Coarse measurements y = H x + noise inside conjugate gradients.
+//
+// Noisy ones add H^T L H to the operator, L being their precisions. Exact ones are constraints: the start
+// meets them, and the preconditioner
+//
+//   (I - U H) M^-1 (I - U H)^T + U C^-1 U^T
+//
+// gives only directions that keep them. M is the fine multigrid, which supplies the detail that no coarse
+// pixel sees. C is a multigrid on the coarse pixels in which the exact ones are fixed.
+#pragma once
+
+#include <optional>
+
+#include "linear/measurements.h"
+#include "linear/multigrid.h"
+
+namespace mendfield::linear {
+
+class CoarsePixels {
+ public:
+  /// `measurements` must stay as they are until the next call.
+  void prepare(const Grid& grid, const Measurements& measurements);
+
+  /// x = U filled, which meets the constraints if `filled` holds the exact values.
+  void interpolate(const Image<float>& filled, float* x);
+  /// rhs += H^T L (y - H x), plus H^T sqrt(L) `normals` if they are given.
+  void add_pull(const float* x, const Image<float>* normals, float* rhs);
+  /// out += H^T L H x.
+  void add_product(const float* x, float* out);
+  /// The sum of L (y - H x)^2 / 2.
+  double energy(const float* x);
+
+  /// Call between the fine multigrid's `sum_diagonal` and its `factor`.
+  void factor(Multigrid& fine);
+  /// Takes from a residual the forces that the constraints balance. They never shrink, and in float32 they
+  /// would drown the rest.
+  void remove_reaction(float* residual);
+  /// Leaves the result in the fine multigrid's output.
+  void precondition(const float* residual, Multigrid& fine);
+
+ private:
+  /// Replaces each value of `seen_` by `change(value, y, L, i)`; L counts as 0 at exact pixels.
+  template <class Change>
+  void change_seen(const Change& change);
+  void factor_coarse();
+
+  Grid grid_;
+  const Measurements* measurements_ = nullptr;
+  std::optional<Footprints> footprints_;
+  bool any_noisy_ = false;
+  bool any_free_ = false;
+  Image<float> seen_;
+  Image<float> correction_;
+  Grid coarse_grid_;
+  Planes coarse_free_;
+  Multigrid coarse_;
+};
+
+}  // namespace mendfield::linear

@@ -1,0 +1,104 @@
+// How the solver and the fields lay out an image.
+//
+// Pixels are grouped in 2x2 cells, and a plane stores the cells' four corners as four separate parts. Each
+// part is one colour of a Gauss-Seidel sweep, and the first is the next level of the multigrid, so smoothing,
+// restriction and interpolation all read consecutive memory. A margin of cells surrounds each part.
+#pragma once
+
+#include <cstddef>
+
+#include "core/buffer.h"
+#include "mendfield/image.h"
+
+namespace mendfield::linear {
+
+/// Consecutive cells that are worked on or skipped together.
+inline constexpr int kChunk = 8;
+inline constexpr int kParts = 4;
+
+struct Offset {
+  int y = 0;
+  int x = 0;
+
+  friend constexpr Offset operator+(Offset a, Offset b) { return {a.y + b.y, a.x + b.x}; }
+  friend constexpr Offset operator-(Offset a, Offset b) { return {a.y - b.y, a.x - b.x}; }
+  friend constexpr Offset operator*(int factor, Offset a) { return {factor * a.y, factor * a.x}; }
+  constexpr Offset operator-() const { return {-y, -x}; }
+  constexpr bool operator==(const Offset&) const = default;
+};
+
+constexpr Offset corner_of(int part) { return {part / 2, part % 2}; }
+constexpr int part_of(Offset pixel) { return (pixel.y & 1) * 2 + (pixel.x & 1); }
+
+/// Calls `visit(offset)` for each offset of a square, row by row.
+template <class Visit>
+void for_offsets(int low, int high, const Visit& visit) {
+  for (int y = low; y <= high; ++y) {
+    for (int x = low; x <= high; ++x) visit(Offset{y, x});
+  }
+}
+
+class Grid {
+ public:
+  Grid() = default;
+  /// `reach` is the farthest that work on a pixel looks along either axis, in pixels.
+  Grid(int height, int width, int reach);
+
+  [[nodiscard]] int height() const { return height_; }
+  [[nodiscard]] int width() const { return width_; }
+  [[nodiscard]] int reach() const { return reach_; }
+  [[nodiscard]] int cell_rows() const { return (height_ + 1) / 2; }
+  [[nodiscard]] int cell_columns() const { return (width_ + 1) / 2; }
+  /// Cells from one row of a part to the next.
+  [[nodiscard]] int pitch() const { return pitch_; }
+  [[nodiscard]] std::ptrdiff_t part_size() const { return part_size_; }
+  [[nodiscard]] std::ptrdiff_t plane_size() const { return kParts * part_size(); }
+
+  [[nodiscard]] int cell(int row, int column) const { return origin_ + row * pitch_ + column; }
+  /// `plane[cell + at(offset)]` is the pixel at `offset` from the cell's top left one.
+  [[nodiscard]] std::ptrdiff_t at(Offset offset) const {
+    return part_of(offset) * part_size() + cell_shift(offset);
+  }
+  /// From a cell to the cell of that pixel.
+  [[nodiscard]] int cell_shift(Offset offset) const { return (offset.y >> 1) * pitch_ + (offset.x >> 1); }
+  [[nodiscard]] std::ptrdiff_t index(int y, int x) const { return origin_ + at({y, x}); }
+
+  /// The grid with one pixel for each of this one's cells.
+  [[nodiscard]] Grid coarser() const { return {cell_rows(), cell_columns(), reach_}; }
+
+  void store_row(const float* pixels, int y, float* plane) const;
+  void load_row(const float* plane, int y, float* pixels) const;
+  /// Copies between a plane and rows of pixels that start `stride` floats apart.
+  void store(const float* pixels, std::ptrdiff_t stride, float* plane) const;
+  void load(const float* plane, float* pixels, std::ptrdiff_t stride) const;
+  void store(const Image<float>& image, float* plane) const { store(image.row(0), width_, plane); }
+  void load(const float* plane, Image<float>& image) const;
+  /// Sets the pixels of a rectangle, given by its first and its past-the-end corner.
+  void fill(Offset begin, Offset end, float value, float* plane) const;
+  void fill(float value, float* plane) const { fill({}, {height_, width_}, value, plane); }
+
+ private:
+  int height_ = 0;
+  int width_ = 0;
+  int reach_ = 0;
+  int pitch_ = 0;
+  int origin_ = 0;
+  int part_size_ = 0;
+};
+
+/// Planes of one grid, side by side.
+class Planes {
+ public:
+  /// Sets every value to zero.
+  void reset(const Grid& grid, int count) {
+    plane_size_ = grid.plane_size();
+    buffer_.zeroed(plane_size_ * count);
+  }
+  float* operator[](int plane) const { return buffer_.data() + plane * plane_size_; }
+
+ private:
+  Buffer<float> buffer_;
+  std::ptrdiff_t plane_size_ = 0;
+};
+
+}  // namespace mendfield::linear

@@ -1,0 +1,240 @@
+#include "linear/kernels.h"
+
+#include <algorithm>
+
+#include "linear/program.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "linear/kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "linear/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace mendfield::linear::HWY_NAMESPACE {
+
+using namespace simd;
+
+constexpr float kTiny = 1e-20F;
+
+template <Form form>
+HWY_INLINE Vector accumulate(const Term& term, std::ptrdiff_t i, Vector centre, Vector sum) {
+  const Vector a = load(term.a + i);
+  if constexpr (form == Form::scaled) return hn::MulAdd(a, splat(term.factor), sum);
+  if constexpr (form == Form::magnitude) return hn::Abs(a) + sum;
+  if constexpr (form == Form::product) return hn::MulAdd(a, load(term.b + i), sum);
+  if constexpr (form == Form::triple) return hn::MulAdd(a * load(term.b + i), load(term.c + i), sum);
+  if constexpr (form == Form::difference) return hn::MulAdd(a, centre - load(term.b + i), sum);
+}
+
+/// Several chunks at once share the reads of each term and hide the additions' latency.
+template <Form form, int count>
+HWY_INLINE void run_chunks(const Step& step, std::span<const Term> terms, const int* chunks) {
+  for (int lane = 0; lane < kChunk; lane += kLanes) {
+    std::ptrdiff_t cells[count];
+    Vector sums[count];
+    Vector centres[count];
+    for (int k = 0; k < count; ++k) {
+      cells[k] = chunks[k] + lane;
+      centres[k] = form == Form::difference ? load(step.centre + cells[k]) : splat(1);
+      sums[k] = step.base != nullptr ? load(step.base + cells[k]) * centres[k] : splat(0);
+    }
+    for (const Term& term : terms) {
+      for (int k = 0; k < count; ++k) sums[k] = accumulate<form>(term, cells[k], centres[k], sums[k]);
+    }
+    for (int k = 0; k < count; ++k) {
+      store(step.scale != nullptr ? sums[k] * load(step.scale + cells[k]) : sums[k], step.out + cells[k]);
+    }
+  }
+}
+
+template <Form form>
+void run_form(const Step step, std::span<const Term> terms, ChunkSpan chunks) {
+  constexpr int kTogether = 4;
+  std::size_t i = 0;
+  for (; i + kTogether <= chunks.size(); i += kTogether) run_chunks<form, kTogether>(step, terms, &chunks[i]);
+  for (; i < chunks.size(); ++i) run_chunks<form, 1>(step, terms, &chunks[i]);
+}
+
+void run_step(const Step& step, std::span<const Term> terms, ChunkSpan chunks) {
+  switch (step.form) {  // clang-format off
+    case Form::scaled: return run_form<Form::scaled>(step, terms, chunks);
+    case Form::magnitude: return run_form<Form::magnitude>(step, terms, chunks);
+    case Form::product: return run_form<Form::product>(step, terms, chunks);
+    case Form::triple: return run_form<Form::triple>(step, terms, chunks);
+    case Form::difference: return run_form<Form::difference>(step, terms, chunks);
+  }  // clang-format on
+}
+
+double dot(const Cells& cells, const float* a, const float* b) {
+  double total = 0;
+  for (int part = 0; part < cells.parts; ++part, a += cells.part_size, b += cells.part_size) {
+    // Two sums hide half of the multiply-add's latency.
+    Vector sum = splat(0);
+    Vector other = splat(0);
+    for (const int i : Vectors(cells.chunks)) {
+      const Vector next = hn::MulAdd(load(a + i), load(b + i), other);
+      other = sum;
+      sum = next;
+    }
+    total += sum_of_lanes(sum + other);
+  }
+  return total;
+}
+
+double weighted_distance(const Cells& cells, const float* weight, const float* a, const float* b) {
+  double total = 0;
+  for (std::ptrdiff_t part = 0; part < cells.parts * cells.part_size; part += cells.part_size) {
+    Vector sum = splat(0);
+    for (const int i : Vectors(cells.chunks)) {
+      const Vector step = load(a + part + i) - load(b + part + i);
+      sum = hn::MulAdd(load(weight + part + i), step * step, sum);
+    }
+    total += sum_of_lanes(sum);
+  }
+  return total;
+}
+
+void scale_by_root(const Cells& cells, const float* x, float* y) {
+  for (int part = 0; part < cells.parts; ++part, x += cells.part_size, y += cells.part_size) {
+    for (const int i : Vectors(cells.chunks)) store(load(y + i) * hn::Sqrt(load(x + i)), y + i);
+  }
+}
+
+void blend(const Cells& cells, float a, const float* x, float b, float* y) {
+  for (int part = 0; part < cells.parts; ++part, x += cells.part_size, y += cells.part_size) {
+    for (const int i : Vectors(cells.chunks)) {
+      const Vector kept = b == 0 ? splat(0) : splat(b) * load(y + i);
+      store(hn::MulAdd(splat(a), load(x + i), kept), y + i);
+    }
+  }
+}
+
+void masked_reciprocal(const Cells& cells, const float* mask, const float* x, float* out) {
+  for (std::ptrdiff_t part = 0; part < cells.parts * cells.part_size; part += cells.part_size) {
+    for (const int i : Vectors(cells.chunks)) {
+      store(load(mask + part + i) / hn::Max(hn::Abs(load(x + part + i)), splat(kTiny)), out + part + i);
+    }
+  }
+}
+
+/// Only couplings that pull a pixel towards its neighbour shape the interpolation.
+HWY_INLINE Vector pull(const float* coupling) { return hn::Max(load(coupling), splat(0)); }
+
+void edge_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 9>& onward,
+                  bool horizontal, const std::array<float*, 2>& out) {
+  const int along = horizontal ? 1 : 3;
+  const int across = horizontal ? 3 : 1;
+  for (const int i : Vectors(chunks)) {
+    // Collapse the stencil onto the line through the two coarse pixels. Fixed neighbours act as ground.
+    Vector total = pull(pixel.ground + i) + splat(kTiny);
+    for (const int k : {4 - across, 4 + across}) {
+      total += pull(pixel.couplings[k] + i) * (splat(1) - load(pixel.free[k] + i));
+    }
+    Vector sides[2];
+    for (int side = 0; side < 2; ++side) {
+      const int coarse = 4 + (2 * side - 1) * along;
+      sides[side] = splat(0);
+      for (const int k : {coarse - across, coarse, coarse + across}) {
+        const Vector coupling = pull(pixel.couplings[k] + i);
+        const Vector free = load(pixel.free[k] + i);
+        // A corner leads to the coarse pixel only if no edge runs between the two.
+        const Vector path =
+            free * (k == coarse ? coupling : hn::Min(coupling, splat(2) * pull(onward[k] + i)));
+        total += hn::MulAdd(coupling, splat(1) - free, path);
+        sides[side] += path;
+      }
+      sides[side] *= load(pixel.free[coarse] + i);
+    }
+    const Vector share = load(pixel.free[4] + i) / total;
+    for (int side = 0; side < 2; ++side) store(sides[side] * share, out[side] + i);
+  }
+}
+
+void centre_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 4>& from_row,
+                    const std::array<const float*, 4>& from_column, const std::array<float*, 4>& out) {
+  for (const int i : Vectors(chunks)) {
+    Vector couplings[9];
+    Vector total = splat(kTiny);
+    for (int k = 0; k < 9; ++k) {
+      couplings[k] = pull((k == 4 ? pixel.ground : pixel.couplings[k]) + i);
+      total += couplings[k];
+    }
+    const Vector share = load(pixel.free[4] + i) / total;
+    for (int corner = 0; corner < 4; ++corner) {
+      const int row = corner / 2 * 6;
+      const int column = corner % 2 * 2;
+      Vector sum = couplings[row + column] * load(pixel.free[row + column] + i);
+      sum = hn::MulAdd(couplings[row + 1], load(from_row[corner] + i), sum);
+      sum = hn::MulAdd(couplings[3 + column], load(from_column[corner] + i), sum);
+      store(sum * share, out[corner] + i);
+    }
+  }
+}
+
+void add_rows(std::span<const float> factors, FunctionRef<const float*(int)> rows, int count, float* out) {
+  for (int row = 0; row < std::ssize(factors); ++row) {
+    const float factor = factors[row];
+    const float* in = rows(row);
+    int i = 0;
+    for (; i + kLanes <= count; i += kLanes)
+      store(hn::MulAdd(splat(factor), load(in + i), load(out + i)), out + i);
+    for (; i < count; ++i) out[i] += factor * in[i];
+  }
+}
+
+}  // namespace mendfield::linear::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mendfield::linear {
+
+HWY_EXPORT(run_step);
+void run_step(const Step& step, std::span<const Term> terms, ChunkSpan chunks) {
+  HWY_DYNAMIC_DISPATCH(run_step)(step, terms, chunks);
+}
+
+HWY_EXPORT(dot);
+double dot(const Cells& cells, const float* a, const float* b) {
+  return HWY_DYNAMIC_DISPATCH(dot)(cells, a, b);
+}
+
+HWY_EXPORT(weighted_distance);
+double weighted_distance(const Cells& cells, const float* weight, const float* a, const float* b) {
+  return HWY_DYNAMIC_DISPATCH(weighted_distance)(cells, weight, a, b);
+}
+
+HWY_EXPORT(scale_by_root);
+void scale_by_root(const Cells& cells, const float* x, float* y) {
+  HWY_DYNAMIC_DISPATCH(scale_by_root)(cells, x, y);
+}
+
+HWY_EXPORT(blend);
+void blend(const Cells& cells, float a, const float* x, float b, float* y) {
+  HWY_DYNAMIC_DISPATCH(blend)(cells, a, x, b, y);
+}
+
+HWY_EXPORT(masked_reciprocal);
+void masked_reciprocal(const Cells& cells, const float* mask, const float* x, float* out) {
+  HWY_DYNAMIC_DISPATCH(masked_reciprocal)(cells, mask, x, out);
+}
+
+HWY_EXPORT(edge_weights);
+void edge_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 9>& onward,
+                  bool horizontal, const std::array<float*, 2>& out) {
+  HWY_DYNAMIC_DISPATCH(edge_weights)(chunks, pixel, onward, horizontal, out);
+}
+
+HWY_EXPORT(centre_weights);
+void centre_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 4>& from_row,
+                    const std::array<const float*, 4>& from_column, const std::array<float*, 4>& out) {
+  HWY_DYNAMIC_DISPATCH(centre_weights)(chunks, pixel, from_row, from_column, out);
+}
+
+HWY_EXPORT(add_rows);
+void add_rows(std::span<const float> factors, FunctionRef<const float*(int)> rows, int count, float* out) {
+  HWY_DYNAMIC_DISPATCH(add_rows)(factors, rows, count, out);
+}
+
+}  // namespace mendfield::linear
+#endif

@@ -1,0 +1,51 @@
+// The solver's SIMD kernels, besides `run_step`.
+#pragma once
+
+#include <array>
+
+#include "linear/chunks.h"
+
+namespace mendfield::linear {
+
+/// The same cells in each part of a vector of one or more planes.
+struct Cells {
+  ChunkSpan chunks;
+  int parts = kParts;
+  std::ptrdiff_t part_size = 0;
+};
+
+double dot(const Cells& cells, const float* a, const float* b);
+
+/// y = a x + b y.
+void blend(const Cells& cells, float a, const float* x, float b, float* y);
+
+/// The sum of weight (a - b)^2.
+double weighted_distance(const Cells& cells, const float* weight, const float* a, const float* b);
+
+/// y *= sqrt(x).
+void scale_by_root(const Cells& cells, const float* x, float* y);
+
+/// out = mask / max(|x|, tiny).
+void masked_reciprocal(const Cells& cells, const float* mask, const float* x, float* out);
+
+/// One pixel of each cell and its 3x3 neighbourhood, row by row. The middle coupling is unused.
+struct Neighbourhood {
+  std::array<const float*, 9> couplings;
+  std::array<const float*, 9> free;
+  const float* ground;
+};
+
+/// For a pixel between two coarse ones: the weights of the one before it and the one after it.
+/// `onward[k]` couples the corner neighbour k to the coarse pixel on its side.
+void edge_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 9>& onward,
+                  bool horizontal, const std::array<float*, 2>& out);
+
+/// For a pixel between four coarse ones, row by row. `from_row[i]` and `from_column[i]` are the weights of
+/// coarse pixel i at the neighbour that shares its row, and at the one that shares its column.
+void centre_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 4>& from_row,
+                    const std::array<const float*, 4>& from_column, const std::array<float*, 4>& out);
+
+/// out[0 .. count) += the sum over i of factors[i] rows[i][0 .. count).
+void add_rows(std::span<const float> factors, FunctionRef<const float*(int)> rows, int count, float* out);
+
+}  // namespace mendfield::linear

@@ -1,0 +1,47 @@
+// The preconditioner: one symmetric V-cycle of black-box multigrid (Dendy, 1982). Interpolation follows the
+// couplings, so it stops at the edges that they mark, and coarse operators are Galerkin products.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "linear/kernels.h"
+#include "linear/program.h"
+#include "linear/stencil.h"
+
+namespace mendfield::linear {
+
+class Multigrid {
+ public:
+  Multigrid();
+  Multigrid(Multigrid&&) noexcept;
+  Multigrid& operator=(Multigrid&&) noexcept;
+  ~Multigrid();
+
+  /// Lays out the levels. `free` has a plane per channel, 1 at unknowns and 0 elsewhere; it must stay as it
+  /// is until the next call.
+  void prepare(const Grid& grid, StencilShape shape, const float* free);
+
+  /// The finest operator. Fill in each unknown's ground and couplings, then call `factor`.
+  [[nodiscard]] Stencil& stencil() const;
+  [[nodiscard]] const Chunks& chunks() const;
+
+  /// Sets each pixel's coupling to itself to -A_pp.
+  void sum_diagonal();
+  /// Builds the coarse operators from the couplings, those of pixels to themselves included.
+  void factor();
+
+  /// Vectors of one plane per channel. `cycle` keeps the input, and the output is zero at fixed pixels.
+  [[nodiscard]] float* input() const;
+  [[nodiscard]] float* output() const;
+  void cycle();
+
+ private:
+  class Level;
+
+  std::vector<std::unique_ptr<Level>> levels_;
+  std::size_t depth_ = 0;  // Levels in use; the rest keep their memory for later.
+  Program diagonal_;
+};
+
+}  // namespace mendfield::linear

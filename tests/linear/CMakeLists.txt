@@ -1,0 +1,1 @@
+mendfield_test(linear solver_test.cpp)
