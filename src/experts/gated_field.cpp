@@ -1,0 +1,58 @@
+#include "experts/gated_field.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace mendfield::experts {
+namespace {
+
+std::string array_name(int gate, const GateMatrix& matrix) {
+  return fmt::format("gate{}.{}", gate, matrix.name);
+}
+
+}  // namespace
+
+GatedField GatedField::untrained(std::vector<linear::Offset> arms, Random random) {
+  GatedField field{std::move(arms), {}};
+  field.parameters.resize(first_parameter(field.gates()));
+  for (int gate = 0; gate < field.gates(); ++gate) {
+    for (const GateMatrix& matrix : {kMix, kSpread}) {
+      for (int i = matrix.first; i < matrix.bias(); ++i) {
+        field.parameters[first_parameter(gate) + i] =
+            random.normal() / std::sqrt(static_cast<float>(matrix.inputs));
+      }
+    }
+  }
+  return field;
+}
+
+GatedField GatedField::from(const ModelContents& contents) {
+  const auto arms = contents.get<int>("arms", {-1, 2});
+  const auto allowed = [](int step) { return step >= 0 && step <= kGateReach; };
+  require(arms.size() >= 4 && std::ranges::all_of(arms, allowed),
+          "the gated model is damaged: it needs two or more gates, with arms of 0 to {} pixels", kGateReach);
+  GatedField field;
+  for (std::size_t i = 0; i < arms.size(); i += 2) field.arms.push_back({arms[i], arms[i + 1]});
+  for (int gate = 0; gate < field.gates(); ++gate) {
+    for (const GateMatrix& matrix : kGateMatrices) {
+      const auto values = contents.get<float>(array_name(gate, matrix), {matrix.inputs + 1, kWidth});
+      field.parameters.insert(field.parameters.end(), values.begin(), values.end());
+    }
+  }
+  return field;
+}
+
+void GatedField::store(ModelContents& contents) const {
+  std::vector<int> steps;
+  for (const linear::Offset arm : arms) steps.insert(steps.end(), {arm.y, arm.x});
+  contents.put<int>("arms", {gates(), 2}, steps);
+  for (int gate = 0; gate < gates(); ++gate) {
+    for (const GateMatrix& matrix : kGateMatrices) {
+      contents.put<float>(
+          array_name(gate, matrix), {matrix.inputs + 1, kWidth},
+          std::span(parameters).subspan(first_parameter(gate) + matrix.first, matrix.end() - matrix.first));
+    }
+  }
+}
+
+}  // namespace mendfield::experts

@@ -1,0 +1,62 @@
+// Runs the gated field: each stage gates the edges, then solves for the Gaussian field's mode.
+#pragma once
+
+#include <deque>
+
+#include "experts/gated_energy.h"
+#include "experts/gated_field.h"
+#include "linear/solver.h"
+
+namespace mendfield::experts {
+
+class GatedInference {
+ public:
+  struct Options {
+    linear::SolveLimits limits;
+    bool uncertainty = false;
+    /// Gives each stage its own memory, for a backward pass.
+    bool keep_stages = false;
+  };
+
+  /// What one stage leaves behind.
+  struct Stage {
+    Buffer<float> hidden;
+    Buffer<float> state;
+    linear::Planes outputs;
+    linear::Planes estimate;
+    linear::Solver solver;
+  };
+
+  /// `field` and the input's measurements must stay as they are until the next call.
+  void prepare(const GatedField& field, const GatedInput& input, const Options& options);
+  /// The two halves of a stage. Stages must run in order.
+  void gate_edges(int index);
+  linear::SolveReport solve(int index);
+  /// After the last stage: the plane of log E|error|, in levels, valid at the unknown pixels.
+  const float* run_error_gate();
+
+  [[nodiscard]] const ScenePlanes& scene() const { return scene_.planes(); }
+  /// The plane that stage `index` left. -1 is the start.
+  [[nodiscard]] const float* estimate(int index);
+
+  [[nodiscard]] const GatedField& field() const { return *field_; }
+  [[nodiscard]] const GatePixels& pixels() const { return pixels_; }
+  [[nodiscard]] Stage& stage(int index) { return stages_[options_.keep_stages ? index : 0]; }
+  [[nodiscard]] GatePass gate_pass(int index);
+  [[nodiscard]] EdgeSource edge_source(int index);
+
+ private:
+  void prepare_stage(int index);
+  void sum_forces(Stage& stage);
+  void solve_doubt(Stage& stage);
+
+  const GatedField* field_ = nullptr;
+  Options options_;
+  GatedScene scene_;
+  GatePixels pixels_;
+  std::deque<Stage> stages_;
+  linear::Planes doubt_;
+  linear::Program forces_;
+};
+
+}  // namespace mendfield::experts
