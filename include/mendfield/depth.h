@@ -33,7 +33,7 @@ enum class Method {
 struct SamplingOptions {
   int chains = 4;
   /// Sweeps averaged per chain after burn-in.
-  int sweeps = 12;
+  int sweeps = 24;
   /// Burn-in ends when the chains' energies agree, or after this many sweeps.
   int max_burn_in = 100;
 };
@@ -86,6 +86,9 @@ class DepthCompleter {
                               const ImageView& confidence = {});
 
  private:
+  friend DepthResult complete_depth(const ImageView& depth, const ImageView& color,
+                                    const DepthOptions& options);
+
   class State;
   std::unique_ptr<State> state_;
 };

@@ -1,0 +1,38 @@
+// Completes a frame with the gated field.
+#pragma once
+
+#include "depth/frame.h"
+#include "experts/gated_inference.h"
+
+namespace mendfield::depth {
+
+class GatedCompletion {
+ public:
+  /// Writes an estimate at every pixel of `result.depth` and, if it is asked for, of `result.stddev`.
+  void run(const experts::GatedField& field, Frame& frame, const DepthOptions& options, Job& job,
+           DepthResult& result);
+
+ private:
+  struct Pass {
+    const Readings& readings;
+    ValueRange range;
+    linear::Offset size;
+    Image<float>& depth;
+    Image<float>& stddev;
+  };
+
+  void run_pass(const experts::GatedField& field, const Pass& pass, const Photo& photo,
+                const DepthOptions& options, Job& job);
+  void fill_coarse_holes(const experts::GatedField& field, Frame& frame, const DepthOptions& options,
+                         Job& job);
+
+  experts::GatedInference inference_;
+  linear::Measurements measured_;
+  Readings filled_;
+  Image<float> filled_stddev_;
+  int stages_done_ = 0;
+  int stage_count_ = 0;
+  int solver_iterations_ = 0;
+};
+
+}  // namespace mendfield::depth

@@ -1,0 +1,49 @@
+// Both fields work in levels, which do not depend on the input's unit: larger is nearer, and the scene's 2nd
+// to 98th percentile span kLevelSpan.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "depth/depth_map.h"
+#include "mendfield/depth.h"
+
+namespace mendfield::depth {
+
+inline constexpr float kLevelSpan = 130;
+
+class LevelScale {
+ public:
+  /// With `prefer_inverse`, distances become inverse depth, in which planes are linear, if all are positive.
+  LevelScale(const Image<float>& values, const ValueRange& range, DepthKind kind, bool prefer_inverse);
+
+  [[nodiscard]] bool is_inverse() const { return inverse_; }
+
+  [[nodiscard]] float to_level(float value) const {
+    return gain_ * ((inverse_ ? unit_ / value : value / unit_) - centre_);
+  }
+
+  /// Estimates may leave the measured range, so that a floor can run on, but not by more than the range
+  /// itself.
+  [[nodiscard]] float to_value(float level) const {
+    const float scaled = std::min(std::max(level / gain_ + centre_, lowest_), highest_);
+    return inverse_ ? unit_ / scaled : scaled * unit_;
+  }
+
+  void to_values(Image<float>& levels) const;
+
+  /// The size of one level at this value.
+  [[nodiscard]] float unit_per_level(float value) const {
+    return (inverse_ ? value / unit_ * value : unit_) / std::abs(gain_);
+  }
+
+ private:
+  bool inverse_;
+  float unit_ = 1;  // A typical value. Dividing by it first keeps any unit clear of overflow.
+  float centre_ = 0;
+  float gain_ = 1;
+  float lowest_ = 0;
+  float highest_ = 0;
+};
+
+}  // namespace mendfield::depth

@@ -1,0 +1,1 @@
+target_sources(mendfield PRIVATE restore_image.cpp)
