@@ -1,0 +1,68 @@
+// A Gaussian filter as three operations. Mean field slices, updates and splats one tile while it is in the
+// cache, and blurs between sweeps.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "gauss/features.h"
+#include "gauss/tiling.h"
+
+namespace mendfield {
+
+/// The floats that a point's `channels` values take in a tile: 1, 4 or a multiple of 8.
+constexpr std::size_t row_stride(int channels) {
+  if (channels <= 4) return channels == 1 ? 1 : 4;
+  return (static_cast<std::size_t>(channels) + 7) / 8 * 8;
+}
+
+/// The memory for filtering rows of one stride, again and again. Different tiles may be sliced and
+/// splatted at once, provided that no tile is sliced after it was splatted and before the next blur.
+/// `rows` and `gains` hold the tile's padded count; the padding's values do not matter.
+class FilterPass {
+ public:
+  virtual ~FilterPass() = default;
+
+  /// The tile's input is gains[i] * rows[i].
+  virtual void splat(const Tile& tile, const float* gains, const float* rows) = 0;
+  /// Filters what every tile splatted.
+  virtual void blur() = 0;
+  /// rows[i] += weight * gains[i] * (the output at i).
+  virtual void slice(const Tile& tile, const float* gains, float weight, float* rows) = 0;
+};
+
+/// The kernel matrix K. It refers to its tiling, and does not change once built.
+class Filter {
+ public:
+  virtual ~Filter() = default;
+  [[nodiscard]] virtual std::unique_ptr<FilterPass> start(std::size_t stride) const = 0;
+};
+
+/// A filter that includes each point's own term, and can tell how large it is.
+class FilterWithDiagonal : public Filter {
+ public:
+  /// K[i][i] in tile order.
+  [[nodiscard]] virtual AlignedVector<float> diagonal() const = 0;
+};
+
+/// `wanted`, if not empty, is 0 at the points of the grid whose output will not be read.
+std::unique_ptr<Filter> make_exact_filter(const Tiling& tiling, const FeatureReader& features, bool own_term,
+                                          std::span<const std::uint8_t> wanted);
+std::unique_ptr<FilterWithDiagonal> make_separable_filter(const Tiling& tiling,
+                                                          const FeatureReader& features);
+std::unique_ptr<FilterWithDiagonal> make_lattice_filter(const Tiling& tiling, const FeatureReader& features);
+
+/// The fastest method, or the exact one where it is fast enough.
+FilterMethod pick_filter_method(const Tiling& tiling, const FeatureReader& features);
+
+std::unique_ptr<Filter> make_filter(const Tiling& tiling, const FeatureReader& features, FilterMethod method,
+                                    bool own_term, std::span<const std::uint8_t> wanted = {});
+
+/// out[i] = gains[i] * rows[i], for `count` rows.
+void scale_rows(const float* rows, const float* gains, int count, std::size_t stride, float* out);
+/// out[i] += weight * gains[i] * rows[i].
+void add_scaled_rows(const float* rows, const float* gains, float weight, int count, std::size_t stride,
+                     float* out);
+
+}  // namespace mendfield

@@ -1,0 +1,46 @@
+// G = diag(after) K diag(before): a filter with its normalisation and its points' trust.
+#pragma once
+
+#include "gauss/filter.h"
+#include "gauss/raw_array.h"
+
+namespace mendfield {
+
+class NormalizedFilter {
+ public:
+  /// `wanted` is as in `make_exact_filter`. It suits only normalisations that need no other point's sum.
+  NormalizedFilter(const Tiling& tiling, const Features& features, const FilterOptions& options,
+                   std::span<const std::uint8_t> wanted = {});
+
+  [[nodiscard]] FilterMethod method() const { return method_; }
+
+  /// A FilterPass with the gains filled in.
+  class Pass {
+   public:
+    Pass(const NormalizedFilter& filter, std::size_t stride)
+        : before_(filter.before_.data()),
+          after_(filter.after_ ? filter.after_.data() : before_),
+          pass_(filter.filter_->start(stride)) {}
+
+    void splat(const Tile& tile, const float* rows) { pass_->splat(tile, before_ + tile.offset, rows); }
+    void blur() { pass_->blur(); }
+    void slice(const Tile& tile, float weight, float* rows) {
+      pass_->slice(tile, after_ + tile.offset, weight, rows);
+    }
+
+   private:
+    const float* before_;
+    const float* after_;
+    std::unique_ptr<FilterPass> pass_;
+  };
+
+ private:
+  void normalize(const Tiling& tiling, Normalization normalization);
+
+  FilterMethod method_;
+  std::unique_ptr<Filter> filter_;
+  RawArray<float> before_;
+  RawArray<float> after_;  ///< Empty if equal to `before_`.
+};
+
+}  // namespace mendfield

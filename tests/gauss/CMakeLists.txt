@@ -1,0 +1,1 @@
+mendfield_test(gauss filter_test.cpp)
