@@ -1,0 +1,66 @@
+// The engine behind DenseCrf, for code that already runs inside a job.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "crf/messages.h"
+#include "mendfield/crf.h"
+
+namespace mendfield {
+
+struct Schedule {
+  int iterations = 0;
+  double tolerance = 0;
+  ImageView start{};
+};
+
+struct Convergence {
+  StopReason reason = StopReason::completed;
+  int iterations = 0;
+  float last_change = 0;  ///< Measured only if there is a tolerance.
+};
+
+/// It cannot move, since its filters refer to its tiling.
+class MeanField {
+ public:
+  MeanField(const PointGrid& grid, int labels);
+  MeanField(MeanField&&) = delete;
+
+  [[nodiscard]] const Tiling& tiling() const { return tiling_; }
+  [[nodiscard]] int labels() const { return labels_; }
+
+  /// `fill(tile, energies)` writes the tile's packed points x labels. If it throws, the old unary stays.
+  void fill_unary(FunctionRef<void(const Tile&, float*)> fill);
+  void set_unary(const ImageView& energies);
+  void clamp(const ImageView& labels);
+  /// `features` has one entry, or one per label. `wanted` is as for NormalizedFilter.
+  int add_kernel(std::span<const Features> features, const KernelOptions& options,
+                 std::span<const std::uint8_t> wanted = {});
+  void set_weight(int kernel, double weight);
+
+  /// Writes packed points x labels. `on_update(done)` is called on this thread before each update.
+  Convergence infer(const Schedule& schedule, float* probabilities, FunctionRef<void(int)> on_update) const;
+  [[nodiscard]] FreeEnergy free_energy(const ImageView& probabilities) const;
+
+ private:
+  class Inference;
+
+  [[nodiscard]] const float* energies_of(const Tile& tile) const {
+    return unary_ ? &unary_[tile.offset * labels_] : no_energies_.data();
+  }
+  void read_probabilities(const Tile& tile, const ImageView& array, std::size_t stride, float* rows) const;
+
+  Tiling tiling_;
+  int labels_;
+  RawArray<float> unary_;           ///< Packed points x labels, in tile order. Empty until it is set.
+  std::vector<float> no_energies_;  ///< One tile of zeros.
+  std::vector<float> clamped_;      ///< A label or a negative number, in tile order. Empty if all are free.
+  std::vector<PairwiseTerm> terms_;
+};
+
+/// The index of the largest channel at each pixel; the lowest of equals.
+Image<std::int32_t> most_probable(const Image<float>& probabilities);
+
+}  // namespace mendfield

@@ -1,0 +1,72 @@
+#include "crf/messages.h"
+
+#include <algorithm>
+
+namespace mendfield {
+
+Messages::Messages(const Tiling& tiling, std::span<const PairwiseTerm> terms, int labels, std::size_t stride)
+    : labels_(labels),
+      stride_(stride),
+      column_(tiling.plane_size()),
+      filtered_(tiling.plane_size() * stride) {
+  for (const PairwiseTerm& term : terms) {
+    if (term.weight == 0) continue;
+    Channel& channel = channels_.emplace_back(Channel{&term, {}});
+    for (const auto& filter : term.filters) {
+      channel.passes.emplace_back(filter, term.filters.size() == 1 ? stride : 1);
+    }
+  }
+}
+
+void Messages::send(const Tile& tile, const float* probabilities) {
+  for (auto& [term, passes] : channels_) {
+    if (passes.size() == 1) {
+      passes[0].splat(tile, probabilities);
+      continue;
+    }
+    float* column = column_.mine();
+    for (int label = 0; label < labels_; ++label) {
+      for (int i = 0; i < tile.count; ++i) column[i] = probabilities[i * stride_ + label];
+      passes[label].splat(tile, column);
+    }
+  }
+}
+
+void Messages::spread() {
+  for (auto& channel : channels_) {
+    for (auto& pass : channel.passes) pass.blur();
+  }
+}
+
+void Messages::slice(Channel& channel, const Tile& tile, float weight, float* rows) {
+  if (channel.passes.size() == 1) return channel.passes[0].slice(tile, weight, rows);
+  float* column = column_.mine();
+  for (int label = 0; label < labels_; ++label) {
+    std::fill_n(column, tile.padded_count(), 0.0F);
+    channel.passes[label].slice(tile, weight, column);
+    for (int i = 0; i < tile.count; ++i) rows[i * stride_ + label] += column[i];
+  }
+}
+
+void Messages::receive(const Tile& tile, float* logits) {
+  const std::size_t labels = labels_;
+  for (auto& channel : channels_) {
+    const PairwiseTerm& term = *channel.term;
+    if (term.compatibility.empty()) {
+      slice(channel, tile, term.weight, logits);
+      continue;
+    }
+    float* filtered = filtered_.mine();
+    std::fill_n(filtered, tile.padded_count() * stride_, 0.0F);
+    slice(channel, tile, term.weight, filtered);
+    for (std::size_t row = 0; row < tile.count * stride_; row += stride_) {
+      for (std::size_t sender = 0; sender < labels; ++sender) {
+        const float amount = filtered[row + sender];
+        const float* costs = &term.compatibility[sender * labels];
+        for (std::size_t label = 0; label < labels; ++label) logits[row + label] -= amount * costs[label];
+      }
+    }
+  }
+}
+
+}  // namespace mendfield

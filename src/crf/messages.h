@@ -1,0 +1,45 @@
+// What the kernels of a field add to its logits.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gauss/normalized_filter.h"
+
+namespace mendfield {
+
+struct PairwiseTerm {
+  std::vector<NormalizedFilter> filters;  ///< One, or one per label.
+  float weight = 1;
+  std::vector<float> compatibility;  ///< mu transposed: a row per sender. Empty for the Potts model.
+
+  [[nodiscard]] bool shared_potts() const { return filters.size() == 1 && compatibility.empty(); }
+};
+
+/// The three operations of FilterPass, for all terms at once, on rows of `stride` floats.
+class Messages {
+ public:
+  Messages(const Tiling& tiling, std::span<const PairwiseTerm> terms, int labels, std::size_t stride);
+
+  void send(const Tile& tile, const float* probabilities);
+  void spread();
+  /// logits -= sum over terms of weight mu G Q.
+  void receive(const Tile& tile, float* logits);
+
+ private:
+  struct Channel {
+    const PairwiseTerm* term;
+    std::vector<NormalizedFilter::Pass> passes;
+  };
+
+  /// rows += weight G Q.
+  void slice(Channel& channel, const Tile& tile, float weight, float* rows);
+
+  int labels_;
+  std::size_t stride_;
+  std::vector<Channel> channels_;
+  Scratch<float> column_;
+  Scratch<float> filtered_;
+};
+
+}  // namespace mendfield

@@ -1,0 +1,1 @@
+mendfield_test(crf dense_crf_test.cpp)
