@@ -1,0 +1,1 @@
+mendfield_test(embedding embedding_test.cpp)
