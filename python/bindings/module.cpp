@@ -5,6 +5,8 @@ namespace mendfield::python {
 // Each is defined in a file of its own. Types must be bound before the functions that use them.
 void bind_core(nanobind::module_& module);
 void bind_depth(nanobind::module_& module);
+void bind_crf(nanobind::module_& module);
+void bind_shape(nanobind::module_& module);
 void bind_files(nanobind::module_& module);
 
 }  // namespace mendfield::python
@@ -13,5 +15,7 @@ NB_MODULE(_core, module) {
   using namespace mendfield::python;
   bind_core(module);
   bind_depth(module);
+  bind_crf(module);
+  bind_shape(module);
   bind_files(module);
 }

@@ -12,33 +12,56 @@ Every solving call releases the GIL, stops on Ctrl-C, and takes these options:
 from . import _core
 from ._cloud import Intrinsics, read_intrinsics, write_cloud
 from ._core import Cancelled
+from ._crf import CrfResult, DenseCrf, FilterResult, FreeEnergy, gaussian_filter
 from ._depth import DepthCompleter, DepthResult, RestoreResult, complete_depth, restore_image
+from ._embedding import Embedding, embed, isomap
 from ._evaluate import Evaluation, evaluate_depth, evaluate_image, evaluate_labels
 from ._fields import Expert, FieldSample, experts_of, sample_field, train_field, train_gated
 from ._files import pair_frames, read_depth, read_labels, read_mask, read_photo, write_depth, write_image
 from ._model import Model, builtin_model_names, load_model
 from ._run import Progress, Summary
+from ._shapes import (
+    DictionaryEntry,
+    ShapeDictionary,
+    ShapeResult,
+    complete_shape,
+    dictionary_of,
+    train_shapes,
+)
 
 __version__: str = _core.version
 
 __all__ = [
     "Cancelled",
+    "CrfResult",
+    "DenseCrf",
     "DepthCompleter",
     "DepthResult",
+    "DictionaryEntry",
+    "Embedding",
     "Evaluation",
     "Expert",
     "FieldSample",
+    "FilterResult",
+    "FreeEnergy",
     "Intrinsics",
     "Model",
     "Progress",
     "RestoreResult",
+    "ShapeDictionary",
+    "ShapeResult",
     "Summary",
     "builtin_model_names",
     "complete_depth",
+    "complete_shape",
+    "dictionary_of",
+    "embed",
     "evaluate_depth",
     "evaluate_image",
     "evaluate_labels",
     "experts_of",
+    "gaussian_filter",
+    "isomap",
     "load_model",
     "pair_frames",
     "read_depth",
@@ -50,6 +73,7 @@ __all__ = [
     "sample_field",
     "train_field",
     "train_gated",
+    "train_shapes",
     "write_cloud",
     "write_depth",
     "write_image",

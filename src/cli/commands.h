@@ -14,8 +14,10 @@ Picture draw_model(const Model& model);
 
 void add_depth_command(Command& program);
 void add_image_command(Command& program);
+void add_shape_command(Command& program);
 void add_train_field_command(Command& train);
 void add_train_gated_command(Command& train);
+void add_train_shapes_command(Command& train);
 void add_sample_command(Command& program);
 void add_inspect_command(Command& program);
 void add_evaluate_command(Command& program);
