@@ -3,7 +3,7 @@ project(mendfield VERSION 0.1.0 LANGUAGES CXX)
 
 include(CMakeDependentOption)
 option(MENDFIELD_IO "Build mendfield::io, which needs the image codecs" ON)
-cmake_dependent_option(MENDFIELD_CLI "Build the command" OFF MENDFIELD_IO OFF)
+cmake_dependent_option(MENDFIELD_CLI "Build the command" ON MENDFIELD_IO OFF)
 cmake_dependent_option(MENDFIELD_PYTHON "Build the Python package" OFF MENDFIELD_IO OFF)
 cmake_dependent_option(MENDFIELD_FUZZERS "Build the fuzzers; needs Clang" OFF MENDFIELD_IO OFF)
 option(MENDFIELD_TESTS "Build the tests" OFF)

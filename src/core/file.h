@@ -1,6 +1,7 @@
 // Reading and writing files. The system's refusals throw FileError with the file's name and the reason.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -20,7 +21,8 @@ using Bytes = std::vector<std::byte>;
 template <class Range>
 void append(Bytes& bytes, const Range& range) {
   const auto added = std::as_bytes(std::span(range));
-  bytes.insert(bytes.end(), added.begin(), added.end());
+  bytes.resize(bytes.size() + added.size());
+  std::copy(added.begin(), added.end(), bytes.end() - std::ssize(added));
 }
 
 /// Throws FileError: "`path`: cannot `action`: `error`".

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/elements.h"
+#include "depth/depth_map.h"
 
 namespace mendfield {
 namespace {
@@ -61,15 +62,9 @@ Image<float> read_truth(const ImageView& truth, const EvaluationOptions& options
 }  // namespace
 
 Image<float> known_depth(const ImageView& depth, const std::optional<std::vector<double>>& invalid) {
-  require_plane_like("the depth map", depth, "itself", depth.height, depth.width);
-  Image<float> values = read_channel<float>(depth);
-  drop(values, values, [&](float value) {
-    if (!std::isfinite(value)) return true;
-    if (invalid)
-      return std::ranges::any_of(*invalid, [&](double mark) { return static_cast<float>(mark) == value; });
-    return value <= 0 || (depth.type == ElementType::uint16 && value == 65535);
-  });
-  return values;
+  depth::DepthMap map;
+  map.read("the depth map", depth, invalid);
+  return std::move(map.values);
 }
 
 Evaluation evaluate_depth(const ImageView& result, const ImageView& truth, const EvaluationOptions& options) {

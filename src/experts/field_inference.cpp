@@ -15,9 +15,9 @@ constexpr double kConvergedReduction = 1.1;
 constexpr int kLeastBurnIn = 8;
 
 /// Sums of one channel over pairs of a conditional mean and a draw around it.
-class Moments {
+class SampleMoments {
  public:
-  Moments(const FieldPosterior& posterior, int channel)
+  SampleMoments(const FieldPosterior& posterior, int channel)
       : grid_(posterior.grid()),
         first_(channel * grid_.plane_size()),
         start_(posterior.start() + first_),
@@ -80,7 +80,7 @@ FieldEstimate fast_estimate(FieldPosterior& posterior, const FieldQuery& query, 
   const Vector mode = reweighted_mode(posterior, kSolves, job);
   job.stop(StopReason::completed, kSolves);
   job.lap("solves");
-  Moments moments(posterior, query.channel);
+  SampleMoments moments(posterior, query.channel);
   if (!query.uncertainty) moments.add(mode, mode);
   if (query.uncertainty) posterior.average_scales(mode.data(), softness_for(posterior));
   for (int i = 0; query.uncertainty && i < kDraws; ++i) {
@@ -113,7 +113,7 @@ class Chains {
   }
 
   /// With `moments`, the estimate is Rao-Blackwellised: it averages the means given z, not the draws.
-  void sweep(Moments* moments) {
+  void sweep(SampleMoments* moments) {
     for (std::size_t chain = 0; chain < states_.size(); ++chain) {
       Vector& x = states_[chain];
       energies_[chain].push_back(
@@ -153,7 +153,7 @@ FieldEstimate sampled_estimate(FieldPosterior& posterior, const FieldQuery& quer
   if (burn_in >= kLeastBurnIn) job.set_figure("scale_reduction", chains.reduction());
   job.lap("burn-in");
 
-  Moments moments(posterior, query.channel);
+  SampleMoments moments(posterior, query.channel);
   for (int sweep = 0; sweep < sampling.sweeps; ++sweep) {
     job.report("sampling", sweep, sampling.sweeps);
     chains.sweep(&moments);
