@@ -15,6 +15,8 @@
 
 namespace mendfield {
 
+inline constexpr int kMaxLabels = 4096;
+
 struct KernelOptions {
   double weight = 1;
   /// mu: labels x labels costs, row by row. By default -identity, which is the Potts model.

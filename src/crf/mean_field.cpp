@@ -137,14 +137,17 @@ class MeanField::Inference {
   std::vector<float> changes_;
 };
 
-MeanField::MeanField(const PointGrid& grid, int labels) : tiling_(grid), labels_(labels) {
-  constexpr int kMostLabels = 4096;
+void require_label_count(const PointGrid& grid, int labels) {
   constexpr std::int64_t kMostProbabilities = std::int64_t{1} << 31;
-  require(labels >= 1 && labels <= kMostLabels, "there are {} labels, and there must be 1 to {}", labels,
-          kMostLabels);
+  require(labels >= 1 && labels <= kMaxLabels, "there are {} labels, and there must be 1 to {}", labels,
+          kMaxLabels);
   require(grid.point_count() * labels <= kMostProbabilities,
           "{} points with {} labels need {} probabilities, and the limit is {}", grid.point_count(), labels,
           grid.point_count() * labels, kMostProbabilities);
+}
+
+MeanField::MeanField(const PointGrid& grid, int labels) : tiling_(grid), labels_(labels) {
+  require_label_count(grid, labels);
   no_energies_.resize(tiling_.plane_size() * labels + kMaxLanes);
 }
 

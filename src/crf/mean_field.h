@@ -22,6 +22,9 @@ struct Convergence {
   float last_change = 0;  ///< Measured only if there is a tolerance.
 };
 
+/// Throws InvalidInput if there are too many labels, or too many for a grid of this size.
+void require_label_count(const PointGrid& grid, int labels);
+
 /// It cannot move, since its filters refer to its tiling.
 class MeanField {
  public:

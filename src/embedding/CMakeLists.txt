@@ -1,1 +1,1 @@
-target_sources(mendfield PRIVATE embed.cpp isomap.cpp landmark_map.cpp)
+target_sources(mendfield PRIVATE embed.cpp isomap.cpp landmark_map.cpp shortest_paths.cpp)

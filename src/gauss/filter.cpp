@@ -10,8 +10,8 @@ namespace {
 /// K - diag(K).
 class OffDiagonalFilter final : public Filter {
  public:
-  explicit OffDiagonalFilter(std::unique_ptr<FilterWithDiagonal> whole)
-      : diagonal_(whole->diagonal()), whole_(std::move(whole)) {}
+  OffDiagonalFilter(std::unique_ptr<Filter> whole, AlignedVector<float> diagonal)
+      : diagonal_(std::move(diagonal)), whole_(std::move(whole)) {}
 
   [[nodiscard]] std::unique_ptr<FilterPass> start(std::size_t stride) const override {
     return std::make_unique<Pass>(diagonal_, whole_->start(stride), stride);
@@ -64,10 +64,12 @@ FilterMethod pick_filter_method(const Tiling& tiling, const FeatureReader& featu
 std::unique_ptr<Filter> make_filter(const Tiling& tiling, const FeatureReader& features, FilterMethod method,
                                     bool own_term, std::span<const std::uint8_t> wanted) {
   if (method == FilterMethod::exact) return make_exact_filter(tiling, features, own_term, wanted);
-  auto whole = method == FilterMethod::separable ? make_separable_filter(tiling, features)
-                                                 : make_lattice_filter(tiling, features);
+  AlignedVector<float> diagonal(own_term ? 0 : tiling.padded_count(), 1.0F);
+  auto whole = method == FilterMethod::separable
+                   ? make_separable_filter(tiling, features)
+                   : make_lattice_filter(tiling, features, own_term ? nullptr : &diagonal);
   if (own_term) return whole;
-  return std::make_unique<OffDiagonalFilter>(std::move(whole));
+  return std::make_unique<OffDiagonalFilter>(std::move(whole), std::move(diagonal));
 }
 
 void scale_rows(const float* rows, const float* gains, int count, std::size_t stride, float* out) {

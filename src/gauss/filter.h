@@ -39,19 +39,13 @@ class Filter {
   [[nodiscard]] virtual std::unique_ptr<FilterPass> start(std::size_t stride) const = 0;
 };
 
-/// A filter that includes each point's own term, and can tell how large it is.
-class FilterWithDiagonal : public Filter {
- public:
-  /// K[i][i] in tile order.
-  [[nodiscard]] virtual AlignedVector<float> diagonal() const = 0;
-};
-
 /// `wanted`, if not empty, is 0 at the points of the grid whose output will not be read.
 std::unique_ptr<Filter> make_exact_filter(const Tiling& tiling, const FeatureReader& features, bool own_term,
                                           std::span<const std::uint8_t> wanted);
-std::unique_ptr<FilterWithDiagonal> make_separable_filter(const Tiling& tiling,
-                                                          const FeatureReader& features);
-std::unique_ptr<FilterWithDiagonal> make_lattice_filter(const Tiling& tiling, const FeatureReader& features);
+std::unique_ptr<Filter> make_separable_filter(const Tiling& tiling, const FeatureReader& features);
+/// `diagonal`, if it is not null, gets K[i][i] in tile order.
+std::unique_ptr<Filter> make_lattice_filter(const Tiling& tiling, const FeatureReader& features,
+                                            AlignedVector<float>* diagonal);
 
 /// The fastest method, or the exact one where it is fast enough.
 FilterMethod pick_filter_method(const Tiling& tiling, const FeatureReader& features);

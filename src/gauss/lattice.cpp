@@ -5,6 +5,7 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/check.h"
@@ -67,114 +68,133 @@ RawArray<VertexKey> place_points(const Tiling& tiling, const FeatureReader& feat
   return keys;
 }
 
-/// Finds the first slot that has a key. An open-addressing table, filled by all threads at once.
-class FirstSlots {
+/// Numbers the distinct keys of all slots in the order of their first slots: the vertices. It is an
+/// open-addressing table, which all threads fill at once.
+class VertexTable {
  public:
-  static constexpr int kNone = -1;
-
-  /// Also writes each slot's first slot to `first_of_slot`.
-  FirstSlots(const VertexKey* keys, int count, int* first_of_slot)
-      : keys_(keys), bits_(std::bit_width(2U * count)), table_(std::size_t{1} << bits_) {
-    parallel_ranges(std::int64_t{1} << bits_, std::int64_t{16} * kSlotsPerTask,
-                    [&](std::int64_t at, std::int64_t end) { std::fill(&table_[at], &table_[end], kNone); });
-    parallel_ranges(count, kSlotsPerTask, [&](std::int64_t slot, std::int64_t end) {
+  VertexTable(const VertexKey* slot_keys, int slot_count, int* vertex_of_slot)
+      : bits_(std::bit_width(2U * slot_count)), table_(std::size_t{1} << bits_), keys_(slot_count + 1) {
+    const auto for_each_entry = [&](const auto& update) {
+      parallel_ranges(std::int64_t{1} << bits_, std::int64_t{8} * kSlotsPerTask,
+                      [&](std::int64_t at, std::int64_t end) {
+                        for (int& entry : std::span(&table_[at], &table_[end])) update(entry);
+                      });
+    };
+    for_each_entry([](int& entry) { entry = -1; });
+    // `vertex_of_slot` holds first each slot's place in the table, then its key's first slot.
+    parallel_ranges(slot_count, kSlotsPerTask, [&](std::int64_t slot, std::int64_t end) {
       for (; slot < end; ++slot) {
-        prefetch(keys[std::min(slot + kLookAhead, end - 1)]);
-        first_of_slot[slot] = static_cast<int>(insert(static_cast<int>(slot)));
+        __builtin_prefetch(&table_[slot_keys[std::min(slot + kLookAhead, end - 1)].hash(bits_)]);
+        vertex_of_slot[slot] = static_cast<int>(insert(slot_keys, static_cast<int>(slot)));
       }
     });
-    parallel_ranges(count, kSlotsPerTask, [&](std::int64_t slot, std::int64_t end) {
-      for (; slot < end; ++slot) first_of_slot[slot] = table_[first_of_slot[slot]];
+    parallel_ranges(slot_count, kSlotsPerTask, [&](std::int64_t slot, std::int64_t end) {
+      for (; slot < end; ++slot) vertex_of_slot[slot] = table_[vertex_of_slot[slot]];
     });
+    keys_[0] = {0, 0};
+    int count = 0;
+    for (int slot = 0; slot < slot_count; ++slot) {
+      const int first = std::exchange(vertex_of_slot[slot], count);
+      vertex_of_slot[slot] = vertex_of_slot[first];
+      keys_[count + 1] = slot_keys[slot];
+      count += static_cast<int>(first == slot);
+    }
+    count_ = count;
+    for_each_entry([=](int& entry) { entry = vertex_of_slot[std::max(entry, 0)] | (entry >> 31); });
   }
 
-  void prefetch(VertexKey key) const { __builtin_prefetch(&table_[key.hash(bits_)]); }
+  [[nodiscard]] const VertexKey* keys() const { return &keys_[1]; }
 
-  [[nodiscard]] int find(VertexKey key) const {
-    std::size_t at = key.hash(bits_);
-    while (table_[at] != kNone && keys_[table_[at]] != key) at = after(at);
-    return table_[at];
+  [[nodiscard]] Neighbours neighbours(std::span<const VertexKey> steps) const {
+    Neighbours found{count_, {}, {}};
+    for (const VertexKey step : steps) {
+      int* next = found.next.emplace_back(count_).data();
+      parallel_ranges(count_, kBatch, [&](std::int64_t first, std::int64_t end) {
+        find_all(std::span(keys() + first, keys() + end), step, next + first);
+      });
+    }
+    return found;
   }
 
  private:
+  static constexpr int kBatch = 2048;
+
   [[nodiscard]] std::size_t after(std::size_t at) const { return (at + 1) & ((std::size_t{1} << bits_) - 1); }
 
   /// Returns the key's place in the table. The least slot wins it, whichever thread comes first.
-  std::size_t insert(int slot) {
+  std::size_t insert(const VertexKey* slot_keys, int slot) {
     constexpr auto kRelaxed = std::memory_order_relaxed;
-    for (std::size_t at = keys_[slot].hash(bits_);; at = after(at)) {
+    for (std::size_t at = slot_keys[slot].hash(bits_);; at = after(at)) {
       const std::atomic_ref entry(table_[at]);
       int held = entry.load(kRelaxed);
-      while (held == kNone || keys_[held] == keys_[slot]) {
-        if ((held != kNone && held < slot) || entry.compare_exchange_weak(held, slot, kRelaxed)) return at;
+      while (held < 0 || slot_keys[held] == slot_keys[slot]) {
+        if ((held >= 0 && held < slot) || entry.compare_exchange_weak(held, slot, kRelaxed)) return at;
       }
     }
   }
 
-  const VertexKey* keys_;
+  /// Looks up each key + `step`. All probe at once and without a branch, so that their cache misses overlap.
+  void find_all(std::span<const VertexKey> from, VertexKey step, int* vertices) const {
+    std::array<int, kBatch> open;  // NOLINT(*-member-init)
+    std::size_t open_count = from.size();
+    std::iota(open.begin(), open.end(), 0);
+    const std::size_t mask = (std::size_t{1} << bits_) - 1;
+    for (std::size_t probe = 0; open_count > 0; ++probe) {
+      const std::span searches(open.data(), std::exchange(open_count, 0));
+      for (const int i : searches) vertices[i] = table_[((from[i] + step).hash(bits_) + probe) & mask];
+      for (const int i : searches) {
+        const unsigned other_key = keys_[vertices[i] + 1] != from[i] + step ? 1 : 0;
+        open[open_count] = i;
+        open_count += other_key & (vertices[i] >= 0 ? 1U : 0U);
+      }
+    }
+  }
+
   unsigned bits_;
-  RawArray<int> table_;
+  RawArray<int> table_;       ///< Vertices, or -1.
+  RawArray<VertexKey> keys_;  ///< A key for -1, and then the vertices'.
+  int count_ = 0;
 };
 
-/// Turns each slot's first slot, in `vertex_of_slot`, into its vertex. Returns each vertex's first slot.
-RawArray<int> number_vertices(Lattice& lattice) {
-  const int slot_count = lattice.first_slot.back();
-  RawArray<int> first_of_vertex(slot_count);
-  int count = 0;
-  for (int slot = 0; slot < slot_count; ++slot) {
-    const int first = std::exchange(lattice.vertex_of_slot[slot], count);
-    lattice.vertex_of_slot[slot] = lattice.vertex_of_slot[first];
-    first_of_vertex[count] = slot;
-    count += static_cast<int>(first == slot);
+/// A vertex that one tile alone reads and splats needs no row but its own.
+void assign_rows(std::span<const int> vertex_of_slot, int vertex_count, const Tiling& tiling,
+                 Lattice& lattice) {
+  std::vector<int> next_row(vertex_count);
+  for (const int vertex : vertex_of_slot) ++next_row[vertex];
+  std::vector<std::uint8_t> borrowed(vertex_count);
+  for (const Tile& tile : tiling.tiles()) {
+    const auto& vertices = lattice.patches[tile.index].vertices;
+    for (const int vertex : std::span(vertices).subspan(lattice.corners_of(tile).slot_count()))
+      borrowed[vertex] = 1;
+    lattice.most_slots = std::max(lattice.most_slots, static_cast<int>(vertices.size()));
   }
-  lattice.vertex_count = count;
-  return first_of_vertex;
-}
-
-void assign_rows(Lattice& lattice) {
-  const std::span vertices(lattice.vertex_of_slot.data(), lattice.first_slot.back());
-  std::vector<int> next_row(lattice.vertex_count);
-  for (const int vertex : vertices) ++next_row[vertex];
-  lattice.row_count = lattice.vertex_count;
-  for (int vertex = 0; vertex < lattice.vertex_count; ++vertex) {
+  lattice.row_count = vertex_count;
+  for (int vertex = 0; vertex < vertex_count; ++vertex) {
     const int parts = std::exchange(next_row[vertex], vertex);
-    if (parts == 1) continue;
+    if (parts + borrowed[vertex] == 1) continue;
     next_row[vertex] = lattice.row_count;
     lattice.shared.push_back({vertex, lattice.row_count, lattice.row_count + parts});
     lattice.row_count += parts;
   }
-  lattice.row_of_slot = RawArray<int>(vertices.size());
-  for (std::size_t slot = 0; slot < vertices.size(); ++slot) {
-    lattice.row_of_slot[slot] = next_row[vertices[slot]]++;
+  lattice.row_of_slot = RawArray<int>(vertex_of_slot.size());
+  for (std::size_t slot = 0; slot < vertex_of_slot.size(); ++slot) {
+    lattice.row_of_slot[slot] = next_row[vertex_of_slot[slot]]++;
   }
 }
 
-/// `next` is each vertex's neighbour along one axis, or -1.
-std::vector<Link> link_chains(std::span<const int> next) {
-  // Index 0 takes the writes of vertices that have no neighbour.
-  std::vector<std::uint8_t> follows(next.size() + 1);
-  for (const int vertex : next) follows[vertex + 1] = 1;
-  RawArray<int> heads(next.size());
-  std::size_t head_count = 0;
-  std::size_t link_count = 0;
-  for (std::size_t vertex = 0; vertex < next.size(); ++vertex) {
-    const unsigned leads = next[vertex] >= 0 ? 1 : 0;
-    heads[head_count] = static_cast<int>(vertex);
-    head_count += leads & (follows[vertex + 1] ^ 1U);
-    link_count += leads | follows[vertex + 1];
-  }
-  std::vector<Link> links;
-  links.reserve(link_count);
-  for (int vertex : std::span(heads.data(), head_count)) {
-    for (; next[vertex] >= 0; vertex = next[vertex]) links.push_back(2U * vertex + 1);
-    links.push_back(2U * vertex);
-  }
-  return links;
+void plan_patch_blurs(const Neighbours& neighbours, std::vector<Patch>& patches) {
+  std::vector<int> first_new = {0};
+  for (const Patch& patch : patches)
+    first_new.push_back(std::max(first_new.back(), std::ranges::max(patch.vertices) + 1));
+  parallel_for(static_cast<int>(patches.size()), [&](int tile) {
+    plan_patch_blur(neighbours, first_new[tile], first_new[tile + 1], patches[tile]);
+  });
 }
 
 }  // namespace
 
-Lattice::Lattice(const Tiling& tiling, const FeatureReader& features) : corners(features.dimensions() + 1) {
+Lattice::Lattice(const Tiling& tiling, const FeatureReader& features, AlignedVector<float>* diagonal)
+    : corners(features.dimensions() + 1), patches(tiling.tiles().size()) {
   constexpr std::size_t kMostCorners = std::size_t{1} << 29U;
   const std::size_t corner_count = tiling.padded_count() * corners;
   require(corner_count <= kMostCorners,
@@ -183,26 +203,25 @@ Lattice::Lattice(const Tiling& tiling, const FeatureReader& features) : corners(
   slots = RawArray<std::uint16_t>(corner_count);
   weights = RawArray<float>(corner_count);
   const auto steps = axis_steps(features.dimensions());
-  const auto keys = place_points(tiling, features, steps, *this);
-  for (const Tile& tile : tiling.tiles()) most_slots = std::max(most_slots, corners_of(tile).slot_count());
+  const auto slot_keys = place_points(tiling, features, steps, *this);
 
-  vertex_of_slot = RawArray<int>(first_slot.back());
-  const FirstSlots first_slots(keys.data(), first_slot.back(), vertex_of_slot.data());
-  const auto first_of_vertex = number_vertices(*this);
-
-  chains.resize(corners);
-  parallel_for(corners + 1, [&](int axis) {
-    if (axis == corners) return assign_rows(*this);
-    RawArray<int> next(vertex_count);
-    parallel_ranges(vertex_count, kSlotsPerTask, [&](std::int64_t vertex, std::int64_t end) {
-      for (; vertex < end; ++vertex) {
-        first_slots.prefetch(keys[first_of_vertex[std::min(vertex + kLookAhead, end - 1)]] + steps[axis]);
-        const int slot = first_slots.find(keys[first_of_vertex[vertex]] + steps[axis]);
-        next[vertex] = slot == FirstSlots::kNone ? -1 : vertex_of_slot[slot];
-      }
-    });
-    chains[axis] = link_chains(std::span(next.data(), vertex_count));
+  RawArray<int> vertex_of_slot(first_slot.back());
+  const VertexTable vertices(slot_keys.data(), first_slot.back(), vertex_of_slot.data());
+  tiling.parallel([&](const Tile& tile) {
+    const int* range = corners_of(tile).first_slot;
+    patches[tile.index].vertices.assign(&vertex_of_slot[range[0]], &vertex_of_slot[range[corners]]);
   });
+
+  Neighbours neighbours = vertices.neighbours(steps);
+  const bool plane_of_pixels = features.position_only() && features.dimensions() == 2;
+  if (plane_of_pixels || diagonal != nullptr) neighbours.add_previous();
+  if (plane_of_pixels) {
+    plan_patch_blurs(neighbours, patches);
+  } else {
+    stages = plan_stages(neighbours, vertices.keys());
+  }
+  assign_rows(std::span(vertex_of_slot.data(), first_slot.back()), neighbours.vertex_count, tiling, *this);
+  if (diagonal != nullptr) *diagonal = own_weights(tiling, *this, neighbours);
 }
 
 float Lattice::gain() const { return 1 / (1 + std::ldexp(1.0F, 1 - corners)); }

@@ -3,13 +3,14 @@
 //
 // Each tile numbers the vertices that it touches: its slots. It splats into slots and slices from slots,
 // which stay in the cache. The lattice's values are rows: one per vertex, in the order of first touch, and
-// then one per slot of each vertex that several tiles share, to hold that tile's part of the sum.
+// then one per slot of each vertex that several tiles use, to hold that tile's part of the sum.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "gauss/chains.h"
 #include "gauss/features.h"
 #include "gauss/raw_array.h"
 
@@ -32,11 +33,9 @@ struct SharedVertex {
   int end_part;
 };
 
-/// A vertex times 2, plus 1 if the next link's vertex is its neighbour.
-using Link = std::uint32_t;
-
 struct Lattice {
-  Lattice(const Tiling& tiling, const FeatureReader& features);
+  /// Also fills `diagonal`, if it is not null, with what each point receives of its own splat.
+  Lattice(const Tiling& tiling, const FeatureReader& features, AlignedVector<float>* diagonal);
 
   [[nodiscard]] TileCorners corners_of(const Tile& tile) const {
     return {tile.count, corners, &slots[tile.offset * corners], &weights[tile.offset * corners],
@@ -50,17 +49,16 @@ struct Lattice {
   RawArray<std::uint16_t> slots;
   RawArray<float> weights;
   std::vector<int> first_slot;
-  RawArray<int> vertex_of_slot;
   RawArray<int> row_of_slot;  ///< Where the slot's splat goes.
   std::vector<SharedVertex> shared;
-  /// For each axis, its runs of neighbours one after another. Vertices with no neighbour are left out.
-  std::vector<std::vector<Link>> chains;
-  int vertex_count = 0;
+  /// What each tile slices from. On a plane of pixels the tiles do the blur, and there are no stages.
+  std::vector<Patch> patches;
+  std::vector<BlurStage> stages;
   int row_count = 0;
-  int most_slots = 0;  ///< In any one tile.
+  int most_slots = 0;  ///< In any one patch.
 };
 
-/// What each point receives of its own splat, in tile order. It depends on which vertices exist.
-AlignedVector<float> own_weights(const Tiling& tiling, const Lattice& lattice);
+/// In tile order. It depends on which vertices exist, and so needs `neighbours` in both directions.
+AlignedVector<float> own_weights(const Tiling& tiling, const Lattice& lattice, const Neighbours& neighbours);
 
 }  // namespace mendfield

@@ -21,24 +21,18 @@ class LatticePass final : public FilterPass {
   }
 
   void blur() override {
-    const std::int64_t grain = stride_ == 1 ? 8192 : 2048;
-    parallel_ranges(std::ssize(lattice_.shared), grain / 4, [&](std::int64_t begin, std::int64_t end) {
+    parallel_ranges(std::ssize(lattice_.shared), 1024, [&](std::int64_t begin, std::int64_t end) {
       add_parts(std::span(lattice_.shared).subspan(begin, end - begin), stride_, rows_.data());
     });
-    for (const std::span<const Link> links : lattice_.chains) {
-      const auto next_chain = [&](std::int64_t at) {
-        while (at > 0 && links[at - 1] % 2 != 0) ++at;
-        return links.begin() + at;
-      };
-      parallel_ranges(std::ssize(links), grain, [&](std::int64_t begin, std::int64_t end) {
-        blur_chains({next_chain(begin), next_chain(end)}, stride_, rows_.data());
+    for (const BlurStage& stage : lattice_.stages) {
+      parallel_for(static_cast<int>(stage[0].first_link.size()) - 1, [&](int part) {
+        for (const Chains& chains : stage) blur_chains(chains.part(part), stride_, rows_.data());
       });
     }
   }
 
   void slice(const Tile& tile, const float* gains, float weight, float* rows) override {
-    const TileCorners corners = lattice_.corners_of(tile);
-    slice_tile(corners, &lattice_.vertex_of_slot[corners.first_slot[0]], gains, weight * lattice_.gain(),
+    slice_tile(lattice_.corners_of(tile), lattice_.patches[tile.index], gains, weight * lattice_.gain(),
                rows_.data(), stride_, slots_.mine(), rows);
   }
 
@@ -49,26 +43,23 @@ class LatticePass final : public FilterPass {
   Scratch<float> slots_;
 };
 
-class LatticeFilter final : public FilterWithDiagonal {
+class LatticeFilter final : public Filter {
  public:
-  LatticeFilter(const Tiling& tiling, const FeatureReader& features)
-      : tiling_(tiling), lattice_(tiling, features) {}
+  explicit LatticeFilter(Lattice lattice) : lattice_(std::move(lattice)) {}
 
   [[nodiscard]] std::unique_ptr<FilterPass> start(std::size_t stride) const override {
     return std::make_unique<LatticePass>(lattice_, stride);
   }
 
-  [[nodiscard]] AlignedVector<float> diagonal() const override { return own_weights(tiling_, lattice_); }
-
  private:
-  const Tiling& tiling_;
   Lattice lattice_;
 };
 
 }  // namespace
 
-std::unique_ptr<FilterWithDiagonal> make_lattice_filter(const Tiling& tiling, const FeatureReader& features) {
-  return std::make_unique<LatticeFilter>(tiling, features);
+std::unique_ptr<Filter> make_lattice_filter(const Tiling& tiling, const FeatureReader& features,
+                                            AlignedVector<float>* diagonal) {
+  return std::make_unique<LatticeFilter>(Lattice(tiling, features, diagonal));
 }
 
 }  // namespace mendfield

@@ -15,7 +15,7 @@ HWY_BEFORE_NAMESPACE();
 namespace mendfield::HWY_NAMESPACE {
 namespace {
 
-constexpr std::size_t kLookAhead = 16;
+constexpr std::size_t kLookAhead = 48;
 
 /// kVectors vectors of a row, in registers.
 template <int kVectors, class D>
@@ -141,17 +141,43 @@ void slice_one_channel(TileCorners tile, const float* gains, float weight, float
   }
 }
 
+struct Blur {
+  template <int kVectors, class D>
+  static void run(D /*d*/, std::size_t first, std::span<const Link> links, std::size_t stride, float* rows) {
+    using G = Group<kVectors, D>;
+    static constexpr std::array<float, 2> kTap = {0, 0.5F};
+    if (links.empty()) return;
+    rows += first;
+    const std::size_t last = links.size() - 1;
+    float* row = rows + links[0] / 2 * stride;
+    G current = G::load(row);
+    G blurred = current;
+    for (std::size_t i = 0; i < last; ++i) {
+      G::prefetch(rows + links[std::min(i + kLookAhead, last)] / 2 * stride);
+      const float tap = kTap[links[i] % 2];
+      float* next_row = rows + links[i + 1] / 2 * stride;
+      const G next = G::load(next_row);
+      blurred.plus(tap, next).store(row);
+      blurred = next.plus(tap, current);
+      current = next;
+      row = next_row;
+    }
+    blurred.store(row);
+  }
+};
+
 struct Slice {
   template <int kVectors, class D>
-  static void run(D /*d*/, std::size_t first, const TileCorners& tile, const int* vertex_of_slot,
-                  const float* gains, float weight, const float* rows, std::size_t stride, float* slots,
-                  float* points) {
+  static void run(D d, std::size_t first, const TileCorners& tile, const Patch& patch, const float* gains,
+                  float weight, const float* rows, std::size_t stride, float* slots, float* points) {
     using G = Group<kVectors, D>;
-    const std::size_t count = tile.slot_count();
+    const int* vertices = patch.vertices.data();
+    const std::size_t count = patch.vertices.size();
     for (std::size_t slot = 0; slot < count; ++slot) {
-      G::prefetch(rows + first + vertex_of_slot[std::min(slot + kLookAhead, count - 1)] * stride);
-      G::load(rows + first + vertex_of_slot[slot] * stride).store(slots + slot * G::kSize);
+      G::prefetch(rows + first + vertices[std::min(slot + kLookAhead, count - 1)] * stride);
+      G::load(rows + first + vertices[slot] * stride).store(slots + slot * G::kSize);
     }
+    for (const Chains& chains : patch.chains) Blur::run<kVectors>(d, 0, chains.part(0), G::kSize, slots);
     if (stride == 1) return slice_one_channel(tile, gains, weight, slots, points);
     with_corner_count<SlicePoints<G>>(tile.corners, tile, gains, weight, slots, stride, points + first);
   }
@@ -172,38 +198,14 @@ struct AddParts {
   }
 };
 
-struct Blur {
-  template <int kVectors, class D>
-  static void run(D /*d*/, std::size_t first, std::span<const Link> links, std::size_t stride, float* rows) {
-    using G = Group<kVectors, D>;
-    static constexpr std::array<float, 2> kTap = {0, 0.5F};
-    rows += first;
-    const std::size_t last = links.size() - 1;
-    float* row = rows + links[0] / 2 * stride;
-    G current = G::load(row);
-    G blurred = current;
-    for (std::size_t i = 0; i < last; ++i) {
-      G::prefetch(rows + links[std::min(i + kLookAhead, last)] / 2 * stride);
-      const float tap = kTap[links[i] % 2];
-      float* next_row = rows + links[i + 1] / 2 * stride;
-      const G next = G::load(next_row);
-      blurred.plus(tap, next).store(row);
-      blurred = next.plus(tap, current);
-      current = next;
-      row = next_row;
-    }
-    blurred.store(row);
-  }
-};
-
 void splat(const TileCorners& tile, const int* row_of_slot, const float* gains, const float* points,
            std::size_t stride, float* slots, float* rows) {
   for_column_groups<Splat>(stride, tile, row_of_slot, gains, points, stride, slots, rows);
 }
 
-void slice(const TileCorners& tile, const int* vertex_of_slot, const float* gains, float weight,
-           const float* rows, std::size_t stride, float* slots, float* points) {
-  for_column_groups<Slice>(stride, tile, vertex_of_slot, gains, weight, rows, stride, slots, points);
+void slice(const TileCorners& tile, const Patch& patch, const float* gains, float weight, const float* rows,
+           std::size_t stride, float* slots, float* points) {
+  for_column_groups<Slice>(stride, tile, patch, gains, weight, rows, stride, slots, points);
 }
 
 void add(std::span<const SharedVertex> vertices, std::size_t stride, float* rows) {
@@ -211,7 +213,7 @@ void add(std::span<const SharedVertex> vertices, std::size_t stride, float* rows
 }
 
 void blur(std::span<const Link> links, std::size_t stride, float* rows) {
-  if (!links.empty()) for_column_groups<Blur>(stride, links, stride, rows);
+  for_column_groups<Blur>(stride, links, stride, rows);
 }
 
 }  // namespace
@@ -231,9 +233,9 @@ void splat_tile(const TileCorners& tile, const int* row_of_slot, const float* ga
   HWY_DYNAMIC_DISPATCH(splat)(tile, row_of_slot, gains, points, stride, slots, rows);
 }
 
-void slice_tile(const TileCorners& tile, const int* vertex_of_slot, const float* gains, float weight,
+void slice_tile(const TileCorners& tile, const Patch& patch, const float* gains, float weight,
                 const float* rows, std::size_t stride, float* slots, float* points) {
-  HWY_DYNAMIC_DISPATCH(slice)(tile, vertex_of_slot, gains, weight, rows, stride, slots, points);
+  HWY_DYNAMIC_DISPATCH(slice)(tile, patch, gains, weight, rows, stride, slots, points);
 }
 
 void add_parts(std::span<const SharedVertex> vertices, std::size_t stride, float* rows) {

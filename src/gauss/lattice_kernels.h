@@ -14,8 +14,8 @@ inline constexpr std::size_t kMaxSlotFloats = 32;
 void splat_tile(const TileCorners& tile, const int* row_of_slot, const float* gains, const float* points,
                 std::size_t stride, float* slots, float* rows);
 
-/// points[i] += weight * gains[i] * (the rows `vertex_of_slot[s]`, interpolated at point i).
-void slice_tile(const TileCorners& tile, const int* vertex_of_slot, const float* gains, float weight,
+/// points[i] += weight * gains[i] * (the patch's rows, after its blur, interpolated at point i).
+void slice_tile(const TileCorners& tile, const Patch& patch, const float* gains, float weight,
                 const float* rows, std::size_t stride, float* slots, float* points);
 
 /// Sets each vertex's row to the sum of its parts.

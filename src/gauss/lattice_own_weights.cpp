@@ -1,41 +1,13 @@
 // The blur moves a value by at most one step along each axis, in the axes' order, and only over vertices
 // that exist. So there are two ways from one corner of a simplex to another: forwards along the axes that
 // lie between them, or backwards along all the others.
-#include <cmath>
+#include <utility>
 
 #include "gauss/lattice.h"
 #include "gauss/simplex.h"
 
 namespace mendfield {
 namespace {
-
-/// Each vertex's neighbour along each axis, or -1.
-class Neighbours {
- public:
-  explicit Neighbours(const Lattice& lattice)
-      : axes_(lattice.corners), neighbours_(2 * axes_ * lattice.vertex_count, -1) {
-    parallel_for(lattice.corners, [&](int axis) {
-      const auto& links = lattice.chains[axis];
-      for (std::size_t i = 0; i < links.size(); ++i) {
-        if (links[i] % 2 == 0) continue;
-        neighbours_[index(links[i] / 2, axis, true)] = static_cast<int>(links[i + 1] / 2);
-        neighbours_[index(links[i + 1] / 2, axis, false)] = static_cast<int>(links[i] / 2);
-      }
-    });
-  }
-
-  [[nodiscard]] int step(int vertex, int axis, bool forwards) const {
-    return neighbours_[index(vertex, axis, forwards)];
-  }
-
- private:
-  [[nodiscard]] std::size_t index(std::size_t vertex, int axis, bool forwards) const {
-    return (vertex * axes_ + axis) * 2 + (forwards ? 1 : 0);
-  }
-
-  std::size_t axes_;
-  std::vector<int> neighbours_;
-};
 
 /// The share of a value that the blur carries `steps` corners on, or back, from the corner `from`, whose
 /// vertex is `vertex`. Axis a leads from corner `corner_of_axis[a]` to the next.
@@ -46,7 +18,7 @@ float carried(const Neighbours& neighbours, std::span<const int> corner_of_axis,
   for (int axis = 0; axis < corners; ++axis) {
     const int ahead = corner_of_axis[axis] - from + (corner_of_axis[axis] < from ? corners : 0);
     if (forwards ? ahead >= steps : ahead < corners - steps) continue;
-    vertex = neighbours.step(vertex, axis, forwards);
+    vertex = (forwards ? neighbours.next : neighbours.previous)[axis][vertex];
     if (vertex < 0) return 0;
     share /= 2;
   }
@@ -59,7 +31,7 @@ void find_transfer(const Neighbours& neighbours, std::span<const int> vertices, 
   const int corners = static_cast<int>(vertices.size());
   for (int k = 0; k < corners; ++k) {
     for (int axis = 0; axis < corners; ++axis) {
-      if (neighbours.step(vertices[k], axis, true) == vertices[(k + 1) % corners]) corner_of_axis[axis] = k;
+      if (neighbours.next[axis][vertices[k]] == vertices[(k + 1) % corners]) corner_of_axis[axis] = k;
     }
   }
   for (int from = 0; from < corners; ++from) {
@@ -75,8 +47,7 @@ void find_transfer(const Neighbours& neighbours, std::span<const int> vertices, 
 
 }  // namespace
 
-AlignedVector<float> own_weights(const Tiling& tiling, const Lattice& lattice) {
-  const Neighbours neighbours(lattice);
+AlignedVector<float> own_weights(const Tiling& tiling, const Lattice& lattice, const Neighbours& neighbours) {
   const std::size_t corners = lattice.corners;
   AlignedVector<float> own(tiling.padded_count());
   tiling.parallel([&](const Tile& tile) {
@@ -87,9 +58,10 @@ AlignedVector<float> own_weights(const Tiling& tiling, const Lattice& lattice) {
     for (int i = 0; i < tile.count; ++i) {
       bool moved = false;
       for (std::size_t k = 0; k < corners; ++k) {
-        const int slot = simplices.first_slot[k] + simplices.slots[corner_index(i, k, corners)];
-        moved = moved || vertices[k] != lattice.vertex_of_slot[slot];
-        vertices[k] = lattice.vertex_of_slot[slot];
+        const int slot =
+            simplices.first_slot[k] - simplices.first_slot[0] + simplices.slots[corner_index(i, k, corners)];
+        const int vertex = lattice.patches[tile.index].vertices[slot];
+        moved = std::exchange(vertices[k], vertex) != vertex || moved;
       }
       if (moved) find_transfer(neighbours, vertices, corner_of_axis, transfer);
       double sum = 0;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <vector>
 
 #include "core/aligned.h"
+#include "core/buffer.h"
 #include "core/parallel.h"
 
 namespace mendfield {
@@ -15,19 +15,16 @@ template <class T>
 class RawArray {
  public:
   RawArray() = default;
-  explicit RawArray(std::size_t size) : elements_(AlignedAllocator<T>().allocate(size + kMaxLanes)) {}
+  explicit RawArray(std::size_t size) { storage_.reserve((size + kMaxLanes) * sizeof(T)); }
 
-  explicit operator bool() const { return elements_ != nullptr; }
-  [[nodiscard]] T* data() { return elements_.get(); }
-  [[nodiscard]] const T* data() const { return elements_.get(); }
+  explicit operator bool() const { return storage_.data() != nullptr; }
+  [[nodiscard]] T* data() { return static_cast<T*>(storage_.data()); }
+  [[nodiscard]] const T* data() const { return static_cast<const T*>(storage_.data()); }
   T& operator[](std::size_t i) { return data()[i]; }
   const T& operator[](std::size_t i) const { return data()[i]; }
 
  private:
-  struct Release {
-    void operator()(T* memory) const { AlignedAllocator<T>().deallocate(memory, 0); }
-  };
-  std::unique_ptr<T, Release> elements_;
+  Storage storage_;
 };
 
 /// One buffer for each thread of the current job, made when the thread first asks.

@@ -75,7 +75,7 @@ void blur_axis(float* values, std::size_t outer, std::size_t length, std::size_t
   });
 }
 
-class SeparableFilter final : public FilterWithDiagonal {
+class SeparableFilter final : public Filter {
  public:
   SeparableFilter(const Tiling& tiling, std::span<const float> widths)
       : tiling_(tiling), lengths_{tiling.grid().width, tiling.grid().height, tiling.grid().slices} {
@@ -90,11 +90,6 @@ class SeparableFilter final : public FilterWithDiagonal {
 
   [[nodiscard]] std::unique_ptr<FilterPass> start(std::size_t stride) const override {
     return std::make_unique<Pass>(*this, stride);
-  }
-
-  [[nodiscard]] AlignedVector<float> diagonal() const override {
-    AlignedVector<float> ones(tiling_.padded_count(), 1.0F);
-    return ones;
   }
 
  private:
@@ -144,8 +139,7 @@ class SeparableFilter final : public FilterWithDiagonal {
 
 }  // namespace
 
-std::unique_ptr<FilterWithDiagonal> make_separable_filter(const Tiling& tiling,
-                                                          const FeatureReader& features) {
+std::unique_ptr<Filter> make_separable_filter(const Tiling& tiling, const FeatureReader& features) {
   require(features.position_only(), "the separable method filters by position alone, and takes no values");
   return std::make_unique<SeparableFilter>(tiling, features.position_widths());
 }

@@ -110,13 +110,16 @@ HWY_EXPORT(locate);
 
 std::vector<VertexKey> axis_steps(int dimensions) {
   Random random(0);
-  std::vector<VertexKey> steps;
+  const int axes = dimensions + 1;
+  std::vector<VertexKey> steps(axes);
   VertexKey sum{0, 0};
-  for (int axis = 0; axis < dimensions; ++axis) {
-    steps.push_back({random.bits(), random.bits()});
-    sum = sum + steps.back();
+  for (int axis = 0; axis < axes; ++axis) {
+    VertexKey& step = steps[axis] = {random.bits(), random.bits()};
+    if (has_families(axes)) (axis < early_axes(axes) ? step.low : step.high) *= kFamilyCount;
+    sum = sum + step;
   }
-  steps.push_back({-sum.low, -sum.high});
+  steps.back().low -= sum.low;
+  steps.front().high -= sum.high;
   return steps;
 }
 

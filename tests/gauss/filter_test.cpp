@@ -52,7 +52,7 @@ TEST(LatticeFilter, MatchesThePlainLattice) {
     float extent;
   };
   // More than 4096 points make tiles share vertices.
-  for (const Case& c : {Case{301, 1, 1, 200}, Case{4500, 2, 21, 30}, Case{4201, 2, 1, 9}, Case{400, 5, 3, 4},
+  for (const Case& c : {Case{301, 1, 1, 200}, Case{4500, 2, 21, 30}, Case{4201, 2, 1, 9}, Case{700, 5, 3, 7},
                         Case{200, 3, 40, 5}, Case{60, 16, 9, 0.7F}}) {
     SCOPED_TRACE(c.dimensions);
     const auto features = random_image(1, c.points, c.dimensions, c.extent, 4);
@@ -62,6 +62,21 @@ TEST(LatticeFilter, MatchesThePlainLattice) {
       const auto found = filtered(values, {.values = features}, {FilterMethod::lattice, Normalization::none});
       EXPECT_LT(largest_gap(found, expected), 1e-3);
     });
+  }
+}
+
+TEST(LatticeFilter, BlursAPlaneOfPixelsInItsTilesAsItDoesInStages) {
+  Image<float> positions(70, 130, 2);
+  for (int i = 0; i < 70 * 130 * 2; ++i)
+    positions.elements()[i] = static_cast<float>(i % 2 == 0 ? i / 2 % 130 : i / 260);
+  const FilterOptions options{FilterMethod::lattice, Normalization::after};
+  for (const int channels : {1, 5}) {
+    const auto values = random_image(70, 130, channels, 1, 10);
+    for (const double width : {0.5, 1.0, 7.0}) {
+      const auto staged = filtered(values, {{}, positions, {width}}, options);
+      for_each_simd_target(
+          [&] { EXPECT_LT(largest_gap(filtered(values, {{width}}, options), staged), 1e-5); });
+    }
   }
 }
 

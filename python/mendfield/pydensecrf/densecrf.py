@@ -97,6 +97,8 @@ class DenseCRF:
     def _start(self, shape: tuple[int, ...], labels: int) -> None:
         self._points = Points("the CRF", tuple(operator.index(side) for side in shape))
         self._shape = (operator.index(labels), math.prod(self._points.shape))
+        if abs(self._shape[0]) >= 2**31:
+            raise ValueError(f"there cannot be {labels} labels")
         self._compiled = _core.DenseCrf(self._points.grid, self._shape[0])
         self._lock = threading.Lock()
 
