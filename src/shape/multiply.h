@@ -1,22 +1,35 @@
-// The matrix product that the shape network spends its time in, with run-time SIMD dispatch.
+// The matrix product that the shape network spends its time in. Its matrices are tables of offsets, so that a
+// convolution is a product that reads its image in place.
 #pragma once
 
-#include <cstddef>
+#include <span>
+#include <vector>
 
 namespace mendfield {
 
-/// A packed matrix, or the transpose of one.
+/// Element (r, c) is data[rows[r] + columns[c]]. Elements may coincide.
+template <class Float>
 struct MatrixRef {
-  const float* data;
-  std::size_t rows;
-  std::size_t columns;
-  std::size_t row_step = columns;
-  std::size_t column_step = 1;
+  Float* data;
+  std::span<const int> rows;
+  std::span<const int> columns;
 
-  [[nodiscard]] MatrixRef transposed() const { return {data, columns, rows, column_step, row_step}; }
+  [[nodiscard]] MatrixRef transposed() const { return {data, columns, rows}; }
 };
 
-/// sums += a b, where b and `sums` are packed and have `columns` columns, a multiple of 16.
-void add_product(const MatrixRef& a, const float* b, std::size_t columns, float* sums);
+struct MatrixLayout {
+  /// Row after row.
+  static MatrixLayout packed(int row_count, int column_count);
+
+  [[nodiscard]] MatrixRef<const float> read(const float* data) const { return {data, rows, columns}; }
+  [[nodiscard]] MatrixRef<float> write(float* data) const { return {data, rows, columns}; }
+
+  std::vector<int> rows;
+  std::vector<int> columns;
+};
+
+/// sums += a b. The columns of `b` and of `sums` lie side by side in groups of 16.
+void add_product(const MatrixRef<const float>& a, const MatrixRef<const float>& b,
+                 const MatrixRef<float>& sums);
 
 }  // namespace mendfield

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/model_contents.h"
+#include "core/random.h"
 #include "support/expect.h"
 
 namespace mendfield {
@@ -76,6 +77,31 @@ TEST_F(Shapes, FillsAHoleDeeperThanAnyPatchFromCoarserScales) {
   for (int x = 0; x < 119; ++x) {
     EXPECT_NEAR(std::accumulate(&result.probabilities(69, x), &result.probabilities(69, x + 1), 0.0), 1,
                 1e-5);
+  }
+}
+
+TEST_F(Shapes, AnyHolesKeepKnownPixelsAndGetProbabilitiesThatSumToOne) {
+  for (int seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    truth = given = stripes(1 + random.below(40), 1 + random.below(60), seed);
+    missing.assign(truth.height(), truth.width());
+    for (int holes = 1 + random.below(6); holes > 0; --holes) {
+      const int top = random.below(truth.height());
+      const int left = random.below(truth.width());
+      hide(top, left, 1 + random.below(truth.height() - top), 1 + random.below(truth.width() - left));
+    }
+    missing(0, 0) = 0;
+    given(0, 0) = truth(0, 0);
+    const auto method = seed % 2 == 0 ? ShapeMethod::votes : ShapeMethod::paper;
+    const ShapeResult result = complete_shape(given, missing, model, {method, {.landmarks = 20}, true});
+    for (std::size_t i = 0; i < truth.elements().size(); ++i) {
+      const auto shares = result.probabilities.elements().subspan(3 * i, 3);
+      ASSERT_NEAR(std::accumulate(shares.begin(), shares.end(), 0.0), 1, 1e-5);
+      ASSERT_EQ(result.labels.elements()[i],
+                result.classes[std::ranges::max_element(shares) - shares.begin()]);
+      ASSERT_TRUE(missing.elements()[i] != 0 || result.labels.elements()[i] == truth.elements()[i]);
+    }
   }
 }
 
