@@ -7,6 +7,7 @@ void bind_core(nanobind::module_& module);
 void bind_depth(nanobind::module_& module);
 void bind_crf(nanobind::module_& module);
 void bind_shape(nanobind::module_& module);
+void bind_labels(nanobind::module_& module);
 void bind_files(nanobind::module_& module);
 
 }  // namespace mendfield::python
@@ -17,5 +18,6 @@ NB_MODULE(_core, module) {
   bind_depth(module);
   bind_crf(module);
   bind_shape(module);
+  bind_labels(module);
   bind_files(module);
 }

@@ -18,6 +18,7 @@ from ._embedding import Embedding, embed, isomap
 from ._evaluate import Evaluation, evaluate_depth, evaluate_image, evaluate_labels
 from ._fields import Expert, FieldSample, experts_of, sample_field, train_field, train_gated
 from ._files import pair_frames, read_depth, read_labels, read_mask, read_photo, write_depth, write_image
+from ._labels import LabelResult, label_settings_of, refine_labels, train_labels
 from ._model import Model, builtin_model_names, load_model
 from ._run import Progress, Summary
 from ._shapes import (
@@ -45,6 +46,7 @@ __all__ = [
     "FilterResult",
     "FreeEnergy",
     "Intrinsics",
+    "LabelResult",
     "Model",
     "Progress",
     "RestoreResult",
@@ -62,6 +64,7 @@ __all__ = [
     "experts_of",
     "gaussian_filter",
     "isomap",
+    "label_settings_of",
     "load_model",
     "pair_frames",
     "read_depth",
@@ -69,10 +72,12 @@ __all__ = [
     "read_labels",
     "read_mask",
     "read_photo",
+    "refine_labels",
     "restore_image",
     "sample_field",
     "train_field",
     "train_gated",
+    "train_labels",
     "train_shapes",
     "write_cloud",
     "write_depth",

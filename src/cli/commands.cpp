@@ -9,10 +9,12 @@ void declare_commands(Command& program) {
   add_depth_command(program);
   add_image_command(program);
   add_shape_command(program);
+  add_labels_command(program);
   Command train = program.add_command("train", "Learn a model from folders of examples");
   add_train_field_command(train);
   add_train_gated_command(train);
   add_train_shapes_command(train);
+  add_train_labels_command(train);
   add_sample_command(program);
   add_inspect_command(program);
   add_evaluate_command(program);
@@ -21,6 +23,7 @@ void declare_commands(Command& program) {
 Picture draw_model(const Model& model) {
   if (model.kind() == "field") return preview_experts(experts_of(model));
   if (model.kind() == "shapes") return preview_dictionary(dictionary_of(model));
+  if (model.kind() == "labels") return preview_kernels(label_settings_of(model));
   return preview_arrays(model);
 }
 

@@ -29,7 +29,8 @@ Summary complete_shape_frame(const ShapeArguments& arguments, Frame& frame, cons
   options.run = run;
   const ShapeResult result = complete_shape(mask.pixels, missing, arguments.model.value(), options);
 
-  frame.set(arguments.output, encode_labels(frame[arguments.output], result.labels, mask));
+  frame.set(arguments.output,
+            encode_labels(frame[arguments.output], result.labels, mask.pixels.type(), mask.palette));
   if (frame.has(arguments.probabilities)) {
     frame.set(arguments.probabilities,
               encode_probabilities(frame[arguments.probabilities], result.probabilities));

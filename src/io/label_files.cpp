@@ -23,13 +23,13 @@ std::vector<std::int64_t> grid_shape(int rows, int width, int slices) {
 }  // namespace
 
 Bytes encode_labels(const std::filesystem::path& path, const Image<std::int32_t>& labels,
-                    const ImageFile& like, int slices) {
+                    ElementType preferred, std::span<const Rgb> colors, int slices) {
   using enum ElementType;
   const Format& format = format_of(path);
   require(!format.lossy, "{}: this format is lossy, and would change the labels; use .png", path.string());
   require(slices == 1 || format.channels.empty(), "{}: only .npy holds a volume", path.string());
   const auto range = std::ranges::minmax(labels.elements());
-  const std::array types = {like.pixels.type(), uint8, uint16, int32, float32};
+  const std::array types = {preferred, uint8, uint16, int32, float32};
   const auto* type = std::ranges::find_if(types, [&](ElementType tried) {
     return format.holds(tried) && type_holds(tried, range.min, range.max);
   });
@@ -41,7 +41,7 @@ Bytes encode_labels(const std::filesystem::path& path, const Image<std::int32_t>
     std::ranges::transform(labels.elements(), array.elements<T>().begin(),
                            [](std::int32_t label) { return static_cast<T>(label); });
   });
-  std::vector<Rgb> palette = *type == uint8 ? like.palette : std::vector<Rgb>();
+  std::vector<Rgb> palette = *type == uint8 ? std::vector(colors.begin(), colors.end()) : std::vector<Rgb>();
   while (!palette.empty() && std::ssize(palette) <= range.max) {
     palette.push_back(color_of_label(static_cast<std::int32_t>(palette.size()), {}));
   }

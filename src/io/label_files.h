@@ -5,11 +5,11 @@
 
 namespace mendfield {
 
-/// In `like`'s element type if that holds the labels and the format has it, and otherwise in the narrowest
-/// that does. `like`'s palette is kept, and extended if the labels need more colours. With more than one
-/// slice, the file is slices x height x width.
+/// In the `preferred` element type if that holds the labels and the format has it, and otherwise in the
+/// narrowest that does. The palette `colors` is kept, and extended if the labels need more colours. With more
+/// than one slice, the file is slices x height x width.
 Bytes encode_labels(const std::filesystem::path& path, const Image<std::int32_t>& labels,
-                    const ImageFile& like, int slices = 1);
+                    ElementType preferred, std::span<const Rgb> colors, int slices = 1);
 
 /// NPY gets classes x (slices x) height x width. Other formats take two classes only, and get the second's
 /// probability: as floats, or from 0 to the largest whole number.

@@ -1,0 +1,1 @@
+mendfield_test(labels labels_test.cpp)
