@@ -1,0 +1,1 @@
+mendfield_benchmark(embedding embedding_bench.cpp)
