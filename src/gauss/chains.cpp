@@ -1,16 +1,14 @@
 #include "gauss/chains.h"
 
 #include <algorithm>
-#include <numeric>
-#include <unordered_map>
+#include <array>
+#include <memory>
 
 namespace mendfield {
 namespace {
 
-/// `next` is each vertex's neighbour along one axis, or -1. `part_of(vertex)` names a chain's part by its
-/// head.
-template <class PartOf>
-Chains link_chains(std::span<const int> next, int parts, const PartOf& part_of) {
+/// `next` is each vertex's neighbour along one axis, or -1.
+Chains link_chains(std::span<const int> next, std::size_t chains_per_part) {
   // Index 0 takes the writes of vertices that have no neighbour.
   std::vector<std::uint8_t> follows(next.size() + 1);
   for (const int vertex : next) follows[vertex + 1] = 1;
@@ -24,22 +22,19 @@ Chains link_chains(std::span<const int> next, int parts, const PartOf& part_of) 
     link_count += leads | follows[vertex + 1];
   }
 
-  std::vector<int> end_head(parts + 1);
-  for (const int head : std::span(heads.data(), head_count)) ++end_head[part_of(head) + 1];
-  std::partial_sum(end_head.begin(), end_head.end(), end_head.begin());
-  RawArray<int> sorted(head_count);
-  for (const int head : std::span(heads.data(), head_count)) sorted[end_head[part_of(head)]++] = head;
-
   // Most chains are short, so a loop per chain would mispredict at each. This one has no branch.
   Chains chains{RawArray<Link>(link_count), {0}};
+  Link* const links = chains.links.data();
   int link = 0;
-  for (int part = 0, head = 0; part < parts; ++part) {
-    for (int vertex = -1; head < end_head[part];) {
+  for (std::size_t head = 0; head < head_count;) {
+    const std::size_t end = head + std::min(chains_per_part, head_count - head);
+    for (int vertex = -1; head < end;) {
       const int ended = vertex >> 31;
-      vertex = (sorted[head] & ended) | (vertex & ~ended);
-      const int leads = next[vertex] >= 0 ? 1 : 0;
-      chains.links[link++] = 2U * vertex + leads;
-      vertex = next[vertex];
+      vertex = (heads[head] & ended) | (vertex & ~ended);
+      const int following = next[vertex];
+      const int leads = following >= 0 ? 1 : 0;
+      links[link++] = 2U * vertex + leads;
+      vertex = following;
       head += 1 - leads;
     }
     chains.first_link.push_back(link);
@@ -47,20 +42,25 @@ Chains link_chains(std::span<const int> next, int parts, const PartOf& part_of) 
   return chains;
 }
 
-/// Each vertex's place in a patch, or -1.
+/// Each vertex's place in a patch, or -1. A patch's vertices lie in few pages, and only those get memory.
 class Places {
  public:
-  Places(int first_new, int end_new) : first_new_(first_new), new_(end_new - first_new, -1) {}
+  explicit Places(int vertex_count) : pages_(vertex_count / kPageSize + 1) {}
 
-  int& operator[](int vertex) {
-    const auto offset = static_cast<std::size_t>(vertex - first_new_);
-    return offset < new_.size() ? new_[offset] : others_.try_emplace(vertex, -1).first->second;
+  int& operator[](unsigned vertex) {
+    std::unique_ptr<Page>& page = pages_[vertex / kPageSize];
+    if (!page) [[unlikely]] {
+      page = std::make_unique_for_overwrite<Page>();
+      page->fill(-1);
+    }
+    return (*page)[vertex % kPageSize];
   }
 
  private:
-  int first_new_;
-  std::vector<int> new_;
-  std::unordered_map<int, int> others_;
+  static constexpr unsigned kPageSize = 2048;
+  using Page = std::array<int, kPageSize>;
+
+  std::vector<std::unique_ptr<Page>> pages_;
 };
 
 }  // namespace
@@ -76,34 +76,14 @@ void Neighbours::add_previous() {
   });
 }
 
-std::vector<BlurStage> plan_stages(const Neighbours& neighbours, const VertexKey* keys) {
-  constexpr unsigned kVerticesPerPart = 2048;
-  const int axes = static_cast<int>(neighbours.next.size());
-  const std::uint64_t count = neighbours.vertex_count;
-  const int parts = static_cast<int>(std::min<std::uint64_t>(count / kVerticesPerPart + 1, kFamilyCount));
-  std::vector<Chains> all(axes);
-  parallel_for(axes, [&](int axis) {
-    const std::span next(neighbours.next[axis].data(), count);
-    if (!has_families(axes)) {
-      all[axis] = link_chains(next, parts, [&](int head) { return head / (count / parts + 1); });
-      return;
-    }
-    const bool early = axis < early_axes(axes);
-    all[axis] =
-        link_chains(next, parts, [&](int head) { return keys[head].family(early) * parts / kFamilyCount; });
-  });
-
-  std::vector<BlurStage> stages;
-  for (int axis = 0; axis < axes; ++axis) {
-    if (!has_families(axes) || axis == 0 || axis == early_axes(axes)) stages.emplace_back();
-    stages.back().push_back(std::move(all[axis]));
-  }
-  return stages;
+Chains plan_blur(const Neighbours& neighbours, int axis) {
+  constexpr std::size_t kChainsPerPart = 1024;
+  return link_chains(std::span(neighbours.next[axis].data(), neighbours.vertex_count), kChainsPerPart);
 }
 
-void plan_patch_blur(const Neighbours& neighbours, int first_new, int end_new, Patch& patch) {
+void plan_patch_blur(const Neighbours& neighbours, Patch& patch) {
   std::vector<int>& vertices = patch.vertices;
-  Places places(first_new, end_new);
+  Places places(neighbours.vertex_count);
   for (std::size_t i = 0; i < vertices.size(); ++i) places[vertices[i]] = static_cast<int>(i);
   // Each axis, from the last to the first, needs the neighbours of what the later ones need.
   for (std::size_t axis = neighbours.next.size(); axis-- > 0;) {
@@ -120,7 +100,7 @@ void plan_patch_blur(const Neighbours& neighbours, int first_new, int end_new, P
   for (const RawArray<int>& along : neighbours.next) {
     std::ranges::transform(vertices, next.begin(),
                            [&](int vertex) { return along[vertex] < 0 ? -1 : places[along[vertex]]; });
-    patch.chains.push_back(link_chains(next, 1, [](int /*head*/) { return 0; }));
+    patch.chains.push_back(link_chains(next, next.size()));
   }
 }
 

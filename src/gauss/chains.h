@@ -1,7 +1,4 @@
 // Plans the lattice's blur. Along one axis the vertices form chains, each of which is blurred in place.
-//
-// A large lattice is far larger than the cache, and a pass over it costs its trip through memory. So the
-// plans do several axes in one trip.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +6,6 @@
 #include <vector>
 
 #include "gauss/raw_array.h"
-#include "gauss/simplex.h"
 
 namespace mendfield {
 
@@ -31,25 +27,25 @@ struct Chains {
   RawArray<Link> links;
   std::vector<int> first_link;  ///< Of each part, and then the end.
 
+  [[nodiscard]] int part_count() const { return static_cast<int>(first_link.size()) - 1; }
+  [[nodiscard]] std::span<const Link> all() const { return {links.data(), &links[first_link.back()]}; }
   [[nodiscard]] std::span<const Link> part(std::size_t number) const {
     return {&links[first_link[number]], &links[first_link[number + 1]]};
   }
 };
 
-/// Consecutive axes. No chain of theirs leaves its part, so each part takes them all while it is in the
-/// cache.
-using BlurStage = std::vector<Chains>;
-
-std::vector<BlurStage> plan_stages(const Neighbours& neighbours, const VertexKey* keys);
+/// Chains come in the order of their first vertices, so a thread keeps to the rows that its own
+/// tiles use: moving a row between cores can cost more than reading it from memory.
+Chains plan_blur(const Neighbours& neighbours, int axis);
 
 /// The vertices that a tile reads: those of its slots, then any others that its own blur needs.
 struct Patch {
   std::vector<int> vertices;
-  std::vector<Chains> chains;  ///< Of places in `vertices`, in one part. Empty if the blur is done in stages.
+  std::vector<Chains> chains;  ///< Of places in `vertices`. Empty if the lattice is blurred as a whole.
 };
 
 /// Adds to the slots' vertices all that reach them, and the chains among them. This pays in two dimensions,
-/// where they are few. The tile was the first to touch the vertices in [first_new, end_new).
-void plan_patch_blur(const Neighbours& neighbours, int first_new, int end_new, Patch& patch);
+/// where they are few.
+void plan_patch_blur(const Neighbours& neighbours, Patch& patch);
 
 }  // namespace mendfield

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <bit>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "core/check.h"
@@ -68,14 +66,43 @@ RawArray<VertexKey> place_points(const Tiling& tiling, const FeatureReader& feat
   return keys;
 }
 
+/// Where a search for a key starts. Each family has a stretch of the table to itself. A tile uses few of
+/// them, so they stay in its core's cache.
+class TableLayout {
+ public:
+  explicit TableLayout(std::span<const VertexKey> keys) {
+    constexpr std::uint32_t kEntriesPerKey = 3;
+    for (const VertexKey key : keys) stretches_[key.family()].length += kEntriesPerKey;
+    for (Stretch& stretch : stretches_) stretch.first = std::exchange(size_, size_ + stretch.length);
+  }
+
+  [[nodiscard]] std::uint32_t size() const { return size_; }
+  [[nodiscard]] std::uint32_t home(VertexKey key) const {
+    const auto [first, length] = stretches_[key.family()];
+    return first + static_cast<std::uint32_t>(key.hash(32) * length >> 32U);
+  }
+  /// A search may run on past its stretch, and round the end.
+  [[nodiscard]] std::uint32_t after(std::uint32_t at) const { return at + 1 == size_ ? 0 : at + 1; }
+
+ private:
+  /// A few spare entries end the searches in a family that has no vertex.
+  struct Stretch {
+    std::uint32_t first = 0;
+    std::uint32_t length = 4;
+  };
+
+  std::array<Stretch, kFamilyCount> stretches_;
+  std::uint32_t size_ = 0;
+};
+
 /// Numbers the distinct keys of all slots in the order of their first slots: the vertices. It is an
 /// open-addressing table, which all threads fill at once.
 class VertexTable {
  public:
   VertexTable(const VertexKey* slot_keys, int slot_count, int* vertex_of_slot)
-      : bits_(std::bit_width(2U * slot_count)), table_(std::size_t{1} << bits_), keys_(slot_count + 1) {
+      : layout_({slot_keys, slot_keys + slot_count}), table_(layout_.size()), keys_(slot_count + 1) {
     const auto for_each_entry = [&](const auto& update) {
-      parallel_ranges(std::int64_t{1} << bits_, std::int64_t{8} * kSlotsPerTask,
+      parallel_ranges(layout_.size(), std::int64_t{8} * kSlotsPerTask,
                       [&](std::int64_t at, std::int64_t end) {
                         for (int& entry : std::span(&table_[at], &table_[end])) update(entry);
                       });
@@ -84,7 +111,7 @@ class VertexTable {
     // `vertex_of_slot` holds first each slot's place in the table, then its key's first slot.
     parallel_ranges(slot_count, kSlotsPerTask, [&](std::int64_t slot, std::int64_t end) {
       for (; slot < end; ++slot) {
-        __builtin_prefetch(&table_[slot_keys[std::min(slot + kLookAhead, end - 1)].hash(bits_)]);
+        __builtin_prefetch(&table_[layout_.home(slot_keys[std::min(slot + kLookAhead, end - 1)])]);
         vertex_of_slot[slot] = static_cast<int>(insert(slot_keys, static_cast<int>(slot)));
       }
     });
@@ -103,28 +130,24 @@ class VertexTable {
     for_each_entry([=](int& entry) { entry = vertex_of_slot[std::max(entry, 0)] | (entry >> 31); });
   }
 
-  [[nodiscard]] const VertexKey* keys() const { return &keys_[1]; }
-
   [[nodiscard]] Neighbours neighbours(std::span<const VertexKey> steps) const {
     Neighbours found{count_, {}, {}};
-    for (const VertexKey step : steps) {
-      int* next = found.next.emplace_back(count_).data();
-      parallel_ranges(count_, kBatch, [&](std::int64_t first, std::int64_t end) {
-        find_all(std::span(keys() + first, keys() + end), step, next + first);
-      });
-    }
+    while (found.next.size() < steps.size()) found.next.emplace_back(count_);
+    parallel_ranges(count_, kBatch, [&](std::int64_t first, std::int64_t end) {
+      for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+        find_all(std::span(&keys_[first + 1], end - first), steps[axis], &found.next[axis][first]);
+      }
+    });
     return found;
   }
 
  private:
   static constexpr int kBatch = 2048;
 
-  [[nodiscard]] std::size_t after(std::size_t at) const { return (at + 1) & ((std::size_t{1} << bits_) - 1); }
-
   /// Returns the key's place in the table. The least slot wins it, whichever thread comes first.
   std::size_t insert(const VertexKey* slot_keys, int slot) {
     constexpr auto kRelaxed = std::memory_order_relaxed;
-    for (std::size_t at = slot_keys[slot].hash(bits_);; at = after(at)) {
+    for (std::uint32_t at = layout_.home(slot_keys[slot]);; at = layout_.after(at)) {
       const std::atomic_ref entry(table_[at]);
       int held = entry.load(kRelaxed);
       while (held < 0 || slot_keys[held] == slot_keys[slot]) {
@@ -135,60 +158,75 @@ class VertexTable {
 
   /// Looks up each key + `step`. All probe at once and without a branch, so that their cache misses overlap.
   void find_all(std::span<const VertexKey> from, VertexKey step, int* vertices) const {
-    std::array<int, kBatch> open;  // NOLINT(*-member-init)
-    std::size_t open_count = from.size();
-    std::iota(open.begin(), open.end(), 0);
-    const std::size_t mask = (std::size_t{1} << bits_) - 1;
-    for (std::size_t probe = 0; open_count > 0; ++probe) {
-      const std::span searches(open.data(), std::exchange(open_count, 0));
-      for (const int i : searches) vertices[i] = table_[((from[i] + step).hash(bits_) + probe) & mask];
-      for (const int i : searches) {
-        const unsigned other_key = keys_[vertices[i] + 1] != from[i] + step ? 1 : 0;
-        open[open_count] = i;
-        open_count += other_key & (vertices[i] >= 0 ? 1U : 0U);
+    struct Search {
+      int number;
+      std::uint32_t place;
+    };
+    std::array<Search, kBatch> open;  // NOLINT(*-member-init)
+    std::size_t open_count = 0;
+    const int* const table = table_.data();
+    const VertexKey* const keys = &keys_[1];
+    for (int i = 0; i < std::ssize(from); ++i) {
+      const std::uint32_t place = layout_.home(from[i] + step);
+      vertices[i] = table[place];
+      open[open_count] = {i, place};
+      open_count += table[place] >= 0 ? 1 : 0;
+    }
+    while (open_count > 0) {
+      for (const Search search : std::span(open.data(), std::exchange(open_count, 0))) {
+        const int vertex = vertices[search.number];
+        const unsigned other_key = keys[vertex] != from[search.number] + step ? 1 : 0;
+        open[open_count] = search;
+        open_count += other_key & (vertex >= 0 ? 1U : 0U);
+      }
+      for (auto& [number, place] : std::span(open.data(), open_count)) {
+        place = layout_.after(place);
+        vertices[number] = table[place];
       }
     }
   }
 
-  unsigned bits_;
+  TableLayout layout_;
   RawArray<int> table_;       ///< Vertices, or -1.
   RawArray<VertexKey> keys_;  ///< A key for -1, and then the vertices'.
   int count_ = 0;
 };
 
 /// A vertex that one tile alone reads and splats needs no row but its own.
-void assign_rows(std::span<const int> vertex_of_slot, int vertex_count, const Tiling& tiling,
-                 Lattice& lattice) {
-  std::vector<int> next_row(vertex_count);
-  for (const int vertex : vertex_of_slot) ++next_row[vertex];
-  std::vector<std::uint8_t> borrowed(vertex_count);
+void assign_rows(std::span<const int> vertex_of_slot, const Tiling& tiling, Lattice& lattice) {
+  const int vertex_count = lattice.vertex_count;
+  std::vector<int> next_part(vertex_count);
+  for (const int vertex : vertex_of_slot) ++next_part[vertex];
+  std::vector<std::uint8_t> is_shared(vertex_count);
   for (const Tile& tile : tiling.tiles()) {
     const auto& vertices = lattice.patches[tile.index].vertices;
     for (const int vertex : std::span(vertices).subspan(lattice.corners_of(tile).slot_count()))
-      borrowed[vertex] = 1;
+      is_shared[vertex] = 1;
     lattice.most_slots = std::max(lattice.most_slots, static_cast<int>(vertices.size()));
   }
-  lattice.row_count = vertex_count;
+  // Which vertices are shared is hard to predict, so these loops write either way and do not branch.
+  lattice.shared = RawArray<SharedVertex>(vertex_count + 1);
+  int shared_count = 0;
+  int part_count = 0;
   for (int vertex = 0; vertex < vertex_count; ++vertex) {
-    const int parts = std::exchange(next_row[vertex], vertex);
-    if (parts + borrowed[vertex] == 1) continue;
-    next_row[vertex] = lattice.row_count;
-    lattice.shared.push_back({vertex, lattice.row_count, lattice.row_count + parts});
-    lattice.row_count += parts;
+    const int parts = std::exchange(next_part[vertex], part_count);
+    const int shared = is_shared[vertex] |= parts > 1 ? 1U : 0U;
+    lattice.shared[shared_count] = {vertex, part_count, part_count + parts};
+    shared_count += shared;
+    part_count += shared * parts;
   }
+  lattice.shared_count = shared_count;
   lattice.row_of_slot = RawArray<int>(vertex_of_slot.size());
+  lattice.row_of_part = RawArray<int>(part_count + 1);
+  int row = vertex_count;
   for (std::size_t slot = 0; slot < vertex_of_slot.size(); ++slot) {
-    lattice.row_of_slot[slot] = next_row[vertex_of_slot[slot]]++;
+    const int vertex = vertex_of_slot[slot];
+    const int shared = is_shared[vertex];
+    lattice.row_of_part[part_count + shared * (next_part[vertex]++ - part_count)] = row;
+    lattice.row_of_slot[slot] = vertex + shared * (row - vertex);
+    row += shared;
   }
-}
-
-void plan_patch_blurs(const Neighbours& neighbours, std::vector<Patch>& patches) {
-  std::vector<int> first_new = {0};
-  for (const Patch& patch : patches)
-    first_new.push_back(std::max(first_new.back(), std::ranges::max(patch.vertices) + 1));
-  parallel_for(static_cast<int>(patches.size()), [&](int tile) {
-    plan_patch_blur(neighbours, first_new[tile], first_new[tile + 1], patches[tile]);
-  });
+  lattice.row_count = row;
 }
 
 }  // namespace
@@ -215,12 +253,18 @@ Lattice::Lattice(const Tiling& tiling, const FeatureReader& features, AlignedVec
   Neighbours neighbours = vertices.neighbours(steps);
   const bool plane_of_pixels = features.position_only() && features.dimensions() == 2;
   if (plane_of_pixels || diagonal != nullptr) neighbours.add_previous();
+  vertex_count = neighbours.vertex_count;
+  const std::span<const int> slot_vertices(vertex_of_slot.data(), first_slot.back());
   if (plane_of_pixels) {
-    plan_patch_blurs(neighbours, patches);
+    tiling.parallel([&](const Tile& tile) { plan_patch_blur(neighbours, patches[tile.index]); });
+    assign_rows(slot_vertices, tiling, *this);
   } else {
-    stages = plan_stages(neighbours, vertices.keys());
+    chains.resize(corners);
+    parallel_for(1 + corners, [&](int task) {
+      if (task == 0) return assign_rows(slot_vertices, tiling, *this);
+      chains[task - 1] = plan_blur(neighbours, task - 1);
+    });
   }
-  assign_rows(std::span(vertex_of_slot.data(), first_slot.back()), neighbours.vertex_count, tiling, *this);
   if (diagonal != nullptr) *diagonal = own_weights(tiling, *this, neighbours);
 }
 

@@ -3,7 +3,8 @@
 //
 // Each tile numbers the vertices that it touches: its slots. It splats into slots and slices from slots,
 // which stay in the cache. The lattice's values are rows: one per vertex, in the order of first touch, and
-// then one per slot of each vertex that several tiles use, to hold that tile's part of the sum.
+// then one per slot of each vertex that several tiles use, to hold that tile's part of the sum. Those
+// come tile by tile, so that no two threads write to one cache line.
 #pragma once
 
 #include <cstdint>
@@ -50,10 +51,13 @@ struct Lattice {
   RawArray<float> weights;
   std::vector<int> first_slot;
   RawArray<int> row_of_slot;  ///< Where the slot's splat goes.
-  std::vector<SharedVertex> shared;
-  /// What each tile slices from. On a plane of pixels the tiles do the blur, and there are no stages.
+  RawArray<SharedVertex> shared;
+  RawArray<int> row_of_part;  ///< Each shared vertex's parts follow each other here.
+  /// What each tile slices from. On a plane of pixels the tiles do the blur, and `chains` is empty.
   std::vector<Patch> patches;
-  std::vector<BlurStage> stages;
+  std::vector<Chains> chains;
+  int vertex_count = 0;
+  int shared_count = 0;
   int row_count = 0;
   int most_slots = 0;  ///< In any one patch.
 };

@@ -21,13 +21,19 @@ class LatticePass final : public FilterPass {
   }
 
   void blur() override {
-    parallel_ranges(std::ssize(lattice_.shared), 1024, [&](std::int64_t begin, std::int64_t end) {
-      add_parts(std::span(lattice_.shared).subspan(begin, end - begin), stride_, rows_.data());
+    const std::span shared(lattice_.shared.data(), lattice_.shared_count);
+    parallel_ranges(std::ssize(shared), 1024, [&](std::int64_t begin, std::int64_t end) {
+      add_parts(shared.subspan(begin, end - begin), lattice_.row_of_part.data(), stride_, rows_.data());
     });
-    for (const BlurStage& stage : lattice_.stages) {
-      parallel_for(static_cast<int>(stage[0].first_link.size()) - 1, [&](int part) {
-        for (const Chains& chains : stage) blur_chains(chains.part(part), stride_, rows_.data());
-      });
+    // Moving a small lattice between cores at each axis would take longer than blurring it on one.
+    constexpr int kFewVertices = 20000;
+    for (const Chains& chains : lattice_.chains) {
+      if (lattice_.vertex_count <= kFewVertices) {
+        blur_chains(chains.all(), stride_, rows_.data());
+      } else {
+        parallel_for(chains.part_count(),
+                     [&](int part) { blur_chains(chains.part(part), stride_, rows_.data()); });
+      }
     }
   }
 

@@ -35,7 +35,6 @@ struct Group {
     return group;
   }
   static HWY_INLINE void prefetch(const float* row) {
-    if (kSize == 1) return;
     __builtin_prefetch(row);
     if (kSize > kMaxLanes / 2) __builtin_prefetch(row + kSize - 1);
   }
@@ -75,19 +74,28 @@ HWY_INLINE void with_corner_count(int corners, const Args&... args) {
 
 template <class G>
 struct SplatPoints {
+  static HWY_INLINE void add(const TileCorners& tile, int corners, float* const* origins, int point,
+                             const G& value) {
+    std::size_t at = corner_index(point, 0, corners);
+    for (int k = 0; k < corners; ++k, at += kMaxLanes) {
+      float* slot = origins[k] + tile.slots[at] * G::kSize;
+      G::load(slot).plus(tile.weights[at], value).store(slot);
+    }
+  }
+
   template <int kCorners>
   static void run(TileCorners tile, const float* gains, const float* points, std::size_t stride,
                   float* slots) {
     const int corners = kCorners > 0 ? kCorners : tile.corners;
     const auto origins = corner_origins(tile, G::kSize, slots);
-    for (int i = 0; i < tile.count; ++i) {
-      const G value = G::load(points + i * stride).times(gains[i]);
-      std::size_t at = corner_index(i, 0, corners);
-      for (int k = 0; k < corners; ++k, at += kMaxLanes) {
-        float* slot = origins[k] + tile.slots[at] * G::kSize;
-        G::load(slot).plus(tile.weights[at], value).store(slot);
-      }
+    // Neighbours often share a slot and wait for each other's sum, so the tile's two halves take turns.
+    const int half = tile.count / 2;
+    for (int i = 0, j = half; i < half; ++i, ++j) {
+      add(tile, corners, origins.data(), i, G::load(points + i * stride).times(gains[i]));
+      add(tile, corners, origins.data(), j, G::load(points + j * stride).times(gains[j]));
     }
+    if (const int last = 2 * half; last < tile.count)
+      add(tile, corners, origins.data(), last, G::load(points + last * stride).times(gains[last]));
   }
 };
 
@@ -153,7 +161,7 @@ struct Blur {
     G current = G::load(row);
     G blurred = current;
     for (std::size_t i = 0; i < last; ++i) {
-      G::prefetch(rows + links[std::min(i + kLookAhead, last)] / 2 * stride);
+      if (G::kSize > 1) G::prefetch(rows + links[std::min(i + kLookAhead, last)] / 2 * stride);
       const float tap = kTap[links[i] % 2];
       float* next_row = rows + links[i + 1] / 2 * stride;
       const G next = G::load(next_row);
@@ -177,7 +185,7 @@ struct Slice {
       G::prefetch(rows + first + vertices[std::min(slot + kLookAhead, count - 1)] * stride);
       G::load(rows + first + vertices[slot] * stride).store(slots + slot * G::kSize);
     }
-    for (const Chains& chains : patch.chains) Blur::run<kVectors>(d, 0, chains.part(0), G::kSize, slots);
+    for (const Chains& chains : patch.chains) Blur::run<kVectors>(d, 0, chains.all(), G::kSize, slots);
     if (stride == 1) return slice_one_channel(tile, gains, weight, slots, points);
     with_corner_count<SlicePoints<G>>(tile.corners, tile, gains, weight, slots, stride, points + first);
   }
@@ -185,14 +193,19 @@ struct Slice {
 
 struct AddParts {
   template <int kVectors, class D>
-  static void run(D /*d*/, std::size_t first, std::span<const SharedVertex> vertices, std::size_t stride,
-                  float* rows) {
+  static void run(D /*d*/, std::size_t first, std::span<const SharedVertex> vertices, const int* row_of_part,
+                  std::size_t stride, float* rows) {
     using G = Group<kVectors, D>;
     rows += first;
-    for (const auto [vertex, first_part, end_part] : vertices) {
-      G sum = G::load(rows + first_part * stride);
-      for (int part = first_part + 1; part < end_part; ++part)
-        sum = sum.plus(1, G::load(rows + part * stride));
+    const std::size_t last = vertices.back().end_part - 1;
+    for (std::size_t i = 0; i < vertices.size(); ++i) {
+      const auto [vertex, first_part, end_part] = vertices[i];
+      G::prefetch(rows + vertices[std::min(i + kLookAhead / 2, vertices.size() - 1)].vertex * stride);
+      G sum = G::zero();
+      for (int part = first_part; part < end_part; ++part) {
+        G::prefetch(rows + row_of_part[std::min(part + kLookAhead, last)] * stride);
+        sum = sum.plus(1, G::load(rows + row_of_part[part] * stride));
+      }
       sum.store(rows + vertex * stride);
     }
   }
@@ -208,8 +221,8 @@ void slice(const TileCorners& tile, const Patch& patch, const float* gains, floa
   for_column_groups<Slice>(stride, tile, patch, gains, weight, rows, stride, slots, points);
 }
 
-void add(std::span<const SharedVertex> vertices, std::size_t stride, float* rows) {
-  for_column_groups<AddParts>(stride, vertices, stride, rows);
+void add(std::span<const SharedVertex> vertices, const int* row_of_part, std::size_t stride, float* rows) {
+  for_column_groups<AddParts>(stride, vertices, row_of_part, stride, rows);
 }
 
 void blur(std::span<const Link> links, std::size_t stride, float* rows) {
@@ -238,8 +251,9 @@ void slice_tile(const TileCorners& tile, const Patch& patch, const float* gains,
   HWY_DYNAMIC_DISPATCH(slice)(tile, patch, gains, weight, rows, stride, slots, points);
 }
 
-void add_parts(std::span<const SharedVertex> vertices, std::size_t stride, float* rows) {
-  HWY_DYNAMIC_DISPATCH(add)(vertices, stride, rows);
+void add_parts(std::span<const SharedVertex> vertices, const int* row_of_part, std::size_t stride,
+               float* rows) {
+  HWY_DYNAMIC_DISPATCH(add)(vertices, row_of_part, stride, rows);
 }
 
 void blur_chains(std::span<const Link> links, std::size_t stride, float* rows) {

@@ -19,7 +19,8 @@ void slice_tile(const TileCorners& tile, const Patch& patch, const float* gains,
                 const float* rows, std::size_t stride, float* slots, float* points);
 
 /// Sets each vertex's row to the sum of its parts.
-void add_parts(std::span<const SharedVertex> vertices, std::size_t stride, float* rows);
+void add_parts(std::span<const SharedVertex> vertices, const int* row_of_part, std::size_t stride,
+               float* rows);
 
 /// Blurs whole chains in place with the taps (1/2, 1, 1/2).
 void blur_chains(std::span<const Link> links, std::size_t stride, float* rows);

@@ -115,7 +115,7 @@ std::vector<VertexKey> axis_steps(int dimensions) {
   VertexKey sum{0, 0};
   for (int axis = 0; axis < axes; ++axis) {
     VertexKey& step = steps[axis] = {random.bits(), random.bits()};
-    if (has_families(axes)) (axis < early_axes(axes) ? step.low : step.high) *= kFamilyCount;
+    if (axis >= axes / 2) step.high *= kFamilyCount;
     sum = sum + step;
   }
   steps.back().low -= sum.low;

@@ -15,10 +15,8 @@
 
 namespace mendfield {
 
-/// The axes fall in two halves, the early and the late. Steps along one half keep a vertex in its family for
-/// that half, which is some bits of its key. With fewer than four axes one family could hold every vertex.
-constexpr bool has_families(int axes) { return axes >= 4; }
-constexpr int early_axes(int axes) { return axes / 2; }
+/// Steps along the later half of the axes keep a vertex in its family, which is some bits of its key. They
+/// leave the first features alone, so on an image a family is the vertices at one position.
 inline constexpr std::uint32_t kFamilyCount = 512;
 
 /// Two sums modulo 2^32, since 32-bit lanes are what SIMD multiplies.
@@ -29,7 +27,7 @@ struct VertexKey {
   VertexKey operator+(VertexKey step) const { return {low + step.low, high + step.high}; }
   [[nodiscard]] std::uint64_t bits() const { return std::uint64_t{high} << 32U | low; }
   bool operator==(VertexKey other) const { return bits() == other.bits(); }
-  [[nodiscard]] std::uint32_t family(bool early) const { return (early ? low : high) % kFamilyCount; }
+  [[nodiscard]] std::uint32_t family() const { return high % kFamilyCount; }
   /// In [0, 2^table_bits).
   [[nodiscard]] std::size_t hash(unsigned table_bits) const {
     return bits() * 0x9E3779B97F4A7C15U >> (64 - table_bits);

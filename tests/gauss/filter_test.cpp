@@ -65,7 +65,7 @@ TEST(LatticeFilter, MatchesThePlainLattice) {
   }
 }
 
-TEST(LatticeFilter, BlursAPlaneOfPixelsInItsTilesAsItDoesInStages) {
+TEST(LatticeFilter, BlursAPlaneOfPixelsInItsTilesAsItDoesAsAWhole) {
   Image<float> positions(70, 130, 2);
   for (int i = 0; i < 70 * 130 * 2; ++i)
     positions.elements()[i] = static_cast<float>(i % 2 == 0 ? i / 2 % 130 : i / 260);
@@ -73,9 +73,9 @@ TEST(LatticeFilter, BlursAPlaneOfPixelsInItsTilesAsItDoesInStages) {
   for (const int channels : {1, 5}) {
     const auto values = random_image(70, 130, channels, 1, 10);
     for (const double width : {0.5, 1.0, 7.0}) {
-      const auto staged = filtered(values, {{}, positions, {width}}, options);
+      const auto whole = filtered(values, {{}, positions, {width}}, options);
       for_each_simd_target(
-          [&] { EXPECT_LT(largest_gap(filtered(values, {{width}}, options), staged), 1e-5); });
+          [&] { EXPECT_LT(largest_gap(filtered(values, {{width}}, options), whole), 1e-5); });
     }
   }
 }
