@@ -161,7 +161,7 @@ struct Blur {
     G current = G::load(row);
     G blurred = current;
     for (std::size_t i = 0; i < last; ++i) {
-      if (G::kSize > 1) G::prefetch(rows + links[std::min(i + kLookAhead, last)] / 2 * stride);
+      G::prefetch(rows + links[std::min(i + kLookAhead, last)] / 2 * stride);
       const float tap = kTap[links[i] % 2];
       float* next_row = rows + links[i + 1] / 2 * stride;
       const G next = G::load(next_row);

@@ -12,7 +12,7 @@
 
 namespace mendfield {
 
-inline constexpr int kMaxTilePoints = 4096;
+inline constexpr int kMaxTilePoints = 8192;
 
 struct Tile {
   int index = 0;

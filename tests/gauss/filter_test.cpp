@@ -34,7 +34,7 @@ TEST(ExactFilter, MatchesTheDefinition) {
 TEST(SeparableFilter, MatchesTheExactOneInAVolume) {
   const Features features{.position_widths = {0.7, 2, 1.2}};
   for (const int channels : {1, 9}) {
-    const auto values = random_image(3 * 20, 75, channels, 1, 3);
+    const auto values = random_image(3 * 20, 140, channels, 1, 3);
     for (const bool own_term : {true, false}) {
       const auto expected =
           filtered(values, features, {FilterMethod::exact, Normalization::none, own_term}, 3);
@@ -51,8 +51,8 @@ TEST(LatticeFilter, MatchesThePlainLattice) {
     int points, dimensions, channels;
     float extent;
   };
-  // More than 4096 points make tiles share vertices.
-  for (const Case& c : {Case{301, 1, 1, 200}, Case{4500, 2, 21, 30}, Case{4201, 2, 1, 9}, Case{700, 5, 3, 7},
+  // More than 8192 points make tiles share vertices, and so many vertices are blurred in parallel.
+  for (const Case& c : {Case{301, 1, 1, 200}, Case{8500, 2, 21, 30}, Case{8201, 3, 1, 40}, Case{700, 5, 3, 7},
                         Case{200, 3, 40, 5}, Case{60, 16, 9, 0.7F}}) {
     SCOPED_TRACE(c.dimensions);
     const auto features = random_image(1, c.points, c.dimensions, c.extent, 4);
@@ -66,12 +66,12 @@ TEST(LatticeFilter, MatchesThePlainLattice) {
 }
 
 TEST(LatticeFilter, BlursAPlaneOfPixelsInItsTilesAsItDoesAsAWhole) {
-  Image<float> positions(70, 130, 2);
-  for (int i = 0; i < 70 * 130 * 2; ++i)
+  Image<float> positions(100, 130, 2);
+  for (int i = 0; i < 100 * 130 * 2; ++i)
     positions.elements()[i] = static_cast<float>(i % 2 == 0 ? i / 2 % 130 : i / 260);
   const FilterOptions options{FilterMethod::lattice, Normalization::after};
   for (const int channels : {1, 5}) {
-    const auto values = random_image(70, 130, channels, 1, 10);
+    const auto values = random_image(100, 130, channels, 1, 10);
     for (const double width : {0.5, 1.0, 7.0}) {
       const auto whole = filtered(values, {{}, positions, {width}}, options);
       for_each_simd_target(
