@@ -1,8 +1,8 @@
 """Accuracy and time of shape completion, and the paper's method against its landmarks and dimensions.
 
-python bench/shapes/completion.py DATA [--plot OUT.png]
+python bench/shapes/completion.py TRAIN TRUTH HOLES... [--plot OUT.png]
 
-DATA has train/ with masks, and test/truth, test/small and test/large, in which the hole is painted 128.
+Each is a folder of masks. Those in HOLES are the ones in TRUTH with the hole painted 128.
 """
 
 import argparse
@@ -18,6 +18,8 @@ from PIL import Image
 from scipy import ndimage
 
 import mendfield
+
+DRAWS = 5  # Of landmarks, at each point of the plot.
 
 Array = NDArray[Any]
 Filler = Callable[[Array, Array], Array]
@@ -56,15 +58,22 @@ def time_against_area(model: mendfield.Model, truth: Array, missing: Array) -> N
             min(measure(filler(model, method=method), [(large[0], large[1])])[1] for _ in range(2))
             for method in ("paper", "votes")
         ]
-        print(f"{side}x{side} with {holes} holes: paper {ms[0]:.1f} ms, votes {ms[1]:.1f} ms")
+        print(f"{side}x{side} with {large[1].sum()} missing: paper {ms[0]:.1f} ms, votes {ms[1]:.1f} ms")
 
 
 def plot_sweeps(model: mendfield.Model, cases: Cases, path: Path) -> None:
     figure = Figure((8, 2.8), layout="constrained")
     sweeps = {"landmarks": [12, 20, 40, 80, 160], "dimensions": [1, 2, 3, 5, 10, 16]}
     for axes, (name, values) in zip(figure.subplots(1, 2, sharey=True), sweeps.items(), strict=True):
-        accuracies = [measure(filler(model, method="paper", **{name: value}), cases)[0] for value in values]
-        axes.plot(values, accuracies, "o-", label="paper")
+        fillers = [
+            [filler(model, method="paper", seed=seed, **{name: value}) for seed in range(DRAWS)]
+            for value in values
+        ]
+        accuracies = np.array([[measure(fill, cases)[0] for fill in draws] for draws in fillers])
+        print(
+            name, *(f"{value}: {mean:.1f}%" for value, mean in zip(values, accuracies.mean(1), strict=True))
+        )
+        axes.errorbar(values, accuracies.mean(1), accuracies.std(1, ddof=1), fmt="o-", label="paper")
         axes.axhline(measure(nearest, cases)[0], color="grey", linestyle="--", label="nearest known pixel")
         axes.set(xscale="log", xlabel=name, ylabel="hidden pixels right, %")
         axes.set_xticks(values, [str(value) for value in values])
@@ -75,19 +84,20 @@ def plot_sweeps(model: mendfield.Model, cases: Cases, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--plot", type=Path, help="draw the sweeps over the small holes, and measure no more")
+    parser.add_argument("train", type=Path)
+    parser.add_argument("truth", type=Path)
+    parser.add_argument("holes", type=Path, nargs="+")
+    parser.add_argument("--plot", type=Path, help="draw the sweeps over the last HOLES, and measure no more")
     arguments = parser.parse_args()
-    truths = [truth > 0 for truth in read_folder(arguments.data / "test/truth")]
+    truths = [truth > 0 for truth in read_folder(arguments.truth)]
     cases = {
-        size: list(
-            zip(truths, (image == 128 for image in read_folder(arguments.data / "test" / size)), strict=True)
-        )
-        for size in ("small", "large")
+        folder.name: list(zip(truths, (image == 128 for image in read_folder(folder)), strict=True))
+        for folder in arguments.holes
     }
-    masks = [mask > 0 for mask in read_folder(arguments.data / "train")]
+    last = cases[arguments.holes[-1].name]
+    masks = [mask > 0 for mask in read_folder(arguments.train)]
     if arguments.plot:
-        return plot_sweeps(mendfield.train_shapes(masks, steps=1, holes=1), cases["small"], arguments.plot)
+        return plot_sweeps(mendfield.train_shapes(masks, steps=1, holes=1), last, arguments.plot)
 
     start = time.perf_counter()
     model = mendfield.train_shapes(masks)
@@ -98,7 +108,7 @@ def main() -> None:
             f"{name:16}",
             *("{} {:.2f}% in {:.1f} ms ".format(size, *measure(fill, cases[size])) for size in cases),
         )
-    time_against_area(model, *cases["large"][0])
+    time_against_area(model, *last[0])
 
 
 if __name__ == "__main__":

@@ -91,5 +91,5 @@ int main(int argc, char** argv) {
   const auto canvas = number_classes(read_labels(argv[2]).pixels, shapes.classes, shape::kUnknown);
   const auto pixels = shape::unknown_pixels(canvas);
   require(!pixels.empty(), "the mask has no hole");
-  draw_figure(shapes, shape::Hole(canvas, pixels), argv[3]);
+  shape::draw_figure(shapes, shape::Hole(canvas, pixels), argv[3]);
 }
