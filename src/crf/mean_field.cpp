@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "core/check.h"
 #include "crf/softmax.h"
@@ -191,7 +192,10 @@ int MeanField::add_kernel(std::span<const Features> features, const KernelOption
   for (std::size_t i = 0; i < costs.size(); ++i) {
     term.compatibility.push_back(checked_weight("a compatibility", costs[i % labels * labels + i / labels]));
   }
-  for (const Features& set : features) term.filters.emplace_back(tiling_, set, options.filter, wanted);
+  std::vector<std::optional<NormalizedFilter>> filters(features.size());
+  parallel_for(static_cast<int>(filters.size()),
+               [&](int i) { filters[i].emplace(tiling_, features[i], options.filter, wanted); });
+  for (auto& filter : filters) term.filters.push_back(std::move(filter).value());
   terms_.push_back(std::move(term));
   return static_cast<int>(terms_.size()) - 1;
 }

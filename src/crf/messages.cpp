@@ -34,7 +34,7 @@ void Messages::send(const Tile& tile, const float* probabilities) {
 
 void Messages::spread() {
   for (auto& channel : channels_) {
-    for (auto& pass : channel.passes) pass.blur();
+    parallel_for(static_cast<int>(channel.passes.size()), [&](int i) { channel.passes[i].blur(); });
   }
 }
 

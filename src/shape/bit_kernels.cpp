@@ -48,8 +48,29 @@ HWY_INLINE void add_planes(const BitPlane* planes, std::size_t word, std::span<c
   }
 }
 
+/// A limit of 0 is the commonest, and needs no counting.
+void scan_for_equals(const BitPlane* planes, const Probe& probe, FunctionRef<void(int, int)> found) {
+  constexpr std::size_t kLanes = hn::MaxLanes(kWords);
+  BitPlane differs;  // NOLINT(*-member-init)
+  std::array<Bits, BitPlane::kEntries / 64 / kLanes> any;
+  for (Bits& bits : any) bits = hn::Zero(kWords);
+  for (const auto* listed : {&probe.heavy, &probe.light}) {
+    for (const std::uint16_t plane : *listed) {
+      for (std::size_t v = 0; v < any.size(); ++v)
+        any[v] = hn::Or(any[v], hn::Load(kWords, &planes[plane].words[v * kLanes]));
+    }
+  }
+  for (std::size_t v = 0; v < any.size(); ++v) hn::Store(any[v], kWords, &differs.words[v * kLanes]);
+  for (std::size_t word = 0; word < differs.words.size(); ++word) {
+    for (std::uint64_t equal = ~differs.words[word]; equal != 0 && probe.limit == 0; equal &= equal - 1) {
+      found(static_cast<int>(word) * 64 + std::countr_zero(equal), 0);
+    }
+  }
+}
+
 void scan(const BitPlane* planes, const Probe& probe, FunctionRef<void(int, int)> found) {
   constexpr std::size_t kLanes = hn::MaxLanes(kWords);
+  if (probe.limit == 0) return scan_for_equals(planes, probe, found);
   for (std::size_t word = 0; word < planes->words.size(); word += kLanes) {
     Counter counter;
     for (Bits& digit : counter) digit = hn::Zero(kWords);

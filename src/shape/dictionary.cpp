@@ -88,9 +88,10 @@ std::vector<std::vector<int>> Dictionary::look_up(const Canvas& canvas,
 }
 
 std::vector<WeightedSpot> Dictionary::sample(std::span<const int> entries) const {
+  constexpr std::size_t kMostSamples = 96;
   std::size_t total = 0;
   for (const int entry : entries) total += occurrences(entry).size();
-  std::vector<WeightedSpot> spots(std::min<std::size_t>(total, UINT8_MAX));
+  std::vector<WeightedSpot> spots(std::min(total, kMostSamples));
   auto entry = entries.begin();
   std::size_t passed = 0;
   for (std::size_t i = 0; i < spots.size(); ++i) {

@@ -25,7 +25,7 @@ class Dictionary {
   [[nodiscard]] std::vector<std::vector<int>> look_up(const Canvas& canvas,
                                                       std::span<const Pixel> centres) const;
 
-  /// At most 255 of the entries' occurrences, taken evenly.
+  /// At most 96 of the entries' occurrences, taken evenly.
   [[nodiscard]] std::vector<WeightedSpot> sample(std::span<const int> entries) const;
 
  private:

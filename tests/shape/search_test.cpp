@@ -46,7 +46,7 @@ TEST(PatchIndex, FindsWhatBruteForceFinds) {
   struct Case {
     int classes, size, step;
   };
-  for (const Case& c : {Case{2, 7, 1}, Case{5, 11, 2}, Case{9, 15, 1}}) {
+  for (const Case& c : {Case{2, 3, 1}, Case{2, 7, 1}, Case{5, 11, 2}, Case{9, 15, 1}}) {
     const MaskSet masks = random_masks(c.classes);
     const auto spots = masks.spread_spots(1100);
     const PatchIndex index(masks, spots, c.size, c.step);
@@ -56,7 +56,7 @@ TEST(PatchIndex, FindsWhatBruteForceFinds) {
       for (int i = 0; i < std::ssize(spots); ++i) {
         all[i] = {plain_distance(masks, spots[i], canvas, centre, c.size, c.step, true), i};
       }
-      for (const int limit : {Probe::kFarthest, all[0].distance}) {
+      for (const int limit : {Probe::kFarthest, all[0].distance, 0}) {
         std::vector<Match> expected = all;
         std::erase_if(expected, [&](Match match) { return match.distance > limit; });
         test::for_each_simd_target([&] {
