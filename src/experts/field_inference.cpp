@@ -12,7 +12,8 @@ namespace {
 using Vector = AlignedVector<float>;
 
 constexpr double kConvergedReduction = 1.1;
-constexpr int kLeastBurnIn = 8;
+/// Early on all energies fall together, and the scale reduction would mistake that for agreement.
+constexpr int kLeastBurnIn = 20;
 
 /// Sums of one channel over pairs of a conditional mean and a draw around it.
 class SampleMoments {
@@ -107,8 +108,7 @@ class Chains {
         energies_(states_.size()) {
     for (std::size_t chain = 0; chain < states_.size(); ++chain) {
       const float share = static_cast<float>(chain + 1) / static_cast<float>(states_.size());
-      posterior.roughen(states_[chain].data(), std::sqrt(softness_for(posterior)) * (0.7F + 0.7F * share),
-                        random_.fork(chain).fork(-1));
+      posterior.roughen(states_[chain].data(), std::sqrt(posterior.typical_variance()) * (0.4F + 0.55F * share), random_.fork(chain).fork(-1));
     }
   }
 
