@@ -75,6 +75,15 @@ TEST(Solver, MatchesCholeskyWithWideStencilsAndTwoChannels) {
   }
 }
 
+TEST(Solver, NeedsHardlyMoreIterationsForAHoleOfSixtyFourTimesTheArea) {
+  const auto iterations = [](int side) {
+    LinearSystem system(side + 2, side + 2, {}, [=](int, int y, int x) { return y % (side + 1) * (x % (side + 1)) > 0; });
+    system.add_membrane(Random(2), 0.1F);
+    return system.solve({.relative = 1e-4}).iterations;
+  };
+  EXPECT_LE(iterations(240), iterations(30) + 3);
+}
+
 TEST(Solver, GivesOneResultAtAnyThreadCount) {
   LinearSystem system = sparse_points(200, 260);
   const auto solve_with = [&](int threads) {

@@ -1,4 +1,4 @@
-// Random stencil systems, held both by the solver and as an Eigen matrix. The benchmarks use them too.
+// Random stencil systems, held both by the solver and as an Eigen matrix. 
 #pragma once
 
 #include <Eigen/SparseCore>
@@ -61,9 +61,9 @@ class LinearSystem {
     }
   }
 
-  /// First differences in 4 directions, as in the gated field. Weights drop by 1e4 across the outlines of
+  /// First differences in 4 directions, as in the gated field. Weights fall by `drop` across the outlines of
   /// blobs, and vary by 10 elsewhere; the targets are the differences of a stepped surface of range 100.
-  void add_membrane(Random random) {
+  void add_membrane(Random random, float drop = 1e-4F) {
     const auto blob = [](linear::Offset p) {
       return std::floor(1.5 * std::sin(p.x * 0.07 + 2 * std::sin(p.y * 0.03)) + 1.5 * std::cos(p.y * 0.09));
     };
@@ -72,7 +72,7 @@ class LinearSystem {
         for (const linear::Offset step : {linear::Offset{0, 1}, {1, -1}, {1, 0}, {1, 1}}) {
           const linear::Offset p{y, x};
           const auto jump = static_cast<float>(blob(p + step) - blob(p));
-          add_term({{{0, p}, -1}, {{0, p + step}, 1}}, random.log_uniform(1, 10) * (jump != 0 ? 1e-4F : 1),
+          add_term({{{0, p}, -1}, {{0, p + step}, 1}}, random.log_uniform(1, 10) * (jump != 0 ? drop : 1),
                    20 * jump + 0.3F * random.normal());
         }
       }

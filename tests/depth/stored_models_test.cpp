@@ -1,0 +1,40 @@
+// Files of format 1, and what they gave when they were stored. Neither may ever be changed.
+#include <filesystem>
+
+#include "mendfield/field.h"
+#include "support/depth_scene.h"
+#include "support/expect.h"
+
+namespace mendfield {
+namespace {
+
+const std::filesystem::path kFixtures = MENDFIELD_FIXTURES;
+
+/// Along a row of the hole, across the disc's edge.
+std::vector<float> profile(const Image<float>& image) { return {image(41, 39), image(41, 44), image(41, 47), image(41, 50), image(41, 58)}; }
+
+auto is_near(const std::vector<float>& expected) { return testing::Pointwise(testing::FloatNear(3e-3F), expected); }
+
+DepthResult complete_with(const std::string& file, const ImageView& color) {
+  return complete_depth(test::DepthScene().with_holes(), color, {.model = load_model(kFixtures / file), .method = Method::fast, .uncertainty = true});
+}
+
+TEST(StoredModels, AGatedModelGivesTheSameResult) {
+  const DepthResult guided = complete_with("gated-1.safetensors", test::DepthScene().color);
+  EXPECT_THAT(profile(guided.depth), is_near({2.2764F, 2.4326F, 2.4411F, 1.1974F, 1.1996F}));
+  EXPECT_THAT(profile(guided.stddev), is_near({0.0289F, 0.0355F, 0.0535F, 0.0079F, 0.0071F}));
+  EXPECT_THAT(profile(complete_with("gated-1.safetensors", {}).depth), is_near({2.2612F, 2.1642F, 1.9743F, 1.6866F, 1.2267F}));
+}
+
+TEST(StoredModels, AFieldCheckpointGivesTheSameResultAndResumes) {
+  const test::DepthScene scene;
+  EXPECT_THAT(profile(complete_with("field-checkpoint-1.safetensors", scene.color).depth), is_near({2.1447F, 1.7725F, 1.6149F, 1.4155F, 1.2422F}));
+
+  const auto copy = std::filesystem::path(testing::TempDir()) / "stored.checkpoint";
+  std::filesystem::copy_file(kFixtures / "field-checkpoint-1.safetensors", copy, std::filesystem::copy_options::overwrite_existing);
+  const std::vector<Example> examples = {{scene.color, scene.depth}};
+  EXPECT_THAT(train_field(examples, {.steps = 40, .batch = 2, .checkpoint = {copy}}).summary.assumptions, testing::Contains(testing::HasSubstr("at step 38")));
+}
+
+}  // namespace
+}  // namespace mendfield

@@ -1,0 +1,100 @@
+#include <filesystem>
+
+#include "mendfield/field.h"
+#include "mendfield/gated.h"
+#include "support/depth_scene.h"
+#include "support/expect.h"
+
+namespace mendfield {
+namespace {
+
+/// Rectangles of random brightness, with a disparity that follows it.
+struct Patchwork {
+  explicit Patchwork(Random random) {
+    for (int i = 0; i < 60; ++i) {
+      const int top = random.below(64);
+      const int left = random.below(64);
+      const int bottom = std::min(64, top + 4 + random.below(14));
+      const int right = std::min(64, left + 4 + random.below(14));
+      const float shade = random.uniform(20, 230);
+      for (int y = top; y < bottom; ++y) std::fill(&photo(y, left), photo.row(y) + right, shade);
+    }
+    // Two full rows fix the percentiles, so that every example has one scale.
+    std::fill_n(photo.row(0), 2 * 64, 10.0F);
+    std::fill_n(photo.row(62), 2 * 64, 240.0F);
+    std::ranges::transform(photo.elements(), disparity.elements().begin(), [](float shade) { return 20 + shade / 2; });
+  }
+
+  Image<float> photo{64, 64, 1, 128};
+  Image<float> disparity{64, 64};
+};
+
+TEST(TrainField, LearnsToUseAPhotoThatTheDepthFollows) {
+  std::vector<Patchwork> scenes;
+  std::vector<Example> joint;
+  std::vector<Example> depth_only;
+  scenes.reserve(8);
+  for (int i = 0; i < 8; ++i) {
+    const Patchwork& scene = scenes.emplace_back(Random(i));
+    joint.push_back({scene.photo, scene.disparity, DepthKind::disparity});
+    depth_only.push_back({{}, scene.disparity, DepthKind::disparity});
+  }
+  const Patchwork test(Random(100));
+  Image<float> given = test.disparity;
+  for (int y = 20; y < 40; ++y) std::fill_n(&given(y, 20), 20, 0.0F);
+  const auto error_after_training_on = [&](const std::vector<Example>& examples) {
+    const Model model = train_field(examples, {.filters = 4, .filter_size = 2, .steps = 400, .batch = 4, .patch_size = 20, .learning_rate = 0.05}).model;
+    const DepthResult result = complete_depth(given, test.photo, {.kind = DepthKind::disparity, .model = model, .sampling = {.sweeps = 5, .max_burn_in = 20}});
+    return test::mean_error(result.depth, test.disparity);
+  };
+  EXPECT_LT(error_after_training_on(joint), 0.5 * error_after_training_on(depth_only));
+}
+
+TEST(TrainGated, LowersTheErrorOfAnUntrainedGate) {
+  const test::DepthScene scene;
+  const Image<float> raw = scene.with_holes();
+  const std::vector<Example> examples = {{scene.color, raw}};
+  const auto error_after = [&](int steps) {
+    const Model model = train_gated(examples, {.steps = steps, .batch = 4, .generated = 0}).model;
+    return test::mean_error(complete_depth(scene.block_means(8), scene.color, {.model = model}).depth, scene.depth);
+  };
+  EXPECT_LT(error_after(25), 0.8 * error_after(1));
+}
+
+/// Stops a run part of the way, resumes it on another thread count, and compares with an unbroken one.
+template <class Options, class Train>
+void expect_exact_resumption(Options options, const Train& train, const std::string& name) {
+  const test::DepthScene scene;
+  const std::vector<Example> examples = {{scene.color, scene.depth}};
+  const auto unbroken = train(examples, options).model.to_bytes();
+
+  options.checkpoint.path = std::filesystem::path(testing::TempDir()) / name;
+  std::filesystem::remove(options.checkpoint.path);
+  options.run.progress = [](const Progress& progress) { return progress.done < 2; };
+  EXPECT_THROW(train(examples, options), Cancelled);
+  EXPECT_NE(load_model(options.checkpoint.path).to_bytes(), unbroken);
+
+  options.run = {.threads = 1};
+  const TrainingResult resumed = train(examples, options);
+  EXPECT_THAT(resumed.summary.assumptions, testing::Contains(testing::HasSubstr("at step 2")));
+  EXPECT_TRUE(resumed.model.to_bytes() == unbroken);
+
+  ++options.batch;
+  EXPECT_THAT([&] { train(examples, options); }, test::Refuses("it was made with batch"));
+}
+
+TEST(TrainField, ResumesExactly) { expect_exact_resumption(FieldTrainingOptions{.steps = 4, .batch = 2}, train_field, "field.checkpoint"); }
+
+TEST(TrainGated, ResumesExactly) { expect_exact_resumption(GatedTrainingOptions{.steps = 4, .batch = 2}, train_gated, "gated.checkpoint"); }
+
+TEST(Training, NamesWhatIsWrong) {
+  const test::DepthScene scene;
+  const std::vector<Example> mixed = {{scene.color, scene.depth}, {scene.color}};
+  EXPECT_THAT([] { train_field({}); }, test::Refuses("no example"));
+  EXPECT_THAT([&] { train_field(mixed); }, test::Refuses("examples 1 and 2 differ"));
+  EXPECT_THAT([&] { train_gated(mixed); }, test::Refuses("example 2 has no depth map"));
+  EXPECT_THAT([&] { train_gated(mixed, {.start = load_model("joint")}); }, test::Refuses("of kind 'field'"));
+}
+
+}  // namespace
+}  // namespace mendfield

@@ -1,0 +1,1 @@
+mendfield_test(restore restore_test.cpp)
