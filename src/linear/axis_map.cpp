@@ -98,10 +98,19 @@ AxisMap AxisMap::transposed() const {
   return map;
 }
 
-void AxisMap::apply(const float* in, float* out) const {
+AxisMap AxisMap::magnitude() const {
+  AxisMap map = *this;
+  for (float& weight : map.weights_) weight = std::abs(weight);
+  return map;
+}
+
+void AxisMap::apply(const float* in, float* __restrict out) const {
+  const float* weight = weights_.data();
   for (int i = 0; i < outputs(); ++i) {
-    const auto row = weights(i);
-    out[i] = std::transform_reduce(row.begin(), row.end(), in + first_input(i), 0.0F);
+    const float* input = in + first_input(i);
+    float sum = *weight++ * *input++;
+    for (const float* end = weights_.data() + starts_[i + 1]; weight != end;) sum += *weight++ * *input++;
+    out[i] = sum;
   }
 }
 

@@ -20,6 +20,8 @@ class AxisMap {
   /// and positive definite and keeps constants.
   [[nodiscard]] AxisMap smoothed(int half_width) const;
   [[nodiscard]] AxisMap transposed() const;
+  /// With the absolute value of each weight.
+  [[nodiscard]] AxisMap magnitude() const;
 
   [[nodiscard]] int inputs() const { return inputs_; }
   [[nodiscard]] int outputs() const { return static_cast<int>(first_inputs_.size()); }

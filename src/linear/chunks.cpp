@@ -9,9 +9,9 @@
 namespace mendfield::linear {
 namespace {
 
-constexpr int kChunksPerTask = 256;
+constexpr int kChunksPerTask = 128;
 
-std::uint8_t occupied_cells(const Grid& grid, const float* masks, int parts, std::int64_t chunk) {
+std::uint16_t occupied_cells(const Grid& grid, const float* masks, int parts, std::int64_t chunk) {
   std::array<float, kChunk> sums{};
   for (int part = 0; part < parts; ++part) {
     const float* cells = masks + part * grid.part_size() + chunk * kChunk;
@@ -19,7 +19,7 @@ std::uint8_t occupied_cells(const Grid& grid, const float* masks, int parts, std
   }
   unsigned bits = 0;
   for (unsigned i = 0; i < kChunk; ++i) bits |= static_cast<unsigned>(sums[i] != 0) << i;
-  return static_cast<std::uint8_t>(bits);
+  return static_cast<std::uint16_t>(bits);
 }
 
 }  // namespace

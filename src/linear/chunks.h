@@ -28,7 +28,7 @@ class Chunks {
 
  private:
   std::vector<int> first_cells_;
-  std::vector<std::uint8_t> occupied_;  // Per chunk, a bit for each cell.
+  std::vector<std::uint16_t> occupied_;  // Per chunk, a bit for each cell.
   std::vector<std::uint8_t> selected_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace mendfield::linear {
 namespace {
@@ -87,12 +88,28 @@ void CoarsePixels::factor(Multigrid& fine) {
     factor_coarse();
   }
   // Without a fixed pixel M would be singular. This limits its reach to a few footprints.
-  constexpr float kScreening = 0.05F;
+  constexpr float kScreening = 0.6F;
   const float screening = kScreening / footprints_->area();
   fine.chunks().for_each([&](ChunkSpan chunks) {
     blend(cells_of(fine, chunks), screening, negated_diagonal, 1, negated_diagonal);
   });
   fine.factor();
+  find_give(fine);
+}
+
+void CoarsePixels::find_give(const Multigrid& fine) {
+  // In a footprint of even stiffness, V takes back 1 / (1 + this) of a move.
+  constexpr float kEvenShare = 8;
+  footprints_->measure_magnitude(grid_, fine.stencil().coupling({}, {}), seen_);
+  footprints_->measure_magnitude(grid_, fine.softness(), give_);
+  const float area = footprints_->area();
+  std::ranges::transform(
+      give_.elements(), seen_.elements(), give_.elements().begin(),
+      [&](float softness, float diagonal) { return -area / (softness + kEvenShare / std::abs(diagonal)); });
+}
+
+void CoarsePixels::scale_by_give() {
+  std::ranges::transform(seen_.elements(), give_.elements(), seen_.elements().begin(), std::multiplies());
 }
 
 void CoarsePixels::factor_coarse() {
@@ -128,7 +145,15 @@ void CoarsePixels::precondition(const float* residual, Multigrid& fine) {
   fine.chunks().for_each(
       [&](ChunkSpan chunks) { blend(cells_of(fine, chunks), 1, residual, 0, fine.input()); });
   footprints_->add_measure_transposed(grid_, seen_, fine.input());
+  footprints_->measure(grid_, fine.input(), seen_, fine.softness());
+  scale_by_give();
+  footprints_->add_measure_transposed(grid_, seen_, fine.input());
+
   fine.cycle();
+
+  footprints_->measure(grid_, fine.output(), seen_);
+  scale_by_give();
+  footprints_->add_measure_transposed(grid_, seen_, fine.output(), fine.softness());
   footprints_->measure(grid_, fine.output(), seen_);
   change_seen([&](float seen, float /*value*/, float /*precision*/, std::size_t i) {
     return (any_free_ ? correction_.elements()[i] : 0) - seen;

@@ -3,10 +3,15 @@
 // Noisy ones add H^T L H to the operator, L being their precisions. Exact ones are constraints: the start
 // meets them, and the preconditioner
 //
-//   (I - U H) M^-1 (I - U H)^T + U C^-1 U^T
+//   P M^-1 P^T + U C^-1 U^T,   P = (I - U H) (I - V H)
 //
 // gives only directions that keep them. M is the fine multigrid, which supplies the detail that no coarse
 // pixel sees. C is a multigrid on the coarse pixels in which the exact ones are fixed.
+//
+// U is smooth, so alone it would answer a loosely coupled pixel's move by bending its stiff neighbours, at a
+// high cost in energy. V = D^-1 H^T G, with D the diagonal of M, first takes the move back from the loose
+// pixels themselves. The diagonal G is about (H D^-1 H^T)^-1 in footprints that have some, and small in even
+// ones.
 #pragma once
 
 #include <optional>
@@ -43,6 +48,9 @@ class CoarsePixels {
   template <class Change>
   void change_seen(const Change& change);
   void factor_coarse();
+  void find_give(const Multigrid& fine);
+  /// Multiplies `seen_` by -G.
+  void scale_by_give();
 
   Grid grid_;
   const Measurements* measurements_ = nullptr;
@@ -50,6 +58,7 @@ class CoarsePixels {
   bool any_noisy_ = false;
   bool any_free_ = false;
   Image<float> seen_;
+  Image<float> give_;  // -G.
   Image<float> correction_;
   Grid coarse_grid_;
   Planes coarse_free_;

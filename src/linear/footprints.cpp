@@ -9,6 +9,7 @@ namespace mendfield::linear {
 
 Footprints::Axis::Axis(int coarse, int fine, FootprintShape shape)
     : measure(shape == FootprintShape::area ? AxisMap::area(coarse, fine) : AxisMap::bicubic(coarse, fine)),
+      magnitude(measure.magnitude()),
       smooth(measure.smoothed(std::max(1, (fine / coarse + 1) / 2))),
       measure_transposed(measure.transposed()),
       smooth_transposed(smooth.transposed()),
@@ -28,7 +29,8 @@ float Footprints::area() const {
   return pixels(layout_.fine_size) / pixels(layout_.coarse_size);
 }
 
-void Footprints::shrink(AxisMap Axis::*map, const Grid& grid, const float* fine, Image<float>& coarse) {
+void Footprints::shrink(AxisMap Axis::*map, const Grid& grid, const float* fine, Image<float>& coarse,
+                        const float* weights) {
   const AxisMap& vertical = vertical_.*map;
   coarse.assign(layout_.coarse_size.y, layout_.coarse_size.x);
   parallel_rows(coarse.height(), 4 * grid.width(), [&](int y) {
@@ -36,15 +38,19 @@ void Footprints::shrink(AxisMap Axis::*map, const Grid& grid, const float* fine,
       float* sums = half_way_[0] + half_way_grid_.index(y, x);
       const int count = (grid.width() + 1 - x) / 2;
       std::fill_n(sums, count, 0.0F);
-      const auto fine_row = [&](int i) { return fine + grid.index(vertical.first_input(y) + i, x); };
-      add_rows(vertical.weights(y), fine_row, count, sums);
+      int fine_y = vertical.first_input(y);
+      for (const float factor : vertical.weights(y)) {
+        const std::ptrdiff_t first = grid.index(fine_y++, x);
+        add_row(factor, weights != nullptr ? weights + first : nullptr, fine + first, count, sums);
+      }
     }
     half_way_grid_.load_row(half_way_[0], y, rows_.row(y));
     (horizontal_.*map).apply(rows_.row(y), coarse.row(y));
   });
 }
 
-void Footprints::add_enlarged(AxisMap Axis::*map, const Grid& grid, const Image<float>& coarse, float* fine) {
+void Footprints::add_enlarged(AxisMap Axis::*map, const Grid& grid, const Image<float>& coarse, float* fine,
+                              const float* weights) {
   const AxisMap& vertical = vertical_.*map;
   parallel_rows(coarse.height(), 2 * grid.width(), [&](int y) {
     (horizontal_.*map).apply(coarse.row(y), rows_.row(y));
@@ -52,10 +58,12 @@ void Footprints::add_enlarged(AxisMap Axis::*map, const Grid& grid, const Image<
   });
   parallel_rows(grid.height(), grid.width() / 2, [&](int y) {
     for (int x = 0; x < 2; ++x) {
-      const auto wide_row = [&](int i) {
-        return half_way_[0] + half_way_grid_.index(vertical.first_input(y) + i, x);
-      };
-      add_rows(vertical.weights(y), wide_row, (grid.width() + 1 - x) / 2, fine + grid.index(y, x));
+      const std::ptrdiff_t first = grid.index(y, x);
+      int coarse_y = vertical.first_input(y);
+      for (const float factor : vertical.weights(y)) {
+        add_row(factor, weights != nullptr ? weights + first : nullptr,
+                half_way_[0] + half_way_grid_.index(coarse_y++, x), (grid.width() + 1 - x) / 2, fine + first);
+      }
     }
   });
 }
@@ -70,12 +78,17 @@ void Footprints::solve_gram(Image<float>& coarse) const {
   });
 }
 
-void Footprints::measure(const Grid& grid, const float* fine, Image<float>& coarse) {
-  shrink(&Axis::measure, grid, fine, coarse);
+void Footprints::measure(const Grid& grid, const float* fine, Image<float>& coarse, const float* weights) {
+  shrink(&Axis::measure, grid, fine, coarse, weights);
 }
 
-void Footprints::add_measure_transposed(const Grid& grid, const Image<float>& coarse, float* fine) {
-  add_enlarged(&Axis::measure_transposed, grid, coarse, fine);
+void Footprints::measure_magnitude(const Grid& grid, const float* fine, Image<float>& coarse) {
+  shrink(&Axis::magnitude, grid, fine, coarse);
+}
+
+void Footprints::add_measure_transposed(const Grid& grid, const Image<float>& coarse, float* fine,
+                                        const float* weights) {
+  add_enlarged(&Axis::measure_transposed, grid, coarse, fine, weights);
 }
 
 void Footprints::add_interpolated(const Grid& grid, Image<float>& coarse, float* fine) {

@@ -23,10 +23,13 @@ class Footprints {
   /// Fine pixels per coarse one.
   [[nodiscard]] float area() const;
 
-  /// coarse = H fine.
-  void measure(const Grid& grid, const float* fine, Image<float>& coarse);
-  /// fine += H^T coarse.
-  void add_measure_transposed(const Grid& grid, const Image<float>& coarse, float* fine);
+  /// coarse = H W fine, where the diagonal W is the plane `weights`, or 1.
+  void measure(const Grid& grid, const float* fine, Image<float>& coarse, const float* weights = nullptr);
+  /// coarse = |H| fine, which is positive wherever `fine` is.
+  void measure_magnitude(const Grid& grid, const float* fine, Image<float>& coarse);
+  /// fine += W H^T coarse.
+  void add_measure_transposed(const Grid& grid, const Image<float>& coarse, float* fine,
+                              const float* weights = nullptr);
   /// fine += U coarse. It overwrites `coarse`.
   void add_interpolated(const Grid& grid, Image<float>& coarse, float* fine);
   /// coarse = U^T fine.
@@ -38,14 +41,17 @@ class Footprints {
     Axis(int coarse, int fine, FootprintShape shape);
 
     AxisMap measure;
+    AxisMap magnitude;
     AxisMap smooth;
     AxisMap measure_transposed;
     AxisMap smooth_transposed;
     BandedCholesky gram;
   };
 
-  void shrink(AxisMap Axis::*map, const Grid& grid, const float* fine, Image<float>& coarse);
-  void add_enlarged(AxisMap Axis::*map, const Grid& grid, const Image<float>& coarse, float* fine);
+  void shrink(AxisMap Axis::*map, const Grid& grid, const float* fine, Image<float>& coarse,
+              const float* weights = nullptr);
+  void add_enlarged(AxisMap Axis::*map, const Grid& grid, const Image<float>& coarse, float* fine,
+                    const float* weights = nullptr);
   void solve_gram(Image<float>& coarse) const;
 
   Layout layout_;

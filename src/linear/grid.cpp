@@ -11,7 +11,7 @@ namespace mendfield::linear {
 Grid::Grid(int height, int width, int reach) : height_(height), width_(width), reach_(reach) {
   // One row's right margin is the next row's left one.
   const int margin = (reach + 1) / 2;
-  pitch_ = cell_columns() + margin;
+  pitch_ = round_up_to_lanes(cell_columns() + margin);
   // Chunks may cover the margin, and work on them looks as far again.
   origin_ = round_up_to_lanes(2 * margin * (pitch_ + 1) + kChunk);
   const std::int64_t cells = 2 * std::int64_t{origin_} + std::int64_t{cell_rows()} * pitch_;

@@ -13,7 +13,7 @@
 namespace mendfield::linear {
 
 /// Consecutive cells that are worked on or skipped together.
-inline constexpr int kChunk = 8;
+inline constexpr int kChunk = 16;
 inline constexpr int kParts = 4;
 
 struct Offset {

@@ -30,27 +30,28 @@ HWY_INLINE Vector accumulate(const Term& term, std::ptrdiff_t i, Vector centre, 
 /// Several chunks at once share the reads of each term and hide the additions' latency.
 template <Form form, int count>
 HWY_INLINE void run_chunks(const Step& step, std::span<const Term> terms, const int* chunks) {
-  for (int lane = 0; lane < kChunk; lane += kLanes) {
-    std::ptrdiff_t cells[count];
-    Vector sums[count];
-    Vector centres[count];
-    for (int k = 0; k < count; ++k) {
-      cells[k] = chunks[k] + lane;
-      centres[k] = form == Form::difference ? load(step.centre + cells[k]) : splat(1);
-      sums[k] = step.base != nullptr ? load(step.base + cells[k]) * centres[k] : splat(0);
-    }
-    for (const Term& term : terms) {
-      for (int k = 0; k < count; ++k) sums[k] = accumulate<form>(term, cells[k], centres[k], sums[k]);
-    }
-    for (int k = 0; k < count; ++k) {
-      store(step.scale != nullptr ? sums[k] * load(step.scale + cells[k]) : sums[k], step.out + cells[k]);
-    }
+  constexpr int kPerChunk = kChunk / kLanes;
+  constexpr int kCount = count * kPerChunk;
+  std::ptrdiff_t firsts[count];
+  std::copy_n(chunks, count, firsts);
+  const auto cell = [&](int k) { return firsts[k / kPerChunk] + k % kPerChunk * kLanes; };
+  Vector sums[kCount];
+  Vector centres[kCount];
+  for (int k = 0; k < kCount; ++k) {
+    centres[k] = form == Form::difference ? load(step.centre + cell(k)) : splat(1);
+    sums[k] = step.base != nullptr ? load(step.base + cell(k)) * centres[k] : splat(0);
   }
+  for (const Term& term : terms) {
+    for (int k = 0; k < kCount; ++k) sums[k] = accumulate<form>(term, cell(k), centres[k], sums[k]);
+  }
+  for (int k = 0; k < kCount; ++k)
+    store(step.scale != nullptr ? sums[k] * load(step.scale + cell(k)) : sums[k], step.out + cell(k));
 }
 
 template <Form form>
 void run_form(const Step step, std::span<const Term> terms, ChunkSpan chunks) {
-  constexpr int kTogether = 4;
+  // As many as fit in the registers.
+  constexpr int kTogether = std::clamp<int>((form == Form::difference ? 4 : 8) * kLanes / kChunk, 1, 4);
   std::size_t i = 0;
   for (; i + kTogether <= chunks.size(); i += kTogether) run_chunks<form, kTogether>(step, terms, &chunks[i]);
   for (; i < chunks.size(); ++i) run_chunks<form, 1>(step, terms, &chunks[i]);
@@ -172,15 +173,13 @@ void centre_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::arr
   }
 }
 
-void add_rows(std::span<const float> factors, FunctionRef<const float*(int)> rows, int count, float* out) {
-  for (int row = 0; row < std::ssize(factors); ++row) {
-    const float factor = factors[row];
-    const float* in = rows(row);
-    int i = 0;
-    for (; i + kLanes <= count; i += kLanes)
-      store(hn::MulAdd(splat(factor), load(in + i), load(out + i)), out + i);
-    for (; i < count; ++i) out[i] += factor * in[i];
+void add_row(float factor, const float* weights, const float* row, int count, float* out) {
+  int i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    const Vector scale = weights != nullptr ? splat(factor) * load(weights + i) : splat(factor);
+    store(hn::MulAdd(scale, load(row + i), load(out + i)), out + i);
   }
+  for (; i < count; ++i) out[i] += factor * (weights != nullptr ? weights[i] : 1) * row[i];
 }
 
 }  // namespace mendfield::linear::HWY_NAMESPACE
@@ -231,9 +230,9 @@ void centre_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::arr
   HWY_DYNAMIC_DISPATCH(centre_weights)(chunks, pixel, from_row, from_column, out);
 }
 
-HWY_EXPORT(add_rows);
-void add_rows(std::span<const float> factors, FunctionRef<const float*(int)> rows, int count, float* out) {
-  HWY_DYNAMIC_DISPATCH(add_rows)(factors, rows, count, out);
+HWY_EXPORT(add_row);
+void add_row(float factor, const float* weights, const float* row, int count, float* out) {
+  HWY_DYNAMIC_DISPATCH(add_row)(factor, weights, row, count, out);
 }
 
 }  // namespace mendfield::linear

@@ -45,7 +45,7 @@ void edge_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array
 void centre_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 4>& from_row,
                     const std::array<const float*, 4>& from_column, const std::array<float*, 4>& out);
 
-/// out[0 .. count) += the sum over i of factors[i] rows[i][0 .. count).
-void add_rows(std::span<const float> factors, FunctionRef<const float*(int)> rows, int count, float* out);
+/// out += factor weights row, over `count` floats. Null weights are 1.
+void add_row(float factor, const float* weights, const float* row, int count, float* out);
 
 }  // namespace mendfield::linear

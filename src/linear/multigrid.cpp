@@ -243,7 +243,7 @@ class Multigrid::Level {
 
   /// P^T A P.
   void write_galerkin(const Stencil& coarse) {
-    const auto batch_size = static_cast<std::size_t>(2 * stencil.parts());
+    const std::size_t batch_size = std::size_t{2} * stencil.parts();
     galerkin_count_ = 0;
     for (int channel = 0; channel < channels(); ++channel) {
       const Site p{channel, {}};
@@ -321,6 +321,7 @@ void Multigrid::prepare(const Grid& grid, StencilShape shape, const float* free)
 
 Stencil& Multigrid::stencil() const { return levels_[0]->stencil; }
 const Chunks& Multigrid::chunks() const { return levels_[0]->chunks; }
+const float* Multigrid::softness() const { return levels_[0]->vector(Level::kRelaxation); }
 float* Multigrid::input() const { return levels_[0]->vector(Level::kInput); }
 float* Multigrid::output() const { return levels_[0]->vector(Level::kOutput); }
 

@@ -31,6 +31,9 @@ class Multigrid {
   /// Builds the coarse operators from the couplings, those of pixels to themselves included.
   void factor();
 
+  /// After `factor`: the vector of 1 / the finest smoother's diagonal.
+  [[nodiscard]] const float* softness() const;
+
   /// Vectors of one plane per channel. `cycle` keeps the input, and the output is zero at fixed pixels.
   [[nodiscard]] float* input() const;
   [[nodiscard]] float* output() const;

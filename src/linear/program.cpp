@@ -29,7 +29,7 @@ void Program::run_one(std::size_t step, ChunkSpan chunks) const {
 }
 
 void Program::run(const Chunks& chunks) const {
-  constexpr std::size_t kFewChunks = 256;
+  constexpr std::size_t kFewChunks = 128;
   constexpr std::int64_t kLeastBand = 768;
   const ChunkSpan all = chunks.all();
   if (all.size() <= kFewChunks) {

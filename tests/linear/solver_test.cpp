@@ -77,7 +77,8 @@ TEST(Solver, MatchesCholeskyWithWideStencilsAndTwoChannels) {
 
 TEST(Solver, NeedsHardlyMoreIterationsForAHoleOfSixtyFourTimesTheArea) {
   const auto iterations = [](int side) {
-    LinearSystem system(side + 2, side + 2, {}, [=](int, int y, int x) { return y % (side + 1) * (x % (side + 1)) > 0; });
+    LinearSystem system(side + 2, side + 2, {},
+                        [=](int, int y, int x) { return y % (side + 1) * (x % (side + 1)) > 0; });
     system.add_membrane(Random(2), 0.1F);
     return system.solve({.relative = 1e-4}).iterations;
   };
