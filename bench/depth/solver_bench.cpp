@@ -26,7 +26,8 @@ double best_milliseconds(int repeats, const Work& work) {
   for (int i = 0; i < repeats; ++i) {
     const auto start = std::chrono::steady_clock::now();
     work();
-    best = std::min(best, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+    best = std::min(
+        best, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
   }
   return best;
 }
@@ -54,11 +55,13 @@ class System {
     depth::Readings readings;
     readings.map.read("depth", tiled(depth, size));
     for (int y = 0; y < size.y; ++y) {
-      for (int x = 0; x < size.x; ++x) readings.map.values(y, x) = hidden(y, x) ? NAN : readings.map.values(y, x);
+      for (int x = 0; x < size.x; ++x)
+        readings.map.values(y, x) = hidden(y, x) ? NAN : readings.map.values(y, x);
     }
     readings.to_levels(readings.map.range(), size, {}, measured_);
     const Image<float> photo = tiled(color, size);
-    inference_.prepare(load_model("gated").contents().decoded<experts::GatedField>(), {measured_, Photo::of_levels(photo), true}, {{.iterations = 5}});
+    inference_.prepare(load_model("gated").contents().decoded<experts::GatedField>(),
+                       {measured_, Photo::of_levels(photo), true}, {{.iterations = 5}});
     for (int i = 0; i <= stage; ++i) {
       inference_.gate_edges(i);
       inference_.solve(i);
@@ -70,32 +73,37 @@ class System {
     for (int k = 0; k < 4 * linear::kParts; ++k) {
       const Site p = linear::Stencil::site_of(k / 4);
       const Site q{0, p.pixel + experts::kDirections[k % 4]};
-      std::copy_n(inference_.stage(0).solver.stencil().coupling(p, q), grid().part_size(), solver_.stencil().coupling(p, q));
+      std::copy_n(inference_.stage(0).solver.stencil().coupling(p, q), grid().part_size(),
+                  solver_.stencil().coupling(p, q));
     }
     forces_.reset(grid());
     for (int part = 0; part < linear::kParts; ++part) {
       const Offset p = linear::corner_of(part);
-      forces_.add_step({.form = linear::Form::difference, .out = solver_.rhs() + grid().at(p), .centre = x_[0] + grid().at(p)});
-      for (const Offset d : experts::kDirections) forces_.add_term({solver_.stencil().coupling({0, p}, {0, p + d}), x_[0] + grid().at(p + d)});
+      forces_.add_step({.form = linear::Form::difference,
+                        .out = solver_.rhs() + grid().at(p),
+                        .centre = x_[0] + grid().at(p)});
+      for (const Offset d : experts::kDirections)
+        forces_.add_term({solver_.stencil().coupling({0, p}, {0, p + d}), x_[0] + grid().at(p + d)});
       forces_.add_step({linear::Form::scaled, solver_.rhs() + grid().at(p)});
       forces_.add_term({.a = solver_.rhs() + grid().at(p), .factor = -1});
     }
   }
 
-  /// Factors, solves from the push-pull guess, and returns the iterations. In float32 the residual's recurrence
-/// drifts, so a second round starts from the true residual.
-int solve() {
-std::copy_n(scene().start, grid().plane_size(), x_[0]);
-solver_.factor();
-int iterations = 0;
-for (int round = 0; round < 2; ++round) {
-forces_.run(solver_.chunks());
-iterations += solver_.solve(x_[0], kLimits).iterations;
-}
-return iterations;
-}
+  /// Factors, solves from the push-pull guess, and returns the iterations. In float32 the residual's
+  /// recurrence
+  /// drifts, so a second round starts from the true residual.
+  int solve() {
+    std::copy_n(scene().start, grid().plane_size(), x_[0]);
+    solver_.factor();
+    int iterations = 0;
+    for (int round = 0; round < 2; ++round) {
+      forces_.run(solver_.chunks());
+      iterations += solver_.solve(x_[0], kLimits).iterations;
+    }
+    return iterations;
+  }
 
-/// Prints Eigen's time, and the largest difference from its answer.
+  /// Prints Eigen's time, and the largest difference from its answer.
   void compare_with_cholesky(double own_milliseconds) {
     const int pixels = grid().height() * grid().width();
     std::vector<Eigen::Triplet<double>> entries;
@@ -108,9 +116,11 @@ return iterations;
     Eigen::SparseMatrix<double> matrix(pixels, pixels);
     matrix.setFromTriplets(entries.begin(), entries.end());
     Eigen::VectorXd exact;
-    const double milliseconds = best_milliseconds(1, [&] { exact = Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>>(matrix).solve(rhs); });
-    fmt::print("  Cholesky {:.0f} ms, {:.1f} times as long; largest difference {:.4f}% of the range\n", milliseconds,
-               milliseconds / own_milliseconds, 100 * (own - exact).cwiseAbs().maxCoeff() / (exact.maxCoeff() - exact.minCoeff()));
+    const double milliseconds = best_milliseconds(
+        1, [&] { exact = Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>>(matrix).solve(rhs); });
+    fmt::print("  Cholesky {:.0f} ms, {:.1f} times as long; largest difference {:.4f}% of the range\n",
+               milliseconds, milliseconds / own_milliseconds,
+               100 * (own - exact).cwiseAbs().maxCoeff() / (exact.maxCoeff() - exact.minCoeff()));
   }
 
   double bytes = 0;
@@ -151,15 +161,18 @@ void run(const ImageView& depth, const ImageView& color) {
       Random random(1);
       System system(depth, color, size, stage, [&](int, int) { return !random.chance(0.01F); });
       int iterations = 0;
-      const double milliseconds = best_milliseconds(size == frame ? 5 : 2, [&] { iterations = system.solve(); });
+      const double milliseconds =
+          best_milliseconds(size == frame ? 5 : 2, [&] { iterations = system.solve(); });
       const double pixels = static_cast<double>(size.y) * size.x;
-      fmt::print("  {}x{}: {} iterations, {:.0f} ms, {:.0f} ns and {:.0f} bytes per pixel\n", size.x, size.y, iterations,
-                 milliseconds, milliseconds * 1e6 / pixels, system.bytes / pixels);
+      fmt::print("  {}x{}: {} iterations, {:.0f} ms, {:.0f} ns and {:.0f} bytes per pixel\n", size.x, size.y,
+                 iterations, milliseconds, milliseconds * 1e6 / pixels, system.bytes / pixels);
       if (size == frame) system.compare_with_cholesky(milliseconds);
     }
     fmt::print("  Iterations with one more hole of side");
     for (const int side : {25, 50, 100, 200, 400}) {
-      System system(depth, color, frame, stage, [&](int y, int x) { return std::max(std::abs(2 * y - frame.y), std::abs(2 * x - frame.x)) < side; });
+      System system(depth, color, frame, stage, [&](int y, int x) {
+        return std::max(std::abs(2 * y - frame.y), std::abs(2 * x - frame.x)) < side;
+      });
       fmt::print(" {}: {};", side, system.solve());
     }
     fmt::print("\n");
@@ -174,5 +187,6 @@ int main(int count, char** arguments) {
     fmt::print(stderr, "Usage: solver_bench DEPTH COLOR\n");
     return 2;
   }
-  mendfield::with_threads(0, [&] { mendfield::run(mendfield::read_depth(arguments[1]), mendfield::read_photo(arguments[2])); });
+  mendfield::with_threads(
+      0, [&] { mendfield::run(mendfield::read_depth(arguments[1]), mendfield::read_photo(arguments[2])); });
 }
