@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstdint>
+#include <algorithm>
 #include <cstring>
 
 #include "core/aligned.h"
@@ -30,6 +31,8 @@ void Storage::Release::operator()(void* memory) const {
 
 void Storage::reserve(std::size_t bytes) {
   if (bytes <= capacity_) return;
+  // As a vector does, so that a video whose holes keep growing seldom allocates.
+  bytes = std::max(bytes, capacity_ + capacity_ / 2);
   memory_.reset();
   capacity_ = 0;
   memory_.reset(::operator new(bytes, AlignedAllocator<std::byte>::kAlignment));

@@ -7,12 +7,10 @@
 namespace mendfield::depth {
 namespace {
 
-/// The error gate predicts E|error|. A Gaussian's standard deviation is 1.25 times that, and a
-/// Laplace's 1.41.
-constexpr float kStddevPerMeanError = 1.3F;
-
-/// Each stage starts from the one before, so a few iterations are enough.
-constexpr linear::SolveLimits kStageLimits{.iterations = 5, .relative = 1e-3};
+/// The root mean square finds the bad pixels best, and the quantile holds its share of errors best. The
+/// standard deviation is a geometric mean of the first and of a Gaussian's with that quantile.
+constexpr float kQuantileShare = 0.5F;
+constexpr float kLogStddevsPerQuantile = 0.4977F;  // log(1.645)
 
 }  // namespace
 
@@ -60,7 +58,7 @@ void GatedCompletion::run_pass(const experts::GatedField& field, const Pass& pas
                                const DepthOptions& options, Job& job) {
   const LevelScale scale = pass.readings.to_levels(pass.range, pass.size, options, measured_);
   inference_.prepare(field, {measured_, photo, options.kind == DepthKind::depth},
-                     {kStageLimits, options.uncertainty});
+                     {experts::stage_limits(measured_), options.uncertainty});
   job.lap("prepare");
   for (int stage = 0; stage < field.stages(); ++stage) {
     job.report("stages", stages_done_++, stage_count_);
@@ -73,11 +71,14 @@ void GatedCompletion::run_pass(const experts::GatedField& field, const Pass& pas
   grid.load(inference_.estimate(field.stages() - 1), pass.depth);
   scale.to_values(pass.depth);
   if (!options.uncertainty) return;
-  grid.load(inference_.run_error_gate(), pass.stddev);
+  const linear::Planes& errors = inference_.run_error_gate();
+  pass.stddev.assign(grid.height(), grid.width());
   parallel_rows(grid.height(), grid.width(), [&](int y) {
     for (int x = 0; x < grid.width(); ++x) {
-      const float levels = std::min(kStddevPerMeanError * std::exp(pass.stddev(y, x)), kLevelSpan);
-      pass.stddev(y, x) = levels * scale.unit_per_level(pass.depth(y, x));
+      const std::ptrdiff_t i = grid.index(y, x);
+      const float log_levels = (1 - kQuantileShare) * errors[experts::kRootMeanSquare][i] +
+                               kQuantileShare * (errors[experts::kQuantile][i] - kLogStddevsPerQuantile);
+      pass.stddev(y, x) = std::min(std::exp(log_levels), kLevelSpan) * scale.unit_per_level(pass.depth(y, x));
     }
   });
   job.lap("uncertainty");

@@ -20,9 +20,9 @@ using experts::GatedField;
 
 /// Four stages that look ever closer, then the error gate.
 constexpr std::array<linear::Offset, 5> kArms = {{{0, 3}, {2, 2}, {0, 2}, {1, 1}, {0, 4}}};
-constexpr linear::SolveLimits kTrainingLimits{.iterations = 6, .relative = 0.02};
+
 /// The error gate learns in this last share of the steps, when the errors have nearly settled.
-constexpr double kErrorGateShare = 0.2;
+constexpr double kErrorGateShare = 0.3;
 /// A crop's gradient is cut to this many times the batch's median length.
 constexpr float kLongestGradient = 4;
 
@@ -36,36 +36,33 @@ class GatedTrainer : public experts::Trainer {
         field_(options.start ? options.start->contents().decoded<GatedField>()
                              : GatedField::untrained({kArms.begin(), kArms.end()}, random_.fork(-1))),
         workers_(thread_count()),
-        crop_gradients_(options.batch),
-        losses_(options.batch) {
-    for (int gate = 0; gate < field_.gates(); ++gate) {
-      for (const experts::GateMatrix& matrix : experts::kGateMatrices) {
-        optimisers_.emplace_back(fmt::format("gate{}.{}", gate, matrix.name), matrix.inputs + 1,
-                                 experts::kWidth, true);
-      }
-    }
+        lessons_(options.batch) {
+    // All tasks learn the basics together, and then coarse input gains from gates of its own.
+    if (options.start) field_.split();
+    arrays_ = field_.arrays();
+    for (const GatedField::Array& array : arrays_)
+      optimisers_.emplace_back(array.name, array.rows, experts::kWidth, true);
   }
 
   double step(int number) override {
-    const bool with_error_gate = options_.start || number >= (1 - kErrorGateShare) * options_.steps - 1;
+    const int error_start = options_.start ? 0 : static_cast<int>((1 - kErrorGateShare) * options_.steps);
     parallel_for(options_.batch, [&](int i) {
       Worker& worker = workers_[thread_index()];
-      with_threads(1,
-                   [&] { learn_crop(worker, std::int64_t{number} * options_.batch + i, with_error_gate); });
+      with_threads(
+          1, [&] { learn_crop(worker, std::int64_t{number} * options_.batch + i, number >= error_start); });
     });
     const std::vector<float> gradient = sum_clipped_gradients();
-    const float rate = rate_ * experts::rate_schedule(number, options_.steps);
-    auto optimiser = optimisers_.begin();
-    for (int gate = 0; gate < (with_error_gate ? field_.gates() : field_.stages()); ++gate) {
-      for (const experts::GateMatrix& matrix : experts::kGateMatrices) {
-        const std::ptrdiff_t first = GatedField::first_parameter(gate) + matrix.first;
-        const int count = matrix.end() - matrix.first;
-        (optimiser++)
-            ->step(std::span(gradient).subspan(first, count), rate,
-                   std::span(field_.parameters).subspan(first, count));
-      }
+    for (std::size_t i = 0; i < arrays_.size(); ++i) {
+      const GatedField::Array& array = arrays_[i];
+      const int start = array.gate == field_.stages() ? error_start : 0;
+      if (number < start || std::ranges::count(lessons_, array.set, &Lesson::set) == 0) continue;
+      optimisers_[i].step(std::span(gradient).subspan(array.first, array.size()),
+                          rate_ * experts::rate_schedule(number - start, options_.steps - start),
+                          std::span(field_.parameters).subspan(array.first, array.size()));
     }
-    return std::reduce(losses_.begin(), losses_.end()) / options_.batch;
+    double loss = 0;
+    for (const Lesson& lesson : lessons_) loss += lesson.loss / options_.batch;
+    return loss;
   }
 
   void store_model(ModelContents& contents) const override { field_.store(contents); }
@@ -76,7 +73,7 @@ class GatedTrainer : public experts::Trainer {
 
   void restore(const ModelContents& checkpoint) override {
     GatedField stored = GatedField::from(checkpoint);
-    require(stored.arms == field_.arms, "its gates differ from this run's");
+    require(stored.arms == field_.arms && stored.sets() == field_.sets(), "its gates differ from this run's");
     field_ = std::move(stored);
     for (experts::Optimiser& optimiser : optimisers_) optimiser.restore(checkpoint);
   }
@@ -88,9 +85,18 @@ class GatedTrainer : public experts::Trainer {
     experts::GatedGradient gradient;
   };
 
+  /// What one crop gave.
+  struct Lesson {
+    int set = 0;
+    std::vector<float> gradient;
+    double loss = 0;
+  };
+
   void learn_crop(Worker& worker, std::int64_t number, bool with_error_gate) {
     Random random = random_.fork(number);
-    const depth::Task task = depth::task_of(number);
+    // Each set of gates gets half of the crops.
+    const depth::Task task =
+        field_.sets() == 2 && number % 3 == 0 ? depth::Task::coarse : depth::task_of(number);
     depth::Crop& crop = worker.crop;
     if (random.uniform() < options_.generated) {
       generate_crop(random, scenes_, crop);
@@ -98,20 +104,22 @@ class GatedTrainer : public experts::Trainer {
       scenes_.draw(random, task != depth::Task::coarse, crop);
     }
     pose_task(task, random, crop, worker.measured);
-    std::vector<float>& gradient = crop_gradients_[number % options_.batch];
-    gradient.assign(field_.parameters.size(), 0);
-    losses_[number % options_.batch] =
-        worker.gradient
-            .add(field_, {worker.measured, Photo::of_levels(crop.colour), crop.metric},
-                 {crop.levels, crop.cost}, {kTrainingLimits, with_error_gate}, gradient.data())
-            .estimate;
+    // The gradient's solves start from zero, so training takes one more iteration.
+    const linear::SolveLimits limits{experts::stage_limits(worker.measured).iterations + 1, 0.02};
+    Lesson& lesson = lessons_[number % options_.batch];
+    lesson.set = field_.set_for(worker.measured.is_coarse());
+    lesson.gradient.assign(field_.set_size(), 0);
+    lesson.loss = worker.gradient
+                      .add(field_, {worker.measured, Photo::of_levels(crop.colour), crop.metric},
+                           {crop.levels, crop.cost}, {limits, with_error_gate}, lesson.gradient.data())
+                      .estimate;
   }
 
   /// Only the stages' part is clipped: cutting the error gate's large gradients would make it overconfident.
   [[nodiscard]] std::vector<float> sum_clipped_gradients() const {
     const std::ptrdiff_t clipped = GatedField::first_parameter(field_.stages());
     std::vector<float> lengths;
-    for (const auto& gradient : crop_gradients_) {
+    for (const auto& [set, gradient, loss] : lessons_) {
       const float length = std::sqrt(
           std::transform_reduce(gradient.begin(), gradient.begin() + clipped, gradient.begin(), 1e-20F));
       lengths.push_back(std::isfinite(length) ? length : INFINITY);
@@ -122,8 +130,9 @@ class GatedTrainer : public experts::Trainer {
     for (int i = 0; i < options_.batch; ++i) {
       if (std::isinf(lengths[i])) continue;
       const float share = std::min(1.0F, kLongestGradient * sorted[sorted.size() / 2] / lengths[i]);
-      for (std::ptrdiff_t k = 0; k < std::ssize(sum); ++k)
-        sum[k] += (k < clipped ? share : 1) * crop_gradients_[i][k];
+      float* own = &sum[lessons_[i].set * field_.set_size()];
+      for (std::ptrdiff_t k = 0; k < field_.set_size(); ++k)
+        own[k] += (k < clipped ? share : 1) * lessons_[i].gradient[k];
     }
     return sum;
   }
@@ -133,10 +142,10 @@ class GatedTrainer : public experts::Trainer {
   Random random_;
   depth::TrainingScenes scenes_;
   GatedField field_;
+  std::vector<GatedField::Array> arrays_;
   std::vector<experts::Optimiser> optimisers_;
   std::deque<Worker> workers_;
-  std::vector<std::vector<float>> crop_gradients_;
-  std::vector<double> losses_;
+  std::vector<Lesson> lessons_;
 };
 
 }  // namespace

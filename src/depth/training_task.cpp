@@ -144,6 +144,18 @@ float add_noise(Random& random, Measurements& measured) {
   return noise;
 }
 
+/// A sensor's noise is in the truth too. Without this the error gate would learn that of the examples' few
+/// sensors.
+void roughen(Random& random, Crop& crop) {
+  const float height = random.log_uniform(0.05F, 0.7F);
+  const int side = 1 + random.below(4);
+  std::array<float, kCropSize> bumps{};
+  for (int y = 0; y < kCropSize; ++y) {
+    for (int x = 0; y % side == 0 && x < kCropSize; x += side) bumps[x / side] = height * random.normal();
+    for (int x = 0; x < kCropSize; ++x) crop.levels(y, x) += bumps[x / side];
+  }
+}
+
 }  // namespace
 
 Task task_of(std::int64_t i) {
@@ -154,6 +166,7 @@ Task task_of(std::int64_t i) {
 }
 
 void pose_task(Task task, Random& random, Crop& crop, Measurements& measured) {
+  if (crop.metric && random.chance(0.3F)) roughen(random, crop);
   measured.size = {kCropSize, kCropSize};
   measured.values = crop.levels;
   measured.precision.assign(kCropSize, kCropSize, 1, linear::kExact);

@@ -5,6 +5,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "experts/dense_layer.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -38,6 +39,16 @@ HWY_INLINE void add_outer_product(const float* const (&scalars)[kRows], std::ptr
   }
 }
 
+/// Adds the next kWidth channels. Unrolled, every address is a register plus a constant, which Intel's CPUs
+/// decode together with the multiply-add.
+template <std::ptrdiff_t stride>
+HWY_INLINE void add_channels(const float* (&scalars)[kRows], const float* weights, Sums& sums) {
+#pragma GCC unroll 16
+  for (std::ptrdiff_t c = 0; c < kWidth; ++c)
+    add_outer_product(scalars, c * stride, weights + c * kWidth, sums);
+  for (const float*& scalar : scalars) scalar += kWidth * stride;
+}
+
 HWY_INLINE Vector finish(const Layer& layer, Vector sum, std::ptrdiff_t i) {
   const Vector leaked = sum * hn::Set(kFloats, kLeak);
   if (layer.activate) return hn::Max(sum, leaked);
@@ -52,14 +63,19 @@ void apply_layer(const Layer layer, int pixels, float* out) {
       sums[k / kVectors][k % kVectors] = load_or_zero(layer.bias, k % kVectors * kLanes) +
                                          load_or_zero(layer.addend, first * kWidth + k * kLanes);
     }
+    for (std::ptrdiff_t row = 0; row < kRows; ++row) hwy::Prefetch(out + (first + row) * kWidth);
     const float* weights = layer.weights;
     for (const LayerInput& input : layer.inputs) {
       const float* scalars[kRows];
       for (std::ptrdiff_t row = 0; row < kRows; ++row) scalars[row] = input.data + input.offsets[first + row];
-      const std::ptrdiff_t stride = input.stride;
-      const std::ptrdiff_t end = input.channels * stride;
-      for (std::ptrdiff_t at = 0; at < end; at += stride, weights += kWidth)
-        add_outer_product(scalars, at, weights, sums);
+      for (std::ptrdiff_t ahead = first + kRows;
+           !input.planar && ahead < std::min<std::ptrdiff_t>(first + 2 * kRows, pixels); ++ahead) {
+        hwy::Prefetch(input.data + input.offsets[ahead]);
+      }
+      for (int done = 0; done < input.channels; done += kWidth, weights += kWidth * kWidth) {
+        input.planar ? add_channels<kPlanarStride>(scalars, weights, sums)
+                     : add_channels<1>(scalars, weights, sums);
+      }
     }
     for (std::ptrdiff_t k = 0; k < kRows * kVectors; ++k) {
       const std::ptrdiff_t i = first * kWidth + k * kLanes;
@@ -77,7 +93,7 @@ void add_layer_gradient(std::span<const LayerInput> inputs, const float* sum_gra
       for (std::ptrdiff_t k = 0; k < kRows * kVectors; ++k)
         sums[k / kVectors][k % kVectors] = hn::LoadU(kFloats, weights + k * kLanes);
       for (std::ptrdiff_t row = 0; row < kRows; ++row)
-        scalars[row] = input.data + (first + row) * input.stride;
+        scalars[row] = input.data + (first + row) * input.stride();
       for (std::ptrdiff_t n = 0; n < pixels; ++n)
         add_outer_product(scalars, input.offsets[n], sum_gradient + n * kWidth, sums);
       for (std::ptrdiff_t k = 0; k < kRows * kVectors; ++k)

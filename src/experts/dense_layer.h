@@ -4,20 +4,26 @@
 
 #include <span>
 
+#include "linear/grid.h"
+
 namespace mendfield::experts {
 
 inline constexpr int kWidth = 16;
-/// Pixel counts and channel counts are multiples of this.
+/// Pixel counts are multiples of this.
 inline constexpr int kBatch = 8;
 /// The activation is max(v, kLeak v).
 inline constexpr float kLeak = 0.125F;
 
-/// Channel c of pixel n is `data[offsets[n] + c * stride]`.
+inline constexpr int kPlanarStride = linear::kChunk;
+
+/// Channel c of pixel n is `data[offsets[n] + c * stride()]`.
 struct LayerInput {
   const float* data = nullptr;
   const int* offsets = nullptr;
-  int channels = kWidth;
-  int stride = 1;
+  int channels = kWidth;  ///< A multiple of kWidth.
+  bool planar = false;
+
+  [[nodiscard]] std::ptrdiff_t stride() const { return planar ? kPlanarStride : 1; }
 };
 
 /// Arrays hold kWidth floats per pixel, or per input channel.

@@ -108,7 +108,9 @@ class Chains {
         energies_(states_.size()) {
     for (std::size_t chain = 0; chain < states_.size(); ++chain) {
       const float share = static_cast<float>(chain + 1) / static_cast<float>(states_.size());
-      posterior.roughen(states_[chain].data(), std::sqrt(posterior.typical_variance()) * (0.4F + 0.55F * share), random_.fork(chain).fork(-1));
+      posterior.roughen(states_[chain].data(),
+                        std::sqrt(posterior.typical_variance()) * (0.4F + 0.55F * share),
+                        random_.fork(chain).fork(-1));
     }
   }
 

@@ -18,10 +18,10 @@ struct FieldGradient {
 class FieldPosterior {
  public:
   /// One set of measurements per channel. Coarse pixels in one need the other to be exact.
-  /// If `cliques` is given, only those whose top left pixel is 1 in it count. The field
+  /// If `counted` is given, only the cliques whose top left pixel is 1 in it count. The field
   /// and the measurements must stay as they are until the next call.
   void prepare(const ExpertField& field, std::span<const linear::Measurements> channels,
-               const Image<float>* cliques = nullptr);
+               const Image<float>* counted = nullptr);
 
   [[nodiscard]] const linear::Grid& grid() const { return grid_; }
   [[nodiscard]] const ExpertField& field() const { return *field_; }

@@ -28,7 +28,7 @@ class MixInputs {
  public:
   MixInputs(const GatePass& pass, const GateBlock& block) : count_(pass.earlier_state != nullptr ? 2 : 1) {
     compute_features(pass.source, block.part, block.chunks, features_.data());
-    inputs_[0] = {features_.data(), block.features.data(), kFeatureCount, kChunk};
+    inputs_[0] = {features_.data(), block.features.data(), kFeatureCount, true};
     if (count_ == 2) inputs_[1] = own(pass.earlier_state + block.first_value)[0];
   }
   [[nodiscard]] std::span<const LayerInput> all() const { return {inputs_.data(), count_}; }

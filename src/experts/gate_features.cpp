@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include "experts/contrast-inl.h"
+#include "experts/surroundings.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mendfield::experts::HWY_NAMESPACE {
@@ -91,7 +92,7 @@ HWY_INLINE void store_neighbour_features(const FeatureSource& source, const Wind
   for (int ring = 0; ring < 2; ++ring) {
     const Pull pull(source, window, ring, p);
     store(signed_step(pull.step), slot(out, kPulls + ring));
-    store(fast_log(pull.total + splat(1e-4F)) * splat(0.3F), slot(out, kRingSupports + ring));
+    store(rough_log(pull.total + splat(1e-4F), 0.2F), slot(out, kRingSupports + ring));
   }
   Vector chroma = splat(0);
   for (const int d : {0, 2}) {
@@ -110,29 +111,36 @@ HWY_INLINE void store_own_features(const FeatureSource& source, std::ptrdiff_t p
   store(hn::MulAdd(load(scene.colour[0] + p), splat(0.005F), splat(-1)), slot(out, kBrightness));
   store(splat(1) - load(scene.free + p), slot(out, kIsExact));
   const Vector precision = load(scene.precision + p) + splat(scene.coarse_precision);
-  const Vector noise =
-      hn::MulAdd(fast_log(splat(1) + splat(4) / (precision + splat(1e-6F))), splat(0.25F), splat(0.25F));
+  const Vector noise = rough_log(splat(1) + splat(4) / (precision + splat(1e-6F)), 0.175F) + splat(0.25F);
   store(hn::IfThenElseZero(precision > splat(0), noise), slot(out, kNoise));
   store(hn::Min(load(scene.cell_gap + cell), splat(4)) * splat(0.5F), slot(out, kGap));
   for (int axis = 0; axis < 2; ++axis)
     store(signed_step(splat(4) * load(scene.cell_slope[axis] + cell)), slot(out, kSlopes + axis));
-  const Vector aside =
-      source.doubt != nullptr ? hn::Abs(load(source.doubt + p)) : load(scene.cell_trust + cell);
-  store(fast_log(aside + splat(kFlatStep)) * splat(0.4F), slot(out, kAside));
+  store(rough_log(load(scene.cell_trust + cell) + splat(kFlatStep), 0.28F), slot(out, kAside));
   store(splat(std::min(scene.log2_ratio, 4.5F) / 3), slot(out, kRatio));
   store(splat(scene.has_photo ? 0 : -1), slot(out, kHasPhoto));
   store(splat(scene.metric ? 1 : 0), slot(out, kIsMetric));
 }
 
+HWY_INLINE void store_error_features(const FeatureSource& source, std::ptrdiff_t p, std::ptrdiff_t cell,
+                                     float* out) {
+  store(rough_log(hn::Abs(load(source.doubt + p)) + splat(kFlatStep), 0.28F), slot(out, kAside));
+  constexpr std::array<int, Surroundings::kChannels> kReplaced = {kBrightness, kSlopes, kSlopes + 1};
+  for (int c = 0; c < Surroundings::kChannels; ++c)
+    store(load(source.surroundings + c * source.scene.grid.part_size() + cell), slot(out, kReplaced[c]));
+}
+
 void compute_features(const FeatureSource& shared, int part, linear::ChunkSpan chunks, float* features) {
   // A local copy tells the compiler that the stores cannot change the pointers.
   const ScenePlanes scene = shared.scene;
-  const FeatureSource source{scene, shared.estimate, shared.doubt};
+  const FeatureSource source{scene, shared.estimate, shared.doubt, shared.surroundings};
   const Window window(scene.grid, part);
   for (const int chunk : chunks) {
     for (int lane = 0; lane < kChunk; lane += kLanes) {
       store_neighbour_features(source, window, window.first + chunk + lane, features + lane);
       store_own_features(source, window.first + chunk + lane, chunk + lane, features + lane);
+      if (source.doubt != nullptr)
+        store_error_features(source, window.first + chunk + lane, chunk + lane, features + lane);
     }
     features += kFloatsPerChunk;
   }

@@ -23,7 +23,7 @@ enum Feature {
   kNoise,
   kGap,
   kSlopes,               ///< Along y and x.
-  kAside = kSlopes + 2,  ///< The slopes' trust or, for the uncertainty gate, the doubt.
+  kAside = kSlopes + 2,  ///< The slopes' trust.
   kRatio,
   kHasPhoto,
   kIsMetric,
@@ -38,7 +38,10 @@ inline constexpr int kFloatsPerChunk = kFeatureCount * linear::kChunk;
 struct FeatureSource {
   const ScenePlanes& scene;
   const float* estimate = nullptr;
-  const float* doubt = nullptr;  ///< Optional: a variance, in levels squared.
+  /// For the error gate, which reads a variance in levels squared in place of kAside...
+  const float* doubt = nullptr;
+  /// ...and the channels of Surroundings in place of kBrightness and kSlopes.
+  const float* surroundings = nullptr;
 };
 
 void compute_features(const FeatureSource& source, int part, linear::ChunkSpan chunks, float* features);

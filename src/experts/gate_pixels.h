@@ -13,7 +13,7 @@ namespace mendfield::experts {
 
 /// The pixels of one part of a few chunks. Their features fit the first-level cache.
 struct GateBlock {
-  static constexpr int kChunks = 12;
+  static constexpr int kChunks = 6;
   static constexpr int kPixels = kChunks * linear::kChunk;
   using Offsets = std::array<int, kPixels>;
 

@@ -6,15 +6,15 @@
 namespace mendfield::experts {
 namespace {
 
-std::string array_name(int gate, const GateMatrix& matrix) {
-  return fmt::format("gate{}.{}", gate, matrix.name);
+std::string array_name(int set, int gate, const GateMatrix& matrix) {
+  return fmt::format("{}gate{}.{}", set == 0 ? "" : "coarse.", gate, matrix.name);
 }
 
 }  // namespace
 
 GatedField GatedField::untrained(std::vector<linear::Offset> arms, Random random) {
   GatedField field{std::move(arms), {}};
-  field.parameters.resize(first_parameter(field.gates()));
+  field.parameters.resize(field.set_size());
   for (int gate = 0; gate < field.gates(); ++gate) {
     for (const GateMatrix& matrix : {kMix, kSpread}) {
       for (int i = matrix.first; i < matrix.bias(); ++i) {
@@ -33,26 +33,44 @@ GatedField GatedField::from(const ModelContents& contents) {
           "the gated model is damaged: it needs two or more gates, with arms of 0 to {} pixels", kGateReach);
   GatedField field;
   for (std::size_t i = 0; i < arms.size(); i += 2) field.arms.push_back({arms[i], arms[i + 1]});
-  for (int gate = 0; gate < field.gates(); ++gate) {
-    for (const GateMatrix& matrix : kGateMatrices) {
-      const auto values = contents.get<float>(array_name(gate, matrix), {matrix.inputs + 1, kWidth});
-      field.parameters.insert(field.parameters.end(), values.begin(), values.end());
+  // Every array is checked before the memory for the next is taken.
+  for (int set = 0; set < (contents.tensors.contains(array_name(1, 0, kMix)) ? 2 : 1); ++set) {
+    for (int gate = 0; gate < field.gates(); ++gate) {
+      for (const GateMatrix& matrix : kGateMatrices) {
+        const auto values = contents.get<float>(array_name(set, gate, matrix), {matrix.inputs + 1, kWidth});
+        field.parameters.insert(field.parameters.end(), values.begin(), values.end());
+      }
     }
   }
   return field;
+}
+
+void GatedField::split() {
+  if (sets() == 2) return;
+  parameters.resize(2 * set_size());
+  std::copy_n(parameters.begin(), set_size(), parameters.begin() + set_size());
+}
+
+std::vector<GatedField::Array> GatedField::arrays() const {
+  std::vector<Array> result;
+  for (int set = 0; set < sets(); ++set) {
+    for (int gate = 0; gate < gates(); ++gate) {
+      for (const GateMatrix& matrix : kGateMatrices) {
+        result.push_back({array_name(set, gate, matrix), set, gate, matrix.inputs + 1,
+                          set * set_size() + first_parameter(gate) + matrix.first});
+      }
+    }
+  }
+  return result;
 }
 
 void GatedField::store(ModelContents& contents) const {
   std::vector<int> steps;
   for (const linear::Offset arm : arms) steps.insert(steps.end(), {arm.y, arm.x});
   contents.put<int>("arms", {gates(), 2}, steps);
-  for (int gate = 0; gate < gates(); ++gate) {
-    for (const GateMatrix& matrix : kGateMatrices) {
-      contents.put<float>(
-          array_name(gate, matrix), {matrix.inputs + 1, kWidth},
-          std::span(parameters).subspan(first_parameter(gate) + matrix.first, matrix.end() - matrix.first));
-    }
-  }
+  for (const Array& array : arrays())
+    contents.put<float>(array.name, {array.rows, kWidth},
+                        std::span(parameters).subspan(array.first, array.size()));
 }
 
 }  // namespace mendfield::experts

@@ -14,6 +14,28 @@ constexpr float kSoftness = 0.03F;
 
 float soft_abs(float error) { return std::sqrt(error * error + kSoftness * kSoftness); }
 
+/// A loss of u = log(|error| / prediction), and its derivative by u.
+struct Penalty {
+  float value;
+  float slope;
+};
+
+/// A Gaussian's negative log-likelihood, which is least where the prediction is the root mean square. Past
+/// kOutlier it grows as a logarithm, so that one outlier cannot wreck a step.
+Penalty gaussian_penalty(float u) {
+  constexpr float kOutlier = 2.5F;
+  const float square = std::exp(2 * std::min(u, kOutlier));
+  return {square * (0.5F + std::max(u - kOutlier, 0.0F)) - u, square - 1};
+}
+
+/// The pinball loss with its kink rounded off, which is least at the kCoverage quantile.
+Penalty quantile_penalty(float u) {
+  constexpr float kRounding = 0.05F;
+  constexpr float kWeight = 8;
+  const float size = std::sqrt(u * u + kRounding * kRounding);
+  return {kWeight * (size / 2 + (kCoverage - 0.5F) * u), kWeight * (u / size / 2 + kCoverage - 0.5F)};
+}
+
 }  // namespace
 
 GatedLoss GatedGradient::add(const GatedField& field, const GatedInput& input, const GatedTarget& target,
@@ -89,19 +111,21 @@ void GatedGradient::stage_backward(int index, const linear::SolveLimits& limits,
 }
 
 double GatedGradient::error_gate_backward(float* gradient) {
-  // Past this many expected errors the loss grows as a logarithm, so that one outlier cannot wreck a step.
-  constexpr float kOutlier = 30;
   const int index = inference_.field().stages();
-  const float* log_scale = inference_.run_error_gate();
+  const linear::Planes& predicted = inference_.run_error_gate();
   const float* x = inference_.estimate(index - 1);
-  output_gradients_.reset(inference_.scene().grid, 1);
+  output_gradients_.reset(inference_.scene().grid, kErrorOutputCount);
   const auto count = static_cast<float>(scored_.size());
   double loss = 0;
   for (const std::ptrdiff_t i : scored_) {
-    const float log_ratio = std::log(soft_abs(x[i] - planes_[kTruth][i])) - log_scale[i];
-    const float ratio = std::min(std::exp(log_ratio), kOutlier);
-    loss += (log_scale[i] + ratio * (1 + std::max(log_ratio - std::log(kOutlier), 0.0F))) / count;
-    output_gradients_[0][i] = (1 - ratio) / count;
+    const float log_error = std::log(soft_abs(x[i] - planes_[kTruth][i]));
+    const auto add = [&](ErrorOutput output, auto penalise) {
+      const Penalty penalty = penalise(log_error - predicted[output][i]);
+      loss += penalty.value / count;
+      output_gradients_[output][i] = -penalty.slope / count;
+    };
+    add(kRootMeanSquare, gaussian_penalty);
+    add(kQuantile, quantile_penalty);
   }
   float* state_gradient = state_gradient_.zeroed(inference_.pixels().value_count());
   run_gate_backward(inference_.gate_pass(index), {output_gradients_, state_gradient, nullptr, gradient},

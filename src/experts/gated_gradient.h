@@ -12,13 +12,14 @@ struct GatedTarget {
 
 struct GatedLoss {
   double estimate = 0;  ///< Over stages: their weight times (MAE + 0.9 RMSE).
-  double error = 0;     ///< The error gate's Laplace negative log-likelihood.
+  double error = 0;     ///< The sum of the error gate's two losses.
 };
 
 class GatedGradient {
  public:
   /// Adds the gradient of `estimate` to the stages' parameters and, with `options.uncertainty`, that of
-  /// `error` to the error gate's. The error gate does not steer the stages.
+  /// `error` to the error gate's. The error gate does not steer the stages. `gradient` is of the one set
+  /// of gates that serves this input.
   GatedLoss add(const GatedField& field, const GatedInput& input, const GatedTarget& target,
                 GatedInference::Options options, float* gradient);
 

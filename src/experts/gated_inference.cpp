@@ -39,14 +39,16 @@ const float* GatedInference::estimate(int index) {
 
 GatePass GatedInference::gate_pass(int index) {
   const bool is_error_gate = index == field_->stages();
+  const std::ptrdiff_t set = field_->set_for(scene_.coarse() != nullptr) * field_->set_size();
   return {.pixels = pixels_,
-          .source = {scene(), estimate(index - 1), is_error_gate ? doubt_[0] : nullptr},
-          .parameters = field_->parameters.data() + GatedField::first_parameter(index),
+          .source = {scene(), estimate(index - 1), is_error_gate ? doubt_[0] : nullptr,
+                     is_error_gate ? surroundings_.cells() : nullptr},
+          .parameters = field_->parameters.data() + set + GatedField::first_parameter(index),
           .arm = field_->arms[index],
           .earlier_state = index > 0 ? stage(index - 1).state.data() : nullptr,
           .hidden = stage(index).hidden.data(),
           .state = stage(index).state.data(),
-          .output_count = is_error_gate ? 1 : int{kOutputCount}};
+          .output_count = is_error_gate ? int{kErrorOutputCount} : int{kOutputCount}};
 }
 
 EdgeSource GatedInference::edge_source(int index) {
@@ -102,10 +104,11 @@ void GatedInference::solve_doubt(Stage& stage) {
   solver.solve(doubt_[0], options_.limits);
 }
 
-const float* GatedInference::run_error_gate() {
+const linear::Planes& GatedInference::run_error_gate() {
   const int index = field_->stages();
+  surroundings_.measure(scene().grid, estimate(index - 1));
   run_gate(gate_pass(index), stage(index).outputs);
-  return stage(index).outputs[0];
+  return stage(index).outputs;
 }
 
 }  // namespace mendfield::experts

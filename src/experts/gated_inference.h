@@ -5,9 +5,24 @@
 
 #include "experts/gated_energy.h"
 #include "experts/gated_field.h"
+#include "experts/surroundings.h"
 #include "linear/solver.h"
 
 namespace mendfield::experts {
+
+/// Each stage starts from the one before, so a few iterations are enough. Overlapping footprints need more.
+inline linear::SolveLimits stage_limits(const linear::Measurements& measured) {
+  const bool overlapping = measured.is_coarse() && measured.footprint == linear::FootprintShape::bicubic;
+  return {.iterations = overlapping ? 8 : 4, .relative = 1e-3};
+}
+
+/// What the error gate predicts, each as a logarithm of levels.
+enum ErrorOutput {
+  kRootMeanSquare,
+  kQuantile,  ///< What kCoverage of the absolute errors stay below.
+  kErrorOutputCount
+};
+inline constexpr float kCoverage = 0.9F;
 
 class GatedInference {
  public:
@@ -32,8 +47,8 @@ class GatedInference {
   /// The two halves of a stage. Stages must run in order.
   void gate_edges(int index);
   linear::SolveReport solve(int index);
-  /// After the last stage: the plane of log E|error|, in levels, valid at the unknown pixels.
-  const float* run_error_gate();
+  /// After the last stage: a plane for each ErrorOutput, valid at the unknown pixels.
+  const linear::Planes& run_error_gate();
 
   [[nodiscard]] const ScenePlanes& scene() const { return scene_.planes(); }
   /// The plane that stage `index` left. -1 is the start.
@@ -56,6 +71,7 @@ class GatedInference {
   GatePixels pixels_;
   std::deque<Stage> stages_;
   linear::Planes doubt_;
+  Surroundings surroundings_;
   linear::Program forces_;
 };
 

@@ -84,7 +84,7 @@ Imf::FrameBuffer slices_of(const ImageView& view, const Names& names, const Imat
 ImageFile decode_exr(std::FILE* file) try {
   Reader reader(file);
   const Imf::Header header = read_header(reader);
-  const Imath::Box2i window = header.dataWindow();
+  const Imath::Box2i& window = header.dataWindow();
   const Names names = choose_channels(header.channels());
   const bool whole = header.channels()[names[0]].type == Imf::UINT;
   ImageFile image{Array(whole ? ElementType::uint32 : ElementType::float32,

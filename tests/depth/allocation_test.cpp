@@ -12,7 +12,7 @@ namespace {
 
 std::atomic<int> allocations = 0;
 
-void* counted(std::size_t bytes, std::size_t alignment) {
+[[gnu::noinline]] void* counted(std::size_t bytes, std::size_t alignment) {
   ++allocations;
   void* memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
   if (memory == nullptr) throw std::bad_alloc();
@@ -23,10 +23,14 @@ void* counted(std::size_t bytes, std::size_t alignment) {
 
 void* operator new(std::size_t bytes) { return counted(bytes, alignof(std::max_align_t)); }
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(bytes); }
-void* operator new(std::size_t bytes, std::align_val_t alignment) { return counted(bytes, static_cast<std::size_t>(alignment)); }
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  return counted(bytes, static_cast<std::size_t>(alignment));
+}
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
 [[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
+  std::free(memory);
+}
 
 namespace mendfield {
 namespace {
@@ -35,9 +39,12 @@ TEST(DepthCompleter, AllocatesNothingForLaterFramesAndMatchesSingleCalls) {
   const test::DepthScene scene;
   Image<float> coarse_with_hole = scene.block_means(4);
   coarse_with_hole(3, 3) = 0;
-  const Image<float> other_holes = scene.without([](int y, int x) { return y > 60 && y < 70 && x > 20 && x < 33; });
+  const Image<float> other_holes =
+      scene.without([](int y, int x) { return y > 60 && y < 70 && x > 20 && x < 33; });
+  const Image<float> more_holes = scene.without([](int y, int x) { return y > 20 && y < 45 && x > 50 && x < 85; });
   const DepthOptions options{.max_hole = 1000, .uncertainty = true};
-  for (const auto& [first, later] : {std::pair(scene.with_holes(), other_holes), {coarse_with_hole, scene.block_means(4)}}) {
+  for (const auto& [first, later] :
+       {std::pair(more_holes, other_holes), {coarse_with_hole, scene.block_means(4)}}) {
     DepthCompleter completer(options);
     allocations = 0;
     completer.complete(first, scene.color);
@@ -46,7 +53,8 @@ TEST(DepthCompleter, AllocatesNothingForLaterFramesAndMatchesSingleCalls) {
     const DepthResult& result = completer.complete(later, scene.color);
     EXPECT_EQ(allocations, 0);
     const DepthResult single = complete_depth(later, scene.color, options);
-    EXPECT_TRUE(result.depth == single.depth && result.stddev == single.stddev && result.filled == single.filled);
+    EXPECT_TRUE(result.depth == single.depth && result.stddev == single.stddev &&
+                result.filled == single.filled);
   }
 }
 

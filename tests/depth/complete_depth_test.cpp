@@ -21,12 +21,16 @@ struct Engine {
   Method method;
 };
 
-void PrintTo(const Engine& engine, std::ostream* out) { *out << engine.model << (engine.method == Method::fast ? "_fast" : "_mean"); }
+void PrintTo(const Engine& engine, std::ostream* out) {
+  *out << engine.model << (engine.method == Method::fast ? "_fast" : "_mean");
+}
 
 class EveryEngine : public testing::TestWithParam<Engine> {
  protected:
   const DepthScene scene;
-  DepthOptions options{.model = load_model(GetParam().model), .method = GetParam().method, .sampling = {.chains = 2, .sweeps = 3, .max_burn_in = 3}};
+  DepthOptions options{.model = load_model(GetParam().model),
+                       .method = GetParam().method,
+                       .sampling = {.chains = 2, .sweeps = 3, .max_burn_in = 3}};
 };
 
 TEST_P(EveryEngine, KeepsMeasuredPixelsBitForBit) {
@@ -37,7 +41,8 @@ TEST_P(EveryEngine, KeepsMeasuredPixelsBitForBit) {
     const bool measured = given.elements()[i] != 0;
     ASSERT_EQ(result.filled.elements()[i], measured ? 0 : 1);
     ASSERT_EQ(result.stddev.elements()[i] > 0, !measured);
-    ASSERT_TRUE(measured ? result.depth.elements()[i] == given.elements()[i] : result.depth.elements()[i] > 0.5);
+    ASSERT_TRUE(measured ? result.depth.elements()[i] == given.elements()[i]
+                         : result.depth.elements()[i] > 0.5);
   }
   EXPECT_EQ(result.summary.figure("filled_pixels"), 22 * 22 + 1);
 }
@@ -47,7 +52,8 @@ TEST_P(EveryEngine, GivesOneResultAtAnyThreadCount) {
   const DepthScene large(160, 240);
   options.uncertainty = true;
   options.sampling = {.chains = 2, .sweeps = 1, .max_burn_in = 0};
-  for (const Image<float>& given : {large.without([](int y, int x) { return (y * 7 + x * 3) % 41 != 0; }), large.block_means(4)}) {
+  for (const Image<float>&given :
+       {large.without([](int y, int x) { return (y * 7 + x * 3) % 41 != 0; }), large.block_means(4)}) {
     options.run.threads = 1;
     const DepthResult one = complete_depth(given, large.color, options);
     options.run.threads = 2;
@@ -79,7 +85,9 @@ TEST_P(EveryEngine, AgreesWithCoarsePixelsAtAnyRatio) {
     coarse(12, 3) = 0;
     options.footprint = footprint;
     const DepthResult result = complete_depth(coarse, scene.color, options);
-    EXPECT_LT(mean_error(shrunk(result.depth, 15, 20, footprint), coarse, [&](int y, int x) { return coarse(y, x) > 0; }), 1e-4);
+    EXPECT_LT(mean_error(shrunk(result.depth, 15, 20, footprint), coarse,
+                         [&](int y, int x) { return coarse(y, x) > 0; }),
+              1e-4);
     EXPECT_LT(mean_error(result.depth, scene.depth), 0.05);
   }
 }
@@ -97,7 +105,8 @@ TEST_P(EveryEngine, RemovesNoiseAndDoubtsPixelsOfLowConfidence) {
   Image<float> noisy = scene.depth;
   for (float& value : noisy.elements()) value += 0.03F * random.normal();
   options.noise = 0.03;
-  EXPECT_LT(mean_error(complete_depth(noisy, scene.color, options).depth, scene.depth), 0.5 * mean_error(noisy, scene.depth));
+  EXPECT_LT(mean_error(complete_depth(noisy, scene.color, options).depth, scene.depth),
+            0.5 * mean_error(noisy, scene.depth));
 
   Image<float> confidence(96, 128, 1, 50);
   noisy(10, 10) += 0.5F;
@@ -113,7 +122,10 @@ TEST_P(EveryEngine, KeepsAFlatMapFlatAndACompleteMapAsItIs) {
   EXPECT_TRUE(complete_depth(scene.depth, scene.color, options).depth == scene.depth);
 }
 
-INSTANTIATE_TEST_SUITE_P(Models, EveryEngine, testing::Values(Engine{"gated", Method::fast}, Engine{"joint", Method::fast}, Engine{"joint", Method::mean}), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Models, EveryEngine,
+                         testing::Values(Engine{"gated", Method::fast}, Engine{"joint", Method::fast},
+                                         Engine{"joint", Method::mean}),
+                         testing::PrintToStringParamName());
 
 TEST(GatedModel, FollowsThePhotoAcrossAHole) {
   const DepthScene scene;
@@ -124,7 +136,8 @@ TEST(GatedModel, FollowsThePhotoAcrossAHole) {
 
 TEST(GatedModel, RunsAFloorOnToTheBorder) {
   const DepthScene scene;
-  const DepthResult result = complete_depth(scene.without([](int y, int /*x*/) { return y >= 76; }), scene.color);
+  const DepthResult result =
+      complete_depth(scene.without([](int y, int /*x*/) { return y >= 76; }), scene.color);
   // The last measured row is 0.17 m farther than the last row.
   EXPECT_LT(mean_error(result.depth, scene.depth, [](int y, int /*x*/) { return y == 95; }), 0.04);
 }
@@ -140,7 +153,9 @@ TEST(GatedModel, HandlesTinyImagesAndASinglePoint) {
     Image<float> given(height, width);
     given(height / 2, width / 2) = 7;
     EXPECT_THAT(complete_depth(given, {}, {.uncertainty = true}).depth, Image<float>(height, width, 1, 7));
-    EXPECT_THAT(complete_depth(Image<float>(height, width, 1, 7), Image<std::uint8_t>(3 * height, 3 * width)).depth, Image<float>(3 * height, 3 * width, 1, 7));
+    EXPECT_THAT(
+        complete_depth(Image<float>(height, width, 1, 7), Image<std::uint8_t>(3 * height, 3 * width)).depth,
+        Image<float>(3 * height, 3 * width, 1, 7));
   }
 }
 
@@ -149,7 +164,8 @@ TEST(CompleteDepth, LeavesLargeHolesAndPixelsOutsideTheRegionUnknown) {
   const DepthResult small_only = complete_depth(scene.with_holes(), scene.color, {.max_hole = 22 * 22 - 1});
   EXPECT_EQ(small_only.summary.figure("filled_pixels"), 1);
   EXPECT_TRUE(std::isnan(small_only.depth(40, 40)));
-  EXPECT_EQ(complete_depth(scene.with_holes(), {}, {.max_hole = 22 * 22}).summary.figure("filled_pixels"), 22 * 22 + 1);
+  EXPECT_EQ(complete_depth(scene.with_holes(), {}, {.max_hole = 22 * 22}).summary.figure("filled_pixels"),
+            22 * 22 + 1);
 
   Image<std::uint8_t> region(96, 128);
   region(40, 40) = region(0, 0) = 1;
@@ -161,14 +177,17 @@ TEST(CompleteDepth, LeavesLargeHolesAndPixelsOutsideTheRegionUnknown) {
 
 TEST(CompleteDepth, NamesWhatIsWrong) {
   const DepthScene scene;
-  const auto with = [&](DepthOptions options) { return [&, options] { complete_depth(scene.depth, {}, options); }; };
+  const auto with = [&](const DepthOptions& options) {
+    return [&, options] { complete_depth(scene.depth, {}, options); };
+  };
   EXPECT_THAT(with({.method = Method::mean}), Refuses("cannot run the method 'mean'"));
   EXPECT_THAT(with({.model = load_model("grey")}), Refuses("depth channel"));
   EXPECT_THAT(with({.noise = -1}), Refuses("noise is -1"));
   EXPECT_THAT(with({.confidence = scene.color}), Refuses("confidence has 3 channels"));
   EXPECT_THAT([] { complete_depth(Image<float>(4, 4)); }, Refuses("no measured pixel"));
   EXPECT_THAT([&] { complete_depth(scene.color); }, Refuses("colour-mapped"));
-  EXPECT_THAT([&] { complete_depth(Image<float>(40, 40, 1, 1), scene.color); }, Refuses("aspect ratios differ"));
+  EXPECT_THAT([&] { complete_depth(Image<float>(40, 40, 1, 1), scene.color); },
+              Refuses("aspect ratios differ"));
 }
 
 }  // namespace

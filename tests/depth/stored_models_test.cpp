@@ -11,29 +11,47 @@ namespace {
 const std::filesystem::path kFixtures = MENDFIELD_FIXTURES;
 
 /// Along a row of the hole, across the disc's edge.
-std::vector<float> profile(const Image<float>& image) { return {image(41, 39), image(41, 44), image(41, 47), image(41, 50), image(41, 58)}; }
+std::vector<float> profile(const Image<float>& image) {
+  return {image(41, 39), image(41, 44), image(41, 47), image(41, 50), image(41, 58)};
+}
 
-auto is_near(const std::vector<float>& expected) { return testing::Pointwise(testing::FloatNear(3e-3F), expected); }
+auto is_near(const std::vector<float>& expected) {
+  return testing::Pointwise(testing::FloatNear(3e-3F), expected);
+}
 
 DepthResult complete_with(const std::string& file, const ImageView& color) {
-  return complete_depth(test::DepthScene().with_holes(), color, {.model = load_model(kFixtures / file), .method = Method::fast, .uncertainty = true});
+  return complete_depth(test::DepthScene().with_holes(), color,
+                        {.model = load_model(kFixtures / file), .method = Method::fast, .uncertainty = true});
 }
 
 TEST(StoredModels, AGatedModelGivesTheSameResult) {
   const DepthResult guided = complete_with("gated-1.safetensors", test::DepthScene().color);
-  EXPECT_THAT(profile(guided.depth), is_near({2.2764F, 2.4326F, 2.4411F, 1.1974F, 1.1996F}));
-  EXPECT_THAT(profile(guided.stddev), is_near({0.0289F, 0.0355F, 0.0535F, 0.0079F, 0.0071F}));
-  EXPECT_THAT(profile(complete_with("gated-1.safetensors", {}).depth), is_near({2.2612F, 2.1642F, 1.9743F, 1.6866F, 1.2267F}));
+  EXPECT_THAT(profile(guided.depth), is_near({2.2739F, 2.2841F, 2.2996F, 1.2006F, 1.1998F}));
+  EXPECT_THAT(profile(guided.stddev), is_near({0.0143F, 0.0690F, 0.1010F, 0.0082F, 0.0021F}));
+  EXPECT_THAT(profile(complete_with("gated-1.safetensors", {}).depth),
+              is_near({2.2724F, 2.2485F, 2.1522F, 1.5607F, 1.2000F}));
+}
+
+TEST(StoredModels, AGatedModelUpsamplesWithTheSameResult) {
+  const test::DepthScene scene;
+  const DepthResult result =
+      complete_depth(scene.block_means(8), scene.color,
+                     {.model = load_model(kFixtures / "gated-1.safetensors"), .uncertainty = true});
+  EXPECT_THAT(profile(result.depth), is_near({2.2807F, 2.2749F, 2.2799F, 1.1980F, 1.2000F}));
+  EXPECT_THAT(profile(result.stddev), is_near({0.0202F, 0.0279F, 0.0475F, 0.0084F, 0.0029F}));
 }
 
 TEST(StoredModels, AFieldCheckpointGivesTheSameResultAndResumes) {
   const test::DepthScene scene;
-  EXPECT_THAT(profile(complete_with("field-checkpoint-1.safetensors", scene.color).depth), is_near({2.1447F, 1.7725F, 1.6149F, 1.4155F, 1.2422F}));
+  EXPECT_THAT(profile(complete_with("field-checkpoint-1.safetensors", scene.color).depth),
+              is_near({2.1447F, 1.7725F, 1.6149F, 1.4155F, 1.2422F}));
 
   const auto copy = std::filesystem::path(testing::TempDir()) / "stored.checkpoint";
-  std::filesystem::copy_file(kFixtures / "field-checkpoint-1.safetensors", copy, std::filesystem::copy_options::overwrite_existing);
+  std::filesystem::copy_file(kFixtures / "field-checkpoint-1.safetensors", copy,
+                             std::filesystem::copy_options::overwrite_existing);
   const std::vector<Example> examples = {{scene.color, scene.depth}};
-  EXPECT_THAT(train_field(examples, {.steps = 40, .batch = 2, .checkpoint = {copy}}).summary.assumptions, testing::Contains(testing::HasSubstr("at step 38")));
+  EXPECT_THAT(train_field(examples, {.steps = 40, .batch = 2, .checkpoint = {copy}}).summary.assumptions,
+              testing::Contains(testing::HasSubstr("at step 38")));
 }
 
 }  // namespace

@@ -22,7 +22,8 @@ struct Patchwork {
     // Two full rows fix the percentiles, so that every example has one scale.
     std::fill_n(photo.row(0), 2 * 64, 10.0F);
     std::fill_n(photo.row(62), 2 * 64, 240.0F);
-    std::ranges::transform(photo.elements(), disparity.elements().begin(), [](float shade) { return 20 + shade / 2; });
+    std::ranges::transform(photo.elements(), disparity.elements().begin(),
+                           [](float shade) { return 20 + shade / 2; });
   }
 
   Image<float> photo{64, 64, 1, 128};
@@ -43,8 +44,16 @@ TEST(TrainField, LearnsToUseAPhotoThatTheDepthFollows) {
   Image<float> given = test.disparity;
   for (int y = 20; y < 40; ++y) std::fill_n(&given(y, 20), 20, 0.0F);
   const auto error_after_training_on = [&](const std::vector<Example>& examples) {
-    const Model model = train_field(examples, {.filters = 4, .filter_size = 2, .steps = 400, .batch = 4, .patch_size = 20, .learning_rate = 0.05}).model;
-    const DepthResult result = complete_depth(given, test.photo, {.kind = DepthKind::disparity, .model = model, .sampling = {.sweeps = 5, .max_burn_in = 20}});
+    const Model model = train_field(examples, {.filters = 4,
+                                               .filter_size = 2,
+                                               .steps = 400,
+                                               .batch = 4,
+                                               .patch_size = 20,
+                                               .learning_rate = 0.05})
+                            .model;
+    const DepthResult result = complete_depth(
+        given, test.photo,
+        {.kind = DepthKind::disparity, .model = model, .sampling = {.sweeps = 5, .max_burn_in = 20}});
     return test::mean_error(result.depth, test.disparity);
   };
   EXPECT_LT(error_after_training_on(joint), 0.5 * error_after_training_on(depth_only));
@@ -56,7 +65,8 @@ TEST(TrainGated, LowersTheErrorOfAnUntrainedGate) {
   const std::vector<Example> examples = {{scene.color, raw}};
   const auto error_after = [&](int steps) {
     const Model model = train_gated(examples, {.steps = steps, .batch = 4, .generated = 0}).model;
-    return test::mean_error(complete_depth(scene.block_means(8), scene.color, {.model = model}).depth, scene.depth);
+    return test::mean_error(complete_depth(scene.block_means(8), scene.color, {.model = model}).depth,
+                            scene.depth);
   };
   EXPECT_LT(error_after(25), 0.8 * error_after(1));
 }
@@ -83,9 +93,31 @@ void expect_exact_resumption(Options options, const Train& train, const std::str
   EXPECT_THAT([&] { train(examples, options); }, test::Refuses("it was made with batch"));
 }
 
-TEST(TrainField, ResumesExactly) { expect_exact_resumption(FieldTrainingOptions{.steps = 4, .batch = 2}, train_field, "field.checkpoint"); }
+TEST(TrainField, ResumesExactly) {
+  expect_exact_resumption(FieldTrainingOptions{.steps = 4, .batch = 2}, train_field, "field.checkpoint");
+}
 
-TEST(TrainGated, ResumesExactly) { expect_exact_resumption(GatedTrainingOptions{.steps = 4, .batch = 2}, train_gated, "gated.checkpoint"); }
+TEST(TrainGated, ResumesExactly) {
+  expect_exact_resumption(GatedTrainingOptions{.steps = 4, .batch = 2}, train_gated, "gated.checkpoint");
+}
+
+TEST(TrainGated, AdaptingResumesExactly) {
+  expect_exact_resumption(GatedTrainingOptions{.start = load_model("gated"), .steps = 4, .batch = 1},
+                          train_gated, "adapted.checkpoint");
+}
+
+TEST(TrainGated, AdaptingGivesCoarseInputGatesOfItsOwn) {
+  const test::DepthScene scene;
+  const Model shared = train_gated({}, {.steps = 1, .batch = 1, .generated = 1}).model;
+  // The one crop of this run is a coarse one.
+  const Model split = train_gated({}, {.start = shared, .steps = 1, .batch = 1, .generated = 1}).model;
+  const auto agree_on = [&](const Image<float>& depth) {
+    return complete_depth(depth, scene.color, {.model = shared}).depth ==
+           complete_depth(depth, scene.color, {.model = split}).depth;
+  };
+  EXPECT_TRUE(agree_on(scene.with_holes()));
+  EXPECT_FALSE(agree_on(scene.block_means(8)));
+}
 
 TEST(Training, NamesWhatIsWrong) {
   const test::DepthScene scene;

@@ -20,18 +20,18 @@ std::vector<float> normals(int count, Random& random) {
 
 TEST(DenseLayer, MatchesPlainLoopsOnEveryTarget) {
   constexpr int kPixels = 2 * kBatch;
-  constexpr int kChannels = 24;
+  constexpr int kChannels = 48;
   Random random(1);
-  const auto data = normals(500, random);
+  const auto data = normals(900, random);
   const auto weights = normals(kChannels * kWidth, random);
   const auto bias = normals(kWidth, random);
   const auto per_pixel = normals(kPixels * kWidth, random);
   std::vector<int> offsets(kPixels);
   for (int& offset : offsets) offset = random.below(300);
-  const std::vector<LayerInput> inputs = {{data.data(), offsets.data(), 8, 5},
-                                          {data.data() + 100, offsets.data(), 16, 1}};
+  const std::vector<LayerInput> inputs = {{data.data(), offsets.data(), 32, true},
+                                          {data.data() + 100, offsets.data(), 16, false}};
   const auto input = [&](int n, int c) {
-    return c < 8 ? data[offsets[n] + 5 * c] : data[100 + offsets[n] + c - 8];
+    return c < 32 ? data[offsets[n] + kPlanarStride * c] : data[100 + offsets[n] + c - 32];
   };
 
   std::vector<float> activated(per_pixel.size());

@@ -67,18 +67,18 @@ TEST(FieldGradient, MatchesFiniteDifferencesOnEveryTarget) {
 
 TEST(FieldKernels, DrawPhiloxNumbersOnEveryTarget) {
   constexpr std::uint64_t kKey = 0x123456789ABCDEF;
-  const std::vector<int> chunks = {8};
+  constexpr int kPart = 2 * linear::kChunk;
+  const std::vector<int> chunks = {linear::kChunk};
   test::for_each_simd_target([&] {
-    std::array<float, 64> uniform{};
-    std::array<float, 64> normal{};
-    fill_uniform({chunks, 4, 16}, kKey, 7, uniform.data());
-    fill_normal({chunks, 4, 16}, kKey, 7, normal.data());
-    for (std::uint32_t cell = 8; cell < 16; ++cell) {
+    std::vector<float> uniform(4 * kPart);
+    std::vector<float> normal(4 * kPart);
+    fill_uniform({chunks, 4, kPart}, kKey, 7, uniform.data());
+    fill_normal({chunks, 4, kPart}, kKey, 7, normal.data());
+    for (std::uint32_t cell = linear::kChunk; cell < kPart; ++cell) {
       const auto words = philox(kKey, {cell, 7, 0, 1});
-      for (int part = 0; part < 4; ++part)
-        EXPECT_NEAR(uniform[16 * part + cell], words[part] * 0x1p-32, 1e-6);
+      for (int part = 0; part < 4; ++part) EXPECT_NEAR(uniform[kPart * part + cell], words[part] * 0x1p-32, 1e-6);
       const double radius = std::sqrt(-2 * std::log(words[2] * 0x1p-32));
-      EXPECT_NEAR(normal[48 + cell], radius * std::sin(2 * std::numbers::pi * words[3] * 0x1p-32), 2e-3);
+      EXPECT_NEAR(normal[3 * kPart + cell], radius * std::sin(2 * std::numbers::pi * words[3] * 0x1p-32), 2e-3);
     }
   });
 }

@@ -51,7 +51,7 @@ Frame any_frame() {
   }
   if (between(0, 1) == 1) frame.color = {};
   if (between(0, 1) == 1) frame.options.kind = DepthKind::disparity;
-  if (between(0, 3) == 3) {
+  if (between(0, 3) == 3 && std::min(height, width) >= 3) {  // Its filters are 3x3.
     frame.options.model = load_model("joint");
     frame.options.method = Method::fast;
   }

@@ -48,11 +48,14 @@ TEST_F(RestoreImage, NamesWhatIsWrong) {
   EXPECT_THAT([&] { restore_image(scene.color); }, Refuses("must be grey"));
   EXPECT_THAT([&] { restore_image(clean, {.missing = clean}); }, Refuses("no known pixel"));
   EXPECT_THAT([&] { restore_image(clean, {.model = load_model("gated")}); }, Refuses("of kind 'gated'"));
-  EXPECT_THAT([&] { restore_image(clean, {.depth = scene.depth, .model = load_model("grey")}); }, Refuses("depth channel"));
+  EXPECT_THAT([&] { restore_image(clean, {.depth = scene.depth, .model = load_model("grey")}); },
+              Refuses("depth channel"));
 }
 
 TEST(SampleField, DependsOnTheSeedAndHasTheModelsChannels) {
-  const auto draw = [](const char* name, std::uint64_t seed) { return sample_field(load_model(name), 10, 12, {.sweeps = 5, .run = {.seed = seed}}); };
+  const auto draw = [](const char* name, std::uint64_t seed) {
+    return sample_field(load_model(name), 10, 12, {.sweeps = 5, .run = {.seed = seed}});
+  };
   const FieldSample grey = draw("grey", 1);
   EXPECT_TRUE(grey.depth.empty());
   EXPECT_TRUE(grey.intensity == draw("grey", 1).intensity);

@@ -36,13 +36,15 @@ struct DepthScene {
 
   /// One hole across the disc's left edge, and a speck.
   [[nodiscard]] Image<float> with_holes() const {
-    return without([](int y, int x) { return (y >= 30 && y < 52 && x >= 38 && x < 60) || (y == 80 && x == 9); });
+    return without(
+        [](int y, int x) { return (y >= 30 && y < 52 && x >= 38 && x < 60) || (y == 80 && x == 9); });
   }
 
   [[nodiscard]] Image<float> block_means(int side) const {
     Image<float> coarse(depth.height() / side, depth.width() / side);
     for (int y = 0; y < depth.height(); ++y) {
-      for (int x = 0; x < depth.width(); ++x) coarse(y / side, x / side) += depth(y, x) / static_cast<float>(side * side);
+      for (int x = 0; x < depth.width(); ++x)
+        coarse(y / side, x / side) += depth(y, x) / static_cast<float>(side * side);
     }
     return coarse;
   }

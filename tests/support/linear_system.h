@@ -1,4 +1,4 @@
-// Random stencil systems, held both by the solver and as an Eigen matrix. 
+// Random stencil systems, held both by the solver and as an Eigen matrix.
 #pragma once
 
 #include <Eigen/SparseCore>
