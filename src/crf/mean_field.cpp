@@ -68,22 +68,34 @@ class MeanField::Inference {
   /// Returns the largest change of a probability, if it is measured.
   float run(const Sweep& sweep) {
     if (sweep.receive) messages_.spread();
-    field_.tiling_.parallel([&](const Tile& tile) {
-      float* rows = rows_.mine();
-      if (sweep.given.given()) {
-        field_.read_probabilities(tile, sweep.given, stride_, rows);
-      } else {
-        update(tile, sweep.receive, rows);
-      }
-      if (!field_.clamped_.empty()) hold_clamped(tile, rows);
-      if (sweep.measure) changes_[tile.index] = largest_change(tile, rows);
-      if (sweep.store) field_.tiling_.write_rows(tile, rows, stride_, field_.labels_, output_);
-      if (sweep.send) send(tile, rows);
-    });
+    // The last sweep of a large field goes in waves, so that the filters' memory goes as the output's comes.
+    constexpr std::size_t kFloatsPerWave = std::size_t{1} << 22U;
+    const std::vector<Tile>& tiles = field_.tiling_.tiles();
+    const int count = static_cast<int>(tiles.size());
+    const int wave =
+        std::max(4 * thread_count(), static_cast<int>(kFloatsPerWave / (kMaxTilePoints * stride_)));
+    const int step = !sweep.send && count > 4 * wave ? wave : count;
+    for (int first = 0; first < count; first += step) {
+      if (step < count) messages_.finish_before(tiles[first]);
+      parallel_for(std::min(step, count - first), [&](int i) { run_tile(sweep, tiles[first + i]); });
+    }
     return std::ranges::max(changes_);
   }
 
  private:
+  void run_tile(const Sweep& sweep, const Tile& tile) {
+    float* rows = rows_.mine();
+    if (sweep.given.given()) {
+      field_.read_probabilities(tile, sweep.given, stride_, rows);
+    } else {
+      update(tile, sweep.receive, rows);
+    }
+    if (!field_.clamped_.empty()) hold_clamped(tile, rows);
+    if (sweep.measure) changes_[tile.index] = largest_change(tile, rows);
+    if (sweep.store) field_.tiling_.write_rows(tile, rows, stride_, field_.labels_, output_);
+    if (sweep.send) send(tile, rows);
+  }
+
   void update(const Tile& tile, bool receive, float* rows) {
     const float* energies = field_.energies_of(tile);
     if (!one_channel_) {

@@ -38,6 +38,12 @@ void Messages::spread() {
   }
 }
 
+void Messages::finish_before(const Tile& tile) {
+  for (auto& channel : channels_) {
+    for (auto& pass : channel.passes) pass.finish_before(tile);
+  }
+}
+
 void Messages::slice(Channel& channel, const Tile& tile, float weight, float* rows) {
   if (channel.passes.size() == 1) return channel.passes[0].slice(tile, weight, rows);
   float* column = column_.mine();

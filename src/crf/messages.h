@@ -16,7 +16,7 @@ struct PairwiseTerm {
   [[nodiscard]] bool shared_potts() const { return filters.size() == 1 && compatibility.empty(); }
 };
 
-/// The three operations of FilterPass, for all terms at once, on rows of `stride` floats.
+/// The operations of FilterPass, for all terms at once, on rows of `stride` floats.
 class Messages {
  public:
   Messages(const Tiling& tiling, std::span<const PairwiseTerm> terms, int labels, std::size_t stride);
@@ -25,6 +25,7 @@ class Messages {
   void spread();
   /// logits -= sum over terms of weight mu G Q.
   void receive(const Tile& tile, float* logits);
+  void finish_before(const Tile& tile);
 
  private:
   struct Channel {

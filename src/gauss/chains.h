@@ -41,6 +41,7 @@ Chains plan_blur(const Neighbours& neighbours, int axis);
 /// The vertices that a tile reads: those of its slots, then any others that its own blur needs.
 struct Patch {
   std::vector<int> vertices;
+  int least_vertex = 0;
   std::vector<Chains> chains;  ///< Of places in `vertices`. Empty if the lattice is blurred as a whole.
 };
 

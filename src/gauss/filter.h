@@ -30,6 +30,8 @@ class FilterPass {
   virtual void blur() = 0;
   /// rows[i] += weight * gains[i] * (the output at i).
   virtual void slice(const Tile& tile, const float* gains, float weight, float* rows) = 0;
+  /// Promises that all that is left to do is to slice this tile and later ones. It may free memory.
+  virtual void finish_before(const Tile& /*tile*/) {}
 };
 
 /// The kernel matrix K. It refers to its tiling, and does not change once built.

@@ -202,6 +202,7 @@ void assign_rows(std::span<const int> vertex_of_slot, const Tiling& tiling, Latt
     const auto& vertices = lattice.patches[tile.index].vertices;
     for (const int vertex : std::span(vertices).subspan(lattice.corners_of(tile).slot_count()))
       is_shared[vertex] = 1;
+    lattice.patches[tile.index].least_vertex = std::ranges::min(vertices);
     lattice.most_slots = std::max(lattice.most_slots, static_cast<int>(vertices.size()));
   }
   // Which vertices are shared is hard to predict, so these loops write either way and do not branch.

@@ -1,10 +1,22 @@
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <memory>
 
 #include "gauss/filter.h"
 #include "gauss/lattice_kernels.h"
 
 namespace mendfield {
 namespace {
+
+/// Gives the memory under these values back to the system.
+void discard(std::span<float> values) {
+  constexpr std::size_t kLargestPage = std::size_t{1} << 21U;
+  void* first = values.data();
+  std::size_t bytes = values.size_bytes();
+  if (std::align(kLargestPage, kLargestPage, first, bytes) == nullptr) return;
+  madvise(first, bytes / kLargestPage * kLargestPage, MADV_DONTNEED);
+}
 
 class LatticePass final : public FilterPass {
  public:
@@ -40,6 +52,13 @@ class LatticePass final : public FilterPass {
   void slice(const Tile& tile, const float* gains, float weight, float* rows) override {
     slice_tile(lattice_.corners_of(tile), lattice_.patches[tile.index], gains, weight * lattice_.gain(),
                rows_.data(), stride_, slots_.mine(), rows);
+  }
+
+  void finish_before(const Tile& tile) override {
+    const std::span later = std::span(lattice_.patches).subspan(tile.index);
+    const int needed = std::ranges::min_element(later, {}, &Patch::least_vertex)->least_vertex;
+    discard({rows_.data(), needed * stride_});
+    discard({&rows_[lattice_.vertex_count * stride_], &rows_[lattice_.row_count * stride_]});
   }
 
  private:

@@ -27,6 +27,7 @@ class NormalizedFilter {
     void slice(const Tile& tile, float weight, float* rows) {
       pass_->slice(tile, after_ + tile.offset, weight, rows);
     }
+    void finish_before(const Tile& tile) { pass_->finish_before(tile); }
 
    private:
     const float* before_;

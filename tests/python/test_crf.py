@@ -67,6 +67,16 @@ def test_a_matrix_a_graph_and_an_image_of_one_line_embed_alike():
         assert_allclose(abs(embedding.features.ravel() - embedding.features.flat[0]), line, atol=1e-4)
 
 
+def test_a_field_that_frees_its_lattice_in_the_last_update_is_unharmed():
+    """Only a large one does. A tolerance that is met stops the same update without freeing anything."""
+    unary = np.random.default_rng(0).random((800, 900, 24), np.float32)
+    crf = mendfield.DenseCrf(unary, label_axis=-1, threads=2)
+    crf.add_kernel(position_width=2, method="lattice")
+    kept = crf.infer(iterations=2, tolerance=1)
+    assert kept.summary.iterations == 1
+    assert_array_equal(crf.infer(iterations=1, tolerance=0).probabilities, kept.probabilities)
+
+
 def zeros(*shape):
     return np.broadcast_to(np.float32(0), shape)
 
