@@ -88,10 +88,10 @@ std::vector<std::span<const Pixel>> cut_into_pieces(std::span<Pixel> pixels) {
       continue;
     }
     const auto cut = choose_cut(part, box);
-    const auto rest =
-        std::ranges::stable_partition(part, [&](Pixel pixel) { return pixel.*cut.first < cut.second; });
-    pending.emplace_back(rest.begin(), rest.end());
-    pending.emplace_back(part.begin(), rest.begin());
+    const auto rest = std::stable_partition(part.begin(), part.end(),
+                                            [&](Pixel pixel) { return pixel.*cut.first < cut.second; });
+    pending.emplace_back(rest, part.end());
+    pending.emplace_back(part.begin(), rest);
   }
   return pieces;
 }

@@ -18,7 +18,7 @@ inline constexpr std::uint8_t kOutside = 254;
 struct Pixel {
   int y = 0;
   int x = 0;
-  auto operator<=>(const Pixel&) const = default;
+  auto operator<=>(const Pixel&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 inline std::uint8_t class_at(const Canvas& canvas, int y, int x) {

@@ -12,7 +12,7 @@ namespace mendfield::shape {
 struct Match {
   int distance = 0;
   int entry = 0;
-  auto operator<=>(const Match&) const = default;
+  auto operator<=>(const Match&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// For each of a patch's samples and each class, a plane of bits says which entries differ from that class.
