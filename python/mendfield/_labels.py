@@ -192,7 +192,8 @@ def train_labels(
             raise ValueError(
                 f"an example is (scores, color, truth) and perhaps depth, not {len(example)} items"
             )
-        scores, color, truth, depth = (*example, None)[:4]
+        scores, color, truth = example[:3]
+        depth = example[3] if len(example) == 4 else None
         given = reading.read(scores, color)
         views = given.scores, given.color, given.points.view("truth", truth), view_of("depth", depth)
         compiled.append(_core.LabelExample(*views, given.options))
