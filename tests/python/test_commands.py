@@ -45,7 +45,7 @@ def test_version_and_help(cli):
         ("depth room/depth.png -o a.png --type uint8", 1, "does not fit uint8"),
         ("depth room/depth.png -o a.png --model room/color.png", 1, "room/color.png: not a mendfield model"),
         ("depth room/depth.png -o a.png --cloud a.ply --intrinsics 500,500,320,240", 1, "--intrinsics-size"),
-        ("depth room -o a.png", 1, "must be a folder"),
+        ("depth room -o a.png --quiet", 1, "must be a folder"),
         ("train field none -o m.safetensors", 1, "none: cannot list"),
         ("train field room -o room/color.png", 1, "names an image"),
         ("sample gated -o a.png", 1, "kind 'field'"),
