@@ -167,7 +167,7 @@ void FieldPosterior::write_forces(linear::Program& program, bool with_noise) {
       const std::ptrdiff_t clique = grid_.at(p.pixel - tap.pixel);
       program.add_term({.a = plane(k / field_->taps(), kForce) + clique, .factor = field_->filters[k]});
       if (with_noise)
-        program.add_term({.a = plane(k / field_->taps(), kNoise) + clique, .factor = field_->filters[k]});
+        program.add_term({.a = plane(k / field_->taps(), kNormals) + clique, .factor = field_->filters[k]});
     }
   }
 }
@@ -219,8 +219,8 @@ double FieldPosterior::draw_scales(const float* x, const Random& random) {
     double sum = 0;
     for (int expert = 0; expert < field_->count; ++expert) {
       fill_uniform(cells(chunks), random.key(), 2 * expert, plane(expert, kWeight));
-      fill_normal(cells(chunks), random.key(), 2 * expert + 1, plane(expert, kNoise));
-      sum += experts::draw_scales(cells(chunks), mixtures_[expert], planes_of(expert), plane(expert, kNoise));
+      fill_normal(cells(chunks), random.key(), 2 * expert + 1, plane(expert, kNormals));
+      sum += experts::draw_scales(cells(chunks), mixtures_[expert], planes_of(expert), plane(expert, kNormals));
     }
     return sum;
   });
@@ -245,8 +245,8 @@ void FieldPosterior::average_scales(const float* x, float softness) {
 void FieldPosterior::redraw_noise(const Random& random) {
   clique_chunks_.for_each([&](ChunkSpan chunks) {
     for (int expert = 0; expert < field_->count; ++expert) {
-      fill_normal(cells(chunks), random.key(), 2 * expert + 1, plane(expert, kNoise));
-      scale_by_root(cells(chunks), plane(expert, kWeight), plane(expert, kNoise));
+      fill_normal(cells(chunks), random.key(), 2 * expert + 1, plane(expert, kNormals));
+      scale_by_root(cells(chunks), plane(expert, kWeight), plane(expert, kNormals));
     }
   });
   draw_pixel_noise(random);

@@ -54,7 +54,7 @@ class FieldPosterior {
 
  private:
   enum Vector { kStart, kFree, kPrecision, kPixelNoise, kImage, kVectorCount };
-  enum ExpertPlane { kForce, kWeight, kNoise, kPlanesPerExpert };
+  enum ExpertPlane { kForce, kWeight, kNormals, kPlanesPerExpert };
 
   [[nodiscard]] float* vector(Vector which) const { return planes_[which * field_->channels()]; }
   /// The part of a vector that the solver works on.

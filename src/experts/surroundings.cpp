@@ -76,7 +76,7 @@ void Surroundings::measure(const linear::Grid& grid, const float* estimate) {
   for_cells([&](int y, int x) {
     const float variance = std::max(mean_square_(y, x) - mean_(y, x) * mean_(y, x), 0.0F);
     const float departure = estimate[grid.cell(y, x)] - mean_(y, x);
-    channel(kSpread, y, x) = 0.25F * std::log(variance + 10 * kLeastVariance);
+    channel(kVariance, y, x) = 0.25F * std::log(variance + 10 * kLeastVariance);
     roughness(y, x) = 0.4F * std::log(departure * departure + kLeastVariance) + 1;
   });
   blur(kRoughnessRadius, roughness);

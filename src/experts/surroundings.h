@@ -11,7 +11,7 @@ class Surroundings {
   /// Each is a cell plane, scaled to about [-1, 1].
   enum Channel {
     kLevel,      ///< A sensor's noise grows with the distance.
-    kSpread,     ///< The logarithm of the variance within about 4 pixels.
+    kVariance,   ///< The logarithm of the variance within about 4 pixels.
     kRoughness,  ///< The mean logarithm of the departure from a plane, within about 7 pixels.
     kChannels
   };
