@@ -57,8 +57,14 @@ void GatedCompletion::fill_coarse_holes(const experts::GatedField& field, Frame&
 void GatedCompletion::run_pass(const experts::GatedField& field, const Pass& pass, const Photo& photo,
                                const DepthOptions& options, Job& job) {
   const LevelScale scale = pass.readings.to_levels(pass.range, pass.size, options, measured_);
+  // Holes in a frame that is mostly measured are close to their solution from the start.
+  const bool only_holes = pass.readings.noise.empty() &&
+                          pass.range.known > std::int64_t{pass.size.y} * pass.size.x * 2 / 3 &&
+                          !measured_.is_coarse();
   inference_.prepare(field, {measured_, photo, options.kind == DepthKind::depth},
-                     {experts::stage_limits(measured_), options.uncertainty});
+                     {.limits = experts::stage_limits(measured_),
+                      .uncertainty = options.uncertainty,
+                      .spared_iterations = only_holes ? 1 : 0});
   job.lap("prepare");
   for (int stage = 0; stage < field.stages(); ++stage) {
     job.report("stages", stages_done_++, stage_count_);
@@ -67,6 +73,7 @@ void GatedCompletion::run_pass(const experts::GatedField& field, const Pass& pas
     solver_iterations_ += inference_.solve(stage).iterations;
     job.lap("solve");
   }
+  inference_.remove_ringing();
   const linear::Grid& grid = inference_.scene().grid;
   grid.load(inference_.estimate(field.stages() - 1), pass.depth);
   scale.to_values(pass.depth);

@@ -220,7 +220,8 @@ double FieldPosterior::draw_scales(const float* x, const Random& random) {
     for (int expert = 0; expert < field_->count; ++expert) {
       fill_uniform(cells(chunks), random.key(), 2 * expert, plane(expert, kWeight));
       fill_normal(cells(chunks), random.key(), 2 * expert + 1, plane(expert, kNormals));
-      sum += experts::draw_scales(cells(chunks), mixtures_[expert], planes_of(expert), plane(expert, kNormals));
+      sum +=
+          experts::draw_scales(cells(chunks), mixtures_[expert], planes_of(expert), plane(expert, kNormals));
     }
     return sum;
   });

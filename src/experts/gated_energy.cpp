@@ -138,6 +138,25 @@ void sum_squared_steps(const linear::Stencil& stencil, linear::ChunkSpan chunks,
   }
 }
 
+void clamp_overshoot(const ScenePlanes& scene, int part, linear::ChunkSpan chunks, float* x) {
+  const Offset corner = linear::corner_of(part);
+  const std::ptrdiff_t p = scene.grid.at(corner);
+  for (int d = 0; d < 4; ++d) {
+    const std::ptrdiff_t ahead = scene.grid.at(corner + kDirections[d]);
+    const std::ptrdiff_t behind = scene.grid.at(corner - kDirections[d]);
+    for (const int i : Vectors(chunks)) {
+      const Vector value = load(x + p + i);
+      const Vector low = hn::Min(load(x + ahead + i), load(x + behind + i));
+      const Vector high = hn::Max(load(x + ahead + i), load(x + behind + i));
+      const Vector clamped = hn::Min(hn::Max(value, low), high);
+      const Vector applies =
+          load(scene.free + p + i) * load(scene.inside + ahead + i) * load(scene.inside + behind + i);
+      store(hn::IfThenElse(splat(2) * hn::Abs(clamped - value) < applies * (high - low), clamped, value),
+            x + p + i);
+    }
+  }
+}
+
 }  // namespace mendfield::experts::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -153,6 +172,11 @@ HWY_EXPORT(add_edges_gradient);
 void add_edges_gradient(const EdgeSource& source, linear::ChunkSpan chunks, const linear::Stencil& stencil,
                         const EdgeGradients& gradients) {
   HWY_DYNAMIC_DISPATCH(add_edges_gradient)(source, chunks, stencil, gradients);
+}
+
+HWY_EXPORT(clamp_overshoot);
+void clamp_overshoot(const ScenePlanes& scene, int part, linear::ChunkSpan chunks, float* x) {
+  HWY_DYNAMIC_DISPATCH(clamp_overshoot)(scene, part, chunks, x);
 }
 
 HWY_EXPORT(sum_squared_steps);

@@ -49,4 +49,9 @@ void add_edges_gradient(const EdgeSource& source, linear::ChunkSpan chunks, cons
 /// walk from p ends, when x is their mean.
 void sum_squared_steps(const linear::Stencil& stencil, linear::ChunkSpan chunks, const float* x, float* out);
 
+/// Clamps a free pixel of one part between two opposite neighbours, if it lies beyond them by less than half
+/// of their own step. That is ringing beside an edge; a thin object stands out from like neighbours, and
+/// stays.
+void clamp_overshoot(const ScenePlanes& scene, int part, linear::ChunkSpan chunks, float* x);
+
 }  // namespace mendfield::experts

@@ -70,7 +70,9 @@ linear::SolveReport GatedInference::solve(int index) {
   float* x = memory.estimate[0];
   if (x != estimate(index - 1)) std::copy_n(estimate(index - 1), scene().grid.plane_size(), x);
   sum_forces(memory);
-  const linear::SolveReport report = memory.solver.solve(x, options_.limits);
+  linear::SolveLimits limits = options_.limits;
+  if (index + 1 < field_->stages()) limits.iterations -= options_.spared_iterations;
+  const linear::SolveReport report = memory.solver.solve(x, limits);
   if (index == 0 && options_.uncertainty && scene_.coarse() == nullptr) solve_doubt(memory);
   return report;
 }
@@ -102,6 +104,15 @@ void GatedInference::solve_doubt(Stage& stage) {
     sum_squared_steps(solver.stencil(), chunks, stage.estimate[0], solver.rhs());
   });
   solver.solve(doubt_[0], options_.limits);
+}
+
+void GatedInference::remove_ringing() {
+  if (scene_.coarse() != nullptr) return;
+  Stage& last = stage(field_->stages() - 1);
+  // A pixel's neighbours are all in other parts, so each part can change in place.
+  for (int part = 0; part < linear::kParts; ++part)
+    last.solver.chunks().for_each(
+        [&](ChunkSpan chunks) { clamp_overshoot(scene(), part, chunks, last.estimate[0]); });
 }
 
 const linear::Planes& GatedInference::run_error_gate() {

@@ -31,6 +31,8 @@ class GatedInference {
     bool uncertainty = false;
     /// Gives each stage its own memory, for a backward pass.
     bool keep_stages = false;
+    /// The stages before the last stop this many iterations short of `limits`.
+    int spared_iterations = 0;
   };
 
   /// What one stage leaves behind.
@@ -47,6 +49,8 @@ class GatedInference {
   /// The two halves of a stage. Stages must run in order.
   void gate_edges(int index);
   linear::SolveReport solve(int index);
+  /// After the last stage. Coarse measurements are left alone, since their means must hold.
+  void remove_ringing();
   /// After the last stage: a plane for each ErrorOutput, valid at the unknown pixels.
   const linear::Planes& run_error_gate();
 

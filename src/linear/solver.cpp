@@ -58,7 +58,7 @@ SolveReport Solver::solve(float* x, const SolveLimits& limits) {
     const auto length = static_cast<float>(energy / curvature);
     chunks().for_each([&](ChunkSpan piece) {
       blend(cells(piece), length, direction(), 1, x);
-      blend(cells(piece), -length, product(), 1, residual);
+      if (iteration + 1 < limits.iterations) blend(cells(piece), -length, product(), 1, residual);
     });
     previous_energy = energy;
   }

@@ -41,7 +41,8 @@ TEST(DepthCompleter, AllocatesNothingForLaterFramesAndMatchesSingleCalls) {
   coarse_with_hole(3, 3) = 0;
   const Image<float> other_holes =
       scene.without([](int y, int x) { return y > 60 && y < 70 && x > 20 && x < 33; });
-  const Image<float> more_holes = scene.without([](int y, int x) { return y > 20 && y < 45 && x > 50 && x < 85; });
+  const Image<float> more_holes =
+      scene.without([](int y, int x) { return y > 20 && y < 45 && x > 50 && x < 85; });
   const DepthOptions options{.max_hole = 1000, .uncertainty = true};
   for (const auto& [first, later] :
        {std::pair(more_holes, other_holes), {coarse_with_hole, scene.block_means(4)}}) {

@@ -26,10 +26,10 @@ DepthResult complete_with(const std::string& file, const ImageView& color) {
 
 TEST(StoredModels, AGatedModelGivesTheSameResult) {
   const DepthResult guided = complete_with("gated-1.safetensors", test::DepthScene().color);
-  EXPECT_THAT(profile(guided.depth), is_near({2.2739F, 2.2841F, 2.2996F, 1.2006F, 1.1998F}));
-  EXPECT_THAT(profile(guided.stddev), is_near({0.0143F, 0.0690F, 0.1010F, 0.0082F, 0.0021F}));
+  EXPECT_THAT(profile(guided.depth), is_near({2.2738F, 2.2767F, 2.2549F, 1.1999F, 1.1998F}));
+  EXPECT_THAT(profile(guided.stddev), is_near({0.0149F, 0.0618F, 0.1523F, 0.0079F, 0.0022F}));
   EXPECT_THAT(profile(complete_with("gated-1.safetensors", {}).depth),
-              is_near({2.2724F, 2.2485F, 2.1522F, 1.5607F, 1.2000F}));
+              is_near({2.2724F, 2.2514F, 2.1433F, 1.5572F, 1.2003F}));
 }
 
 TEST(StoredModels, AGatedModelUpsamplesWithTheSameResult) {

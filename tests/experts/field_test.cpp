@@ -76,9 +76,11 @@ TEST(FieldKernels, DrawPhiloxNumbersOnEveryTarget) {
     fill_normal({chunks, 4, kPart}, kKey, 7, normal.data());
     for (std::uint32_t cell = linear::kChunk; cell < kPart; ++cell) {
       const auto words = philox(kKey, {cell, 7, 0, 1});
-      for (int part = 0; part < 4; ++part) EXPECT_NEAR(uniform[kPart * part + cell], words[part] * 0x1p-32, 1e-6);
+      for (int part = 0; part < 4; ++part)
+        EXPECT_NEAR(uniform[kPart * part + cell], words[part] * 0x1p-32, 1e-6);
       const double radius = std::sqrt(-2 * std::log(words[2] * 0x1p-32));
-      EXPECT_NEAR(normal[3 * kPart + cell], radius * std::sin(2 * std::numbers::pi * words[3] * 0x1p-32), 2e-3);
+      EXPECT_NEAR(normal[3 * kPart + cell], radius * std::sin(2 * std::numbers::pi * words[3] * 0x1p-32),
+                  2e-3);
     }
   });
 }
