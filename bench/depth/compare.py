@@ -1,14 +1,15 @@
 """Accuracy, uncertainty and speed of depth completion beside its peers.
 
-python bench/depth/compare.py DATA [accuracy] [uncertainty] [published] [speed] [phone] [joint] [grey]
+python bench/depth/compare.py DATA PART...
 
-docs/benchmarks-depth.md describes DATA. The peers need scipy, pillow and opencv-contrib-python-headless.
+docs/benchmarks-depth.md describes DATA, the parts, and what the peers need.
 """
 
 import argparse
 import resource
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -123,6 +124,21 @@ def phone(data: Path) -> None:
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB")
 
 
+def scaling(data: Path) -> None:
+    """The frame, and the frame mirrored out to ten times the pixels."""
+    own = read_frame(data / "depth/sensor_test/kinect_pcl_office1")
+    margins = [(0, round(side * (10**0.5 - 1))) for side in own.given.shape]
+    for case in own, make_case(own.scene, "sparse", own.color, own.truth, own.kind):
+        large = replace(
+            case,
+            given=np.pad(case.given, margins, "symmetric"),
+            color=np.pad(case.color, [*margins, (0, 0)], "symmetric"),
+        )
+        for model in ("gated", "joint") if case is own else ("gated",):
+            call = partial(complete, model=model, method="fast")
+            race(f"{model} {case.task}", {"1x": partial(call, case), "10x": partial(call, large)}, rounds=2)
+
+
 def joint(data: Path) -> None:
     methods = {
         "OpenCV inpaint": opencv_inpaint,
@@ -150,7 +166,9 @@ def grey(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, uncertainty, published, speed, phone, joint, grey)}
+    parts = {
+        part.__name__: part for part in (accuracy, uncertainty, published, speed, phone, scaling, joint, grey)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="+", choices=parts)
