@@ -16,6 +16,6 @@ endif()
 
 configure_package_config_file(cmake/mendfieldConfig.cmake.in mendfieldConfig.cmake
   INSTALL_DESTINATION ${package_folder})
-write_basic_package_version_file(mendfieldConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(mendfieldConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/mendfieldConfig.cmake ${PROJECT_BINARY_DIR}/mendfieldConfigVersion.cmake
   DESTINATION ${package_folder})
