@@ -116,9 +116,11 @@ def test_progress_can_watch_cancel_and_raise():
 
 
 def test_other_threads_run_and_ctrl_c_stops_a_job():
+    # A shell starts background jobs with SIGINT ignored, and Python then leaves it so.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        mendfield.sample_field("grey", (32, 32), sweeps=10**9)
+        mendfield.sample_field("grey", (32, 32), sweeps=10**6)
 
 
 def test_a_forked_pool_works_after_a_call_and_everything_pickles():
