@@ -37,7 +37,7 @@ if(MENDFIELD_BENCHMARKS)
   include(cmake/Benchmarks.cmake)
 endif()
 
-# Each folder inside `parent` lists its own sources, tests or benchmarks.
+# Each folder inside `parent` lists its own tests or benchmarks.
 function(mendfield_add_folders parent)
   file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
   foreach(list IN LISTS lists)
@@ -46,7 +46,7 @@ function(mendfield_add_folders parent)
   endforeach()
 endfunction()
 
-mendfield_add_folders(src)
+add_subdirectory(src)
 if(CMAKE_UNITY_BUILD)
   include(cmake/Unity.cmake)
 endif()

@@ -21,13 +21,13 @@ void image(const Bytes& bytes) {
   if (decode(as_file(encode(first)).get()).pixels != first.pixels) throw std::logic_error("no round trip");
 }
 
-inline void pfm(const Bytes& bytes) { image<decode_pfm, encode_pfm>(bytes); }
+inline void pfm(const Bytes& bytes) { image<io::decode_pfm, io::encode_pfm>(bytes); }
 
-inline void netpbm(const Bytes& bytes) { image<decode_netpbm, encode_netpbm>(bytes); }
+inline void netpbm(const Bytes& bytes) { image<io::decode_netpbm, io::encode_netpbm>(bytes); }
 
 inline void npy(const Bytes& bytes) {
-  decode_npy_array(as_file(bytes).get());
-  image<decode_npy, encode_npy>(bytes);
+  io::decode_npy_array(as_file(bytes).get());
+  image<io::decode_npy, io::encode_npy>(bytes);
 }
 
 inline void intrinsics(const Bytes& bytes) {

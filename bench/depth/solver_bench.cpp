@@ -6,10 +6,10 @@
 #include <Eigen/SparseCholesky>
 #include <chrono>
 
+#include "compute/parallel.h"
 #include "core/elements.h"
-#include "core/parallel.h"
 #include "depth/frame.h"
-#include "experts/gated_inference.h"
+#include "gated/gated_inference.h"
 #include "mendfield/io.h"
 
 namespace mendfield {
@@ -60,7 +60,7 @@ class System {
     }
     readings.to_levels(readings.map.range(), size, {}, measured_);
     const Image<float> photo = tiled(color, size);
-    inference_.prepare(load_model("gated").contents().decoded<experts::GatedField>(),
+    inference_.prepare(load_model("gated").contents().decoded<gated::GatedField>(),
                        {measured_, Photo::of_levels(photo), true}, {{.iterations = 5}});
     for (int i = 0; i <= stage; ++i) {
       inference_.gate_edges(i);
@@ -72,7 +72,7 @@ class System {
     bytes = heap_bytes() - before;
     for (int k = 0; k < 4 * linear::kParts; ++k) {
       const Site p = linear::Stencil::site_of(k / 4);
-      const Site q{0, p.pixel + experts::kDirections[k % 4]};
+      const Site q{0, p.pixel + gated::kDirections[k % 4]};
       std::copy_n(inference_.stage(0).solver.stencil().coupling(p, q), grid().part_size(),
                   solver_.stencil().coupling(p, q));
     }
@@ -82,7 +82,7 @@ class System {
       forces_.add_step({.form = linear::Form::difference,
                         .out = solver_.rhs() + grid().at(p),
                         .centre = x_[0] + grid().at(p)});
-      for (const Offset d : experts::kDirections)
+      for (const Offset d : gated::kDirections)
         forces_.add_term({solver_.stencil().coupling({0, p}, {0, p + d}), x_[0] + grid().at(p + d)});
       forces_.add_step({linear::Form::scaled, solver_.rhs() + grid().at(p)});
       forces_.add_term({.a = solver_.rhs() + grid().at(p), .factor = -1});
@@ -126,7 +126,7 @@ class System {
   double bytes = 0;
 
  private:
-  [[nodiscard]] const experts::ScenePlanes& scene() const { return inference_.scene(); }
+  [[nodiscard]] const gated::ScenePlanes& scene() const { return inference_.scene(); }
   [[nodiscard]] const linear::Grid& grid() const { return scene().grid; }
 
   void add_row(int i, std::vector<Eigen::Triplet<double>>& entries, double& rhs) const {
@@ -136,7 +136,7 @@ class System {
       rhs = scene().start[grid().index(p.y, p.x)];
       return;
     }
-    for (const Offset d : experts::kDirections) {
+    for (const Offset d : gated::kDirections) {
       const std::ptrdiff_t q = grid().index(p.y + d.y, p.x + d.x);
       if (scene().inside[q] == 0) continue;
       const double weight = solver_.stencil().coupling({0, p}, {0, p + d})[grid().cell(0, 0)];
@@ -147,7 +147,7 @@ class System {
   }
 
   linear::Measurements measured_;
-  experts::GatedInference inference_;
+  gated::GatedInference inference_;
   linear::Solver solver_;
   linear::Planes x_;
   linear::Program forces_;

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "crf/classes.h"
-#include "io/sheet.h"
+#include "preview/sheet.h"
 #include "shape/potentials.h"
 #include "shape/shape_model.h"
 
@@ -70,11 +70,12 @@ void draw_figure(const ShapeModel& model, const Hole& hole, const std::filesyste
   }
   fmt::print("relative to the target distances: error {:.3f}, spread over {} draws {:.3f}\n",
              std::sqrt(squares[1] / squares[0]), kDraws, std::sqrt(squares[2] / squares[0]));
-  const ColorScale scale = fit_scale(target, Ramp::heat);
-  const std::array panels = {panel_of_values("target", target, scale),
-                             panel_of_values("embedded", embedded[0], scale),
-                             panel_of_values("spread", spread, fit_scale(spread, Ramp::heat))};
-  write_image(output, arrange(panels, 3, 3 * count));
+  const io::ColorScale scale = io::fit_scale(target, io::Ramp::heat);
+  const std::array panels = {
+      preview::panel_of_values("target", target, scale),
+      preview::panel_of_values("embedded", embedded[0], scale),
+      preview::panel_of_values("spread", spread, io::fit_scale(spread, io::Ramp::heat))};
+  write_image(output, preview::arrange(panels, 3, 3 * count));
 }
 
 }  // namespace
@@ -88,7 +89,7 @@ int main(int argc, char** argv) {
   }
   const Model model = load_model(argv[1]);
   const auto& shapes = shape::ShapeModel::of(model, "the figure");
-  const auto canvas = number_classes(read_labels(argv[2]).pixels, shapes.classes, shape::kUnknown);
+  const auto canvas = crf::number_classes(read_labels(argv[2]).pixels, shapes.classes, shape::kUnknown);
   const auto pixels = shape::unknown_pixels(canvas);
   require(!pixels.empty(), "the mask has no hole");
   shape::draw_figure(shapes, shape::Hole(canvas, pixels), argv[3]);

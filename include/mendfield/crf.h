@@ -48,7 +48,9 @@ struct FreeEnergy {
   [[nodiscard]] double total() const { return unary + pairwise - entropy; }
 };
 
+namespace crf {
 class MeanField;
+}
 
 /// Every array is over the grid, and is copied. Kernels are built once and serve any number of unaries.
 /// Several threads may call the const members at once.
@@ -79,7 +81,7 @@ class DenseCrf {
   [[nodiscard]] FreeEnergy free_energy(const ImageView& probabilities, const RunOptions& run = {}) const;
 
  private:
-  std::unique_ptr<MeanField> field_;
+  std::unique_ptr<crf::MeanField> field_;
 };
 
 }  // namespace mendfield

@@ -108,7 +108,7 @@ ElementType element_type_of(const InputArray& array) {
   using enum nb::dlpack::dtype_code;
   const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
   require(code == Int || code == UInt || code == Float || code == Bool, "the array must hold real numbers");
-  return element_type(code == Float ? 'f' : code == Int ? 'i' : 'u', array.itemsize());
+  return io::element_type(code == Float ? 'f' : code == Int ? 'i' : 'u', array.itemsize());
 }
 
 nb::dlpack::dtype dtype_of(ElementType type) {

@@ -2,7 +2,7 @@
 #include <nanobind/stl/array.h>
 
 #include "bindings/support.h"
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "io/pixels.h"
 #include "mendfield/cloud.h"
 #include "mendfield/evaluate.h"
@@ -27,13 +27,13 @@ auto read_to_numpy(const Path& path) {
 std::vector<std::pair<Path, std::optional<Path>>> pair_frames(const Path& depth,
                                                               const std::optional<Path>& color,
                                                               double max_time_gap) {
-  const Dataset maps(depth, kDepthRole);
-  const auto photos = color ? Dataset(*color, kPhotoRole) : photos_beside(maps);
+  const dataset::Dataset maps(depth, dataset::kDepthRole);
+  const auto photos = color ? dataset::Dataset(*color, dataset::kPhotoRole) : dataset::photos_beside(maps);
   std::vector<std::pair<Path, std::optional<Path>>> pairs;
-  for (const DatasetFile& map : maps.files()) {
-    pairs.emplace_back(map.path, photos
-                                     ? std::optional(photos->partner_of(map, kDepthRole, max_time_gap).path)
-                                     : std::nullopt);
+  for (const dataset::DatasetFile& map : maps.files()) {
+    pairs.emplace_back(map.path,
+                       photos ? std::optional(photos->partner_of(map, dataset::kDepthRole, max_time_gap).path)
+                              : std::nullopt);
   }
   return pairs;
 }
@@ -63,8 +63,8 @@ void bind_images(nb::module_& module) {
       released);
 
   nb::enum_<ElementType> types(module, "ElementType");
-  for (std::size_t i = 0; i < kElementNames.size(); ++i)
-    types.value(kElementNames[i].data(), static_cast<ElementType>(i));
+  for (std::size_t i = 0; i < io::kElementNames.size(); ++i)
+    types.value(io::kElementNames[i].data(), static_cast<ElementType>(i));
   nb::class_<DepthStorage>(module, "DepthStorage")
       .def(nb::init<>())
       .def_rw("source", &DepthStorage::source, keeps_view())
@@ -72,7 +72,7 @@ void bind_images(nb::module_& module) {
       .def_rw("type", &DepthStorage::type, or_none())
       .def_rw("invalid", &DepthStorage::invalid, or_none());
   module.def("write_depth", write_depth, released);
-  module.attr("max_time_gap") = kMaxTimeGap;
+  module.attr("max_time_gap") = dataset::kMaxTimeGap;
   module.def("pair_frames", pair_frames, nb::arg("depth"), nb::arg("color").none(), nb::arg("max_time_gap"),
              released);
 }

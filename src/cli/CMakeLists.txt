@@ -1,7 +1,3 @@
-if(NOT MENDFIELD_CLI)
-  return()
-endif()
-
 find_package(CLI11 2.1 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mendfield_cli ${sources})

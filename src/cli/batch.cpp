@@ -6,13 +6,13 @@
 #include <thread>
 
 #include "cli/console.h"
-#include "core/parallel.h"
+#include "compute/parallel.h"
 
 namespace mendfield::cli {
 namespace {
 
 /// The reader names the file that it refuses, but a solver knows no file.
-std::string naming_frame(const std::exception& error, const DatasetFile& lead) {
+std::string naming_frame(const std::exception& error, const dataset::DatasetFile& lead) {
   const std::string message = describe(error);
   return message.starts_with(lead.path.native() + ": ") ? message
                                                         : fmt::format("{}: {}", lead.path.string(), message);
@@ -75,8 +75,8 @@ class Tally {
 
 void parse_shard(const std::string& word, BatchFlags& flags) {
   const std::size_t slash = word.find('/');
-  flags.shard = parse_number<int>(word.substr(0, slash)).value_or(-1);
-  flags.shards = slash == std::string::npos ? 0 : parse_number<int>(word.substr(slash + 1)).value_or(0);
+  flags.shard = io::parse_number<int>(word.substr(0, slash)).value_or(-1);
+  flags.shards = slash == std::string::npos ? 0 : io::parse_number<int>(word.substr(slash + 1)).value_or(0);
   if (flags.shards < 1 || flags.shard < 0 || flags.shard > flags.shards) {
     throw UsageError(fmt::format("'{}' is not I/N with I from 0 to N - 1, or from 1 to N", word));
   }

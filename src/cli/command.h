@@ -92,8 +92,9 @@ class Command {
   template <class T>
   static void assign(T& target, const std::string& word) {
     if constexpr (std::is_arithmetic_v<T>) {
-      const auto number = parse_number<T>(word);
-      if (!number) throw UsageError(fmt::format("'{}' is not a valid {}", word, lowercase(form_of(target))));
+      const auto number = io::parse_number<T>(word);
+      if (!number)
+        throw UsageError(fmt::format("'{}' is not a valid {}", word, io::lowercase(form_of(target))));
       target = *number;
     } else {
       target = word;

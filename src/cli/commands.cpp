@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
-#include "io/label_previews.h"
-#include "io/previews.h"
+#include "preview/label_previews.h"
+#include "preview/previews.h"
 
 namespace mendfield::cli {
 
@@ -20,11 +20,11 @@ void declare_commands(Command& program) {
   add_evaluate_command(program);
 }
 
-Picture draw_model(const Model& model) {
-  if (model.kind() == "field") return preview_experts(experts_of(model));
-  if (model.kind() == "shapes") return preview_dictionary(dictionary_of(model));
-  if (model.kind() == "labels") return preview_kernels(label_settings_of(model));
-  return preview_arrays(model);
+io::Picture draw_model(const Model& model) {
+  if (model.kind() == "field") return preview::preview_experts(experts_of(model));
+  if (model.kind() == "shapes") return preview::preview_dictionary(dictionary_of(model));
+  if (model.kind() == "labels") return preview::preview_kernels(label_settings_of(model));
+  return preview::preview_arrays(model);
 }
 
 }  // namespace mendfield::cli

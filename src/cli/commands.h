@@ -10,7 +10,7 @@ namespace mendfield::cli {
 void declare_commands(Command& program);
 
 /// What `inspect` draws for a model of this kind.
-Picture draw_model(const Model& model);
+io::Picture draw_model(const Model& model);
 
 void add_depth_command(Command& program);
 void add_image_command(Command& program);

@@ -5,16 +5,16 @@
 #include "io/cloud.h"
 #include "io/formats.h"
 #include "io/pixels.h"
-#include "io/previews.h"
+#include "preview/previews.h"
 
 namespace mendfield::cli {
 namespace {
 
 struct DepthArguments {
-  Input depth{kDepthRole};
-  Input color{kPhotoRole};
-  Input confidence{kConfidenceRole};
-  Input region{kMaskRole};
+  Input depth{dataset::kDepthRole};
+  Input color{dataset::kPhotoRole};
+  Input confidence{dataset::kConfidenceRole};
+  Input region{dataset::kMaskRole};
   Output output;
   Output uncertainty;
   Output preview{".png"};
@@ -51,7 +51,7 @@ class DepthJob {
     DepthStorage storage = arguments_.storage;
     storage.source = depth;
     storage.invalid = arguments_.options.invalid;
-    depth_type_for(frame[arguments_.output], depth.type(), storage);
+    io::depth_type_for(frame[arguments_.output], depth.type(), storage);
     const MatchedPhoto photo = frame.has(arguments_.color)
                                    ? read_photo_for(frame[arguments_.color], storage.source.height,
                                                     storage.source.width, arguments_.photo_frame)
@@ -62,14 +62,14 @@ class DepthJob {
     const DepthResult& result = completer_for(frame, run).complete(depth, photo.pixels, confidence);
     Summary summary = result.summary;
     if (!photo.assumption.empty()) summary.assumptions.push_back(photo.assumption);
-    frame.set(arguments_.output, encode_depth(frame[arguments_.output], result.depth, storage));
+    frame.set(arguments_.output, io::encode_depth(frame[arguments_.output], result.depth, storage));
     if (frame.has(arguments_.uncertainty)) set_uncertainty(frame, result.stddev, depth.type());
     if (frame.has(arguments_.cloud)) set_cloud(frame, depth, photo.pixels, result, summary);
     if (frame.has(arguments_.preview)) {
       DepthOptions options = arguments_.options;
       options.confidence = confidence;
-      const Picture preview = preview_depth(depth, photo.pixels, options, result);
-      frame.set(arguments_.preview, encode_image(frame[arguments_.preview], preview));
+      const io::Picture preview = preview::preview_depth(depth, photo.pixels, options, result);
+      frame.set(arguments_.preview, io::encode_image(frame[arguments_.preview], preview));
     }
     return summary;
   }
@@ -96,16 +96,16 @@ class DepthJob {
   /// In the result's unit: as floats if the format has them, and otherwise rounded like the result.
   void set_uncertainty(Frame& frame, const Image<float>& stddev, ElementType depth_type) const {
     const auto& path = frame[arguments_.uncertainty];
-    const bool floats = format_of(path).holds(ElementType::float32);
+    const bool floats = io::format_of(path).holds(ElementType::float32);
     DepthStorage storage{.scale = arguments_.storage.scale,
                          .type = floats ? ElementType::float32 : ElementType::uint16,
                          .invalid = std::vector<double>{}};
-    depth_type_for(path, depth_type, storage);
+    io::depth_type_for(path, depth_type, storage);
     storage.scale = storage.scale.value_or(1);
     Image<float> capped = stddev;
     for (float& value : capped.elements())
       value = floats ? value : std::min<float>(value, 65535 / *storage.scale);
-    frame.set(arguments_.uncertainty, encode_depth(path, capped, storage));
+    frame.set(arguments_.uncertainty, io::encode_depth(path, capped, storage));
   }
 
   void set_cloud(Frame& frame, const ImageView& depth, const ImageView& color, const DepthResult& result,
@@ -115,7 +115,7 @@ class DepthJob {
     options.stddev = result.stddev;
     options.source = depth;
     options.kind = arguments_.options.kind;
-    auto [bytes, cloud] = encode_cloud(result.depth, arguments_.intrinsics, options);
+    auto [bytes, cloud] = io::encode_cloud(result.depth, arguments_.intrinsics, options);
     frame.set(arguments_.cloud, std::move(bytes));
     summary.figures.push_back({"cloud_points", static_cast<double>(cloud.points)});
     summary.assumptions.push_back(fmt::format("The intrinsics refer to an image of {}x{} pixels.",
@@ -130,7 +130,8 @@ class DepthJob {
 /// A data set that keeps its photos beside its depth maps, as TUM's does, needs no --color.
 void find_photos(DepthArguments& arguments) {
   const auto& folder = arguments.depth.path;
-  if (!arguments.color.path.empty() || !is_directory(folder) || !photos_beside(Dataset(folder, kDepthRole)))
+  if (!arguments.color.path.empty() || !is_directory(folder) ||
+      !dataset::photos_beside(dataset::Dataset(folder, dataset::kDepthRole)))
     return;
   arguments.color.path = folder;
   if (!arguments.batch.running.quiet) print_note(fmt::format("Using the photos in {}.", folder.string()));
@@ -170,7 +171,7 @@ void add_measurement_flags(Command& command, DepthArguments& arguments) {
 
 void add_output_flags(Command& command, DepthArguments& arguments) {
   Choices<ElementType> types;
-  for (const std::string_view name : kElementNames)
+  for (const std::string_view name : io::kElementNames)
     types.emplace_back(name, static_cast<ElementType>(types.size()));
   command.section("Outputs");
   command.option("--uncertainty", arguments.uncertainty.path,

@@ -5,8 +5,8 @@
 #include "cli/commands.h"
 #include "cli/shared_flags.h"
 #include "io/formats.h"
-#include "io/sheet.h"
 #include "mendfield/evaluate.h"
+#include "preview/sheet.h"
 
 namespace mendfield::cli {
 namespace {
@@ -14,11 +14,11 @@ namespace {
 enum class Task { depth, image, labels };
 
 struct EvaluateArguments {
-  Input result{kDepthRole};
-  Input truth{kTruthRole};
-  Input given{kDepthRole};
-  Input mask{kMaskRole};
-  Input stddev{kDepthRole};
+  Input result{dataset::kDepthRole};
+  Input truth{dataset::kTruthRole};
+  Input given{dataset::kDepthRole};
+  Input mask{dataset::kMaskRole};
+  Input stddev{dataset::kDepthRole};
   std::filesystem::path report;
   std::filesystem::path sheet;
   int worst = 6;
@@ -90,29 +90,31 @@ void print_table(const std::vector<const FrameReport*>& scored, const std::vecto
 
 /// One row for each of the worst frames: result, truth and error. They are read again, which keeps the memory
 /// of a long run flat.
-Picture draw_worst(const EvaluateArguments& arguments, const FrameList& frames,
-                   std::vector<const FrameReport*> scored) {
+io::Picture draw_worst(const EvaluateArguments& arguments, const FrameList& frames,
+                       std::vector<const FrameReport*> scored) {
   constexpr int kSide = 400;
   const auto first_score = [](const FrameReport* frame) { return frame->summary.figures[0].value; };
   std::ranges::stable_sort(scored, {}, first_score);
   if (arguments.task != Task::labels) std::ranges::reverse(scored);
   scored.resize(std::min<std::size_t>(scored.size(), arguments.worst));
 
-  std::vector<Panel> panels;
+  std::vector<preview::Panel> panels;
   for (const FrameReport* report : scored) {
     const auto [result, truth, evaluation] = compare(arguments, frames.frame(report->index));
     const auto invalid = arguments.task == Task::depth
                              ? arguments.options.invalid
                              : arguments.options.invalid.value_or(std::vector<double>{});
     const Image<float> wanted = known_depth(truth, invalid);
-    const ColorScale scale = fit_scale(wanted, arguments.task == Task::image ? Ramp::grey : Ramp::spectrum);
+    const io::ColorScale scale =
+        io::fit_scale(wanted, arguments.task == Task::image ? io::Ramp::grey : io::Ramp::spectrum);
     const auto& [score, value] = evaluation.scores[0];
-    panels.push_back(panel_of_values(frames.lead(report->index).name, known_depth(result, invalid), scale));
-    panels.push_back(panel_of_values("truth", wanted, scale));
-    panels.push_back(panel_of_values(fmt::format("error: {} {:.4g}", score, value), evaluation.error,
-                                     fit_scale(evaluation.error, Ramp::heat)));
+    panels.push_back(
+        preview::panel_of_values(frames.lead(report->index).name, known_depth(result, invalid), scale));
+    panels.push_back(preview::panel_of_values("truth", wanted, scale));
+    panels.push_back(preview::panel_of_values(fmt::format("error: {} {:.4g}", score, value), evaluation.error,
+                                              io::fit_scale(evaluation.error, io::Ramp::heat)));
   }
-  return arrange(panels, 3, kSide);
+  return preview::arrange(panels, 3, kSide);
 }
 
 void run_evaluate(const EvaluateArguments& arguments) {
@@ -126,7 +128,7 @@ void run_evaluate(const EvaluateArguments& arguments) {
   for (const auto& path : {arguments.report, arguments.sheet}) {
     if (!path.empty()) require_writable(path, frames.input_files());
   }
-  if (!arguments.sheet.empty()) format_of(arguments.sheet);
+  if (!arguments.sheet.empty()) io::format_of(arguments.sheet);
   const auto score = [&](Frame& frame, const RunOptions& /*run*/) {
     const Evaluation evaluation = compare(arguments, frame).evaluation;
     Summary summary;

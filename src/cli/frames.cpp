@@ -23,10 +23,10 @@ fs::path identity_of(const fs::path& path) {
 }
 
 void require_extension(const Output& output, const fs::path& path) {
-  if (output.extension.empty() || find_format("name" + output.extension) != nullptr) {
-    format_of(path);
+  if (output.extension.empty() || io::find_format("name" + output.extension) != nullptr) {
+    io::format_of(path);
   } else {
-    require(lowercase(path.extension()) == output.extension, "{}: its name must end in {}", path.string(),
+    require(io::lowercase(path.extension()) == output.extension, "{}: its name must end in {}", path.string(),
             output.extension);
   }
 }
@@ -46,7 +46,7 @@ void FrameList::list_inputs() {
   for (const Output* output : files_.outputs) output_folders.push_back(output->path);
   for (const Input* input : files_.inputs) {
     if (names_folder(input->path)) {
-      const Dataset& dataset =
+      const dataset::Dataset& dataset =
           datasets_.try_emplace(input, input->path, input->role, output_folders).first->second;
       require(!dataset.files().empty(), "{}: the folder holds no image file", input->path.string());
     } else if (!input->path.empty()) {
@@ -56,7 +56,7 @@ void FrameList::list_inputs() {
   const Input* first = files_.inputs[0];
   require(!first->path.empty(), "the input's name is empty");
   leads_ = is_folder_ ? datasets_.at(first).files()
-                      : std::vector<DatasetFile>{{first->path, first->path.filename(), {}}};
+                      : std::vector<dataset::DatasetFile>{{first->path, first->path.filename(), {}}};
 }
 
 std::vector<fs::path> FrameList::input_files() const {
@@ -65,7 +65,7 @@ std::vector<fs::path> FrameList::input_files() const {
     if (!input->path.empty()) paths.push_back(input->path);
   }
   for (const auto& [input, dataset] : datasets_) {
-    for (const DatasetFile& file : dataset.files()) paths.push_back(file.path);
+    for (const dataset::DatasetFile& file : dataset.files()) paths.push_back(file.path);
   }
   return paths;
 }
@@ -82,8 +82,9 @@ void FrameList::check_outputs() {
       };
       require(std::ranges::none_of(datasets_, is_this),
               "{}: it holds inputs, so the outputs need another folder", output->path.string());
-      require(names_folder(output->path) || (!exists(output->path) && find_format(output->path) == nullptr),
-              "{}: the input is a folder, so the output must be a folder too", output->path.string());
+      require(
+          names_folder(output->path) || (!exists(output->path) && io::find_format(output->path) == nullptr),
+          "{}: the input is a folder, so the output must be a folder too", output->path.string());
     } else {
       require_writable(output_path(*output, 0));
     }
@@ -102,7 +103,7 @@ fs::path FrameList::output_path(const Output& output, std::size_t index) const {
   fs::path path = output.path / leads_[index].name;
   if (!output.extension.empty()) return path.replace_extension(output.extension);
   if (!options_.extension.empty()) return path.replace_extension(options_.extension);
-  const Format* format = find_format(path);
+  const io::Format* format = io::find_format(path);
   return format == nullptr || format->lossy ? path.replace_extension(".png") : path;
 }
 

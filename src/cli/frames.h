@@ -4,13 +4,13 @@
 #include <map>
 
 #include "core/file.h"
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 
 namespace mendfield::cli {
 
 /// A file or a folder. Beside a folder of frames, a single file serves every frame.
 struct Input {
-  Role role{};
+  dataset::Role role{};
   std::filesystem::path path{};
 };
 
@@ -54,7 +54,7 @@ class Frame {
 
 struct PairingOptions {
   std::string extension;  ///< For outputs that have none of their own.
-  double max_time_gap = kMaxTimeGap;
+  double max_time_gap = dataset::kMaxTimeGap;
 };
 
 /// Once it is built, any number of threads may use it.
@@ -66,7 +66,7 @@ class FrameList {
   [[nodiscard]] bool is_folder() const { return is_folder_; }
   [[nodiscard]] std::size_t size() const { return leads_.size(); }
   /// The frame's first input.
-  [[nodiscard]] const DatasetFile& lead(std::size_t index) const { return leads_[index]; }
+  [[nodiscard]] const dataset::DatasetFile& lead(std::size_t index) const { return leads_[index]; }
 
   /// Of all frames.
   [[nodiscard]] std::vector<std::filesystem::path> input_files() const;
@@ -86,8 +86,8 @@ class FrameList {
   Files files_;
   PairingOptions options_;
   bool is_folder_;
-  std::vector<DatasetFile> leads_;
-  std::map<const Input*, Dataset> datasets_;
+  std::vector<dataset::DatasetFile> leads_;
+  std::map<const Input*, dataset::Dataset> datasets_;
   std::map<std::size_t, std::string> clashes_;  ///< Why a frame must not be written.
 };
 

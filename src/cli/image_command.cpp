@@ -2,15 +2,15 @@
 #include "cli/commands.h"
 #include "cli/shared_flags.h"
 #include "io/formats.h"
-#include "io/previews.h"
+#include "preview/previews.h"
 
 namespace mendfield::cli {
 namespace {
 
 struct ImageArguments {
-  Input image{kPhotoRole};
-  Input depth{kDepthRole};
-  Input missing{kMaskRole};
+  Input image{dataset::kPhotoRole};
+  Input depth{dataset::kDepthRole};
+  Input missing{dataset::kMaskRole};
   Output output;
   Output uncertainty{".tif"};
   Output preview{".png"};
@@ -30,15 +30,16 @@ Summary restore_frame(const ImageArguments& arguments, Frame& frame, const RunOp
   const RestoreResult result = restore_image(image, options);
 
   const double white = result.summary.figure("white").value();
-  frame.set(arguments.output, encode_intensities(frame[arguments.output], result.image, image.type(), white));
+  frame.set(arguments.output,
+            io::encode_intensities(frame[arguments.output], result.image, image.type(), white));
   if (frame.has(arguments.uncertainty)) {
     const auto& path = frame[arguments.uncertainty];
-    const auto type = format_of(path).holds(ElementType::float32) ? ElementType::float32 : image.type();
-    frame.set(arguments.uncertainty, encode_intensities(path, result.stddev, type, white));
+    const auto type = io::format_of(path).holds(ElementType::float32) ? ElementType::float32 : image.type();
+    frame.set(arguments.uncertainty, io::encode_intensities(path, result.stddev, type, white));
   }
   if (frame.has(arguments.preview)) {
-    frame.set(arguments.preview,
-              encode_image(frame[arguments.preview], preview_restoration(image, options, result)));
+    frame.set(arguments.preview, io::encode_image(frame[arguments.preview],
+                                                  preview::preview_restoration(image, options, result)));
   }
   return result.summary;
 }

@@ -5,17 +5,17 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/shared_flags.h"
+#include "dataset/label_inputs.h"
 #include "io/label_files.h"
-#include "io/label_inputs.h"
-#include "io/label_previews.h"
 #include "labels/settings.h"
+#include "preview/label_previews.h"
 
 namespace mendfield::cli {
 namespace {
 
-const Role kScoresRole = {"scores",        "network", "prediction", "predictions", "pred",
-                          "probabilities", "logits",  "scribbles",  "labels",      "label"};
-const Role kLabelTruthRole = {"truth", "gt", "groundtruth"};
+const dataset::Role kScoresRole = {"scores",        "network", "prediction", "predictions", "pred",
+                                   "probabilities", "logits",  "scribbles",  "labels",      "label"};
+const dataset::Role kLabelTruthRole = {"truth", "gt", "groundtruth"};
 
 /// The flags that both commands have.
 struct LabelFlags {
@@ -43,8 +43,8 @@ struct LabelFlags {
     }
   }
 
-  [[nodiscard]] LabelFileOptions file_options() const {
-    LabelFileOptions options = reading;
+  [[nodiscard]] dataset::LabelFileOptions file_options() const {
+    dataset::LabelFileOptions options = reading;
     options.input.spacing = spacing.value_or(std::vector<double>());
     return options;
   }
@@ -58,15 +58,15 @@ struct LabelFlags {
     return settings;
   }
 
-  LabelFileOptions reading;
+  dataset::LabelFileOptions reading;
   std::optional<std::vector<double>> spacing;
   std::array<std::optional<double>, labels::kSettingFields.size()> changes;
 };
 
 struct LabelArguments {
   Input scores{kScoresRole};
-  Input color{kPhotoRole};
-  Input depth{kDepthRole};
+  Input color{dataset::kPhotoRole};
+  Input depth{dataset::kDepthRole};
   Output output{".png"};
   Output probabilities{".npy"};
   Output preview{".png"};
@@ -76,8 +76,8 @@ struct LabelArguments {
 };
 
 Summary refine_frame(const LabelArguments& arguments, Frame& frame, const RunOptions& run) {
-  const LabelInput input(frame[arguments.scores], frame[arguments.color], frame[arguments.depth],
-                         arguments.flags.file_options());
+  const dataset::LabelInput input(frame[arguments.scores], frame[arguments.color], frame[arguments.depth],
+                                  arguments.flags.file_options());
   LabelOptions options = arguments.options;
   options.input = input.options;
   options.depth = input.depth;
@@ -86,14 +86,15 @@ Summary refine_frame(const LabelArguments& arguments, Frame& frame, const RunOpt
   if (!input.assumption.empty()) result.summary.assumptions.push_back(input.assumption);
 
   const int slices = input.options.slices;
-  frame.set(arguments.output, encode_labels(frame[arguments.output], result.labels, input.label_type,
-                                            input.file.palette, slices));
+  frame.set(arguments.output, io::encode_labels(frame[arguments.output], result.labels, input.label_type,
+                                                input.file.palette, slices));
   if (frame.has(arguments.probabilities)) {
     frame.set(arguments.probabilities,
-              encode_probabilities(frame[arguments.probabilities], result.probabilities, slices));
+              io::encode_probabilities(frame[arguments.probabilities], result.probabilities, slices));
   }
   if (frame.has(arguments.preview)) {
-    frame.set(arguments.preview, encode_image(frame[arguments.preview], preview_labels(input, result)));
+    frame.set(arguments.preview,
+              io::encode_image(frame[arguments.preview], preview::preview_labels(input, result)));
   }
   return result.summary;
 }
@@ -107,24 +108,24 @@ struct LabelTrainingArguments {
 };
 
 TrainingResult train_on_label_folder(const LabelTrainingArguments& arguments, const RunOptions& run) {
-  const Dataset truths(arguments.folder, kLabelTruthRole);
-  const Dataset scores(arguments.folder, kScoresRole);
-  const Dataset photos(arguments.folder, kPhotoRole);
-  const Dataset depths(arguments.folder, kDepthRole);
+  const dataset::Dataset truths(arguments.folder, kLabelTruthRole);
+  const dataset::Dataset scores(arguments.folder, kScoresRole);
+  const dataset::Dataset photos(arguments.folder, dataset::kPhotoRole);
+  const dataset::Dataset depths(arguments.folder, dataset::kDepthRole);
   require(
       truths.marked() && scores.marked() && photos.marked(),
       "{} holds no examples: it needs images/, scores/ and truth/, or files with those words in their names",
       arguments.folder.string());
-  std::deque<LabelInput> inputs;
+  std::deque<dataset::LabelInput> inputs;
   std::deque<Array> true_labels;
   std::vector<LabelExample> examples;
-  for (const DatasetFile& truth : truths.files()) {
+  for (const dataset::DatasetFile& truth : truths.files()) {
     if (truth.word.empty()) continue;
-    const auto partner = [&](const Dataset& files) {
+    const auto partner = [&](const dataset::Dataset& files) {
       return files.marked() ? files.partner_of(truth, kLabelTruthRole).path : std::filesystem::path();
     };
-    const LabelInput& input = inputs.emplace_back(partner(scores), partner(photos), partner(depths),
-                                                  arguments.flags.file_options());
+    const dataset::LabelInput& input = inputs.emplace_back(partner(scores), partner(photos), partner(depths),
+                                                           arguments.flags.file_options());
     const ImageView wanted =
         input.view_over_pixels(truth.path, true_labels.emplace_back(read_array(truth.path)));
     examples.push_back({input.scores, input.color, wanted, input.depth, input.options});

@@ -38,7 +38,7 @@ void RunFlags::run(const std::function<Summary(const RunOptions&)>& job) const {
 
 void RunFlags::train(const std::filesystem::path& output,
                      const std::function<TrainingResult(const RunOptions&)>& job) const {
-  require(find_format(output) == nullptr, "{}: that names an image; a model's name ends in .safetensors",
+  require(io::find_format(output) == nullptr, "{}: that names an image; a model's name ends in .safetensors",
           output.string());
   require_writable(output);
   run([&](const RunOptions& watched) {

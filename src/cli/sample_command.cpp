@@ -2,7 +2,7 @@
 #include "cli/run_flags.h"
 #include "cli/shared_flags.h"
 #include "io/formats.h"
-#include "io/previews.h"
+#include "preview/previews.h"
 
 namespace mendfield::cli {
 namespace {
@@ -29,14 +29,14 @@ Image<float> values_of(const FieldSample& sample) {
 }
 
 void run_sample(SampleArguments& arguments) {
-  const bool as_values = format_of(arguments.output).holds(ElementType::float32);
+  const bool as_values = io::format_of(arguments.output).holds(ElementType::float32);
   require_writable(arguments.output);
   arguments.running.run([&](const RunOptions& run) {
     arguments.options.run = run;
     const FieldSample sample =
         sample_field(*arguments.model, arguments.height, arguments.width, arguments.options);
     as_values ? write_image(arguments.output, values_of(sample))
-              : write_image(arguments.output, preview_sample(sample));
+              : write_image(arguments.output, preview::preview_sample(sample));
     return sample.summary;
   });
 }

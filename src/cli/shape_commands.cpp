@@ -4,14 +4,14 @@
 #include "cli/shared_flags.h"
 #include "crf/classes.h"
 #include "io/label_files.h"
-#include "io/label_previews.h"
+#include "preview/label_previews.h"
 
 namespace mendfield::cli {
 namespace {
 
 struct ShapeArguments {
   Input mask{{"labels", "label", "shape", "shapes"}};
-  Input missing{kMaskRole};
+  Input missing{dataset::kMaskRole};
   Output output;
   Output probabilities{".npy"};
   Output preview{".png"};
@@ -30,14 +30,14 @@ Summary complete_shape_frame(const ShapeArguments& arguments, Frame& frame, cons
   const ShapeResult result = complete_shape(mask.pixels, missing, arguments.model.value(), options);
 
   frame.set(arguments.output,
-            encode_labels(frame[arguments.output], result.labels, mask.pixels.type(), mask.palette));
+            io::encode_labels(frame[arguments.output], result.labels, mask.pixels.type(), mask.palette));
   if (frame.has(arguments.probabilities)) {
     frame.set(arguments.probabilities,
-              encode_probabilities(frame[arguments.probabilities], result.probabilities));
+              io::encode_probabilities(frame[arguments.probabilities], result.probabilities));
   }
   if (frame.has(arguments.preview)) {
     frame.set(arguments.preview,
-              encode_image(frame[arguments.preview], preview_shape(mask, missing, result)));
+              io::encode_image(frame[arguments.preview], preview::preview_shape(mask, missing, result)));
   }
   return result.summary;
 }
@@ -66,12 +66,12 @@ TrainingResult train_on_mask_folders(const ShapeTrainingArguments& arguments, co
   std::vector<Array> masks;
   std::vector<std::int32_t> classes;
   for (const auto& folder : arguments.folders) {
-    const Dataset dataset(folder, {});
+    const dataset::Dataset dataset(folder, {});
     require(!dataset.files().empty(), "{} holds no masks to train on", folder.string());
-    for (const DatasetFile& file : dataset.files()) {
+    for (const dataset::DatasetFile& file : dataset.files()) {
       masks.push_back(read_labels(file.path).pixels);
       // Training checks this too, but could name the mask only by its number.
-      collect_classes(file.path.string(), masks.back(), {}, kMaxShapeClasses, classes);
+      crf::collect_classes(file.path.string(), masks.back(), {}, kMaxShapeClasses, classes);
     }
   }
   ShapeTrainingOptions options = arguments.options;

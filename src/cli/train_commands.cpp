@@ -3,7 +3,7 @@
 #include "cli/console.h"
 #include "cli/run_flags.h"
 #include "cli/shared_flags.h"
-#include "io/examples.h"
+#include "dataset/examples.h"
 #include "mendfield/field.h"
 #include "mendfield/gated.h"
 
@@ -29,7 +29,7 @@ struct TrainingArguments {
     require_writable(output, other_inputs);
     if (!options.checkpoint.path.empty()) require_writable(options.checkpoint.path, other_inputs);
     running.train(output, [&](const RunOptions& run) {
-      ExampleSet set;
+      dataset::ExampleSet set;
       for (const auto& folder : folders) {
         for (const std::string& reason : set.add_folder(folder, reading, run))
           print_note("Left out " + reason);
@@ -41,7 +41,7 @@ struct TrainingArguments {
 
   std::vector<std::filesystem::path> folders;
   std::filesystem::path output;
-  ExampleFolderOptions reading;
+  dataset::ExampleFolderOptions reading;
   Options options;
   RunFlags running;
 };

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace mendfield {
+namespace mendfield::inline core {
 
 struct BuiltinModelFile {
   std::string_view name;
@@ -15,4 +15,4 @@ struct BuiltinModelFile {
 
 std::vector<BuiltinModelFile> builtin_model_files();
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

@@ -2,7 +2,7 @@
 
 #include "mendfield/limits.h"
 
-namespace mendfield {
+namespace mendfield::inline core {
 
 void require_size(std::string_view name, std::int64_t height, std::int64_t width) {
   require(height > 0 && width > 0, "{} is empty: it is {}x{} pixels", name, width, height);
@@ -25,4 +25,4 @@ void require_plane_like(std::string_view name, const ImageView& image, std::stri
           image.width, image.height, other_name, width, height);
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

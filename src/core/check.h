@@ -10,7 +10,7 @@
 #include "mendfield/error.h"
 #include "mendfield/image.h"
 
-namespace mendfield {
+namespace mendfield::inline core {
 
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args) {
@@ -32,4 +32,4 @@ void require_image(std::string_view name, const ImageView& image);
 void require_plane_like(std::string_view name, const ImageView& image, std::string_view other_name,
                         int height, int width);
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

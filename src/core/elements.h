@@ -8,7 +8,7 @@
 #include "core/check.h"
 #include "mendfield/image.h"
 
-namespace mendfield {
+namespace mendfield::inline core {
 
 /// Returns `visitor(T{})` for the C++ type T that `type` names.
 template <class Visitor>
@@ -69,4 +69,4 @@ Image<Out> read_channel(const ImageView& image, int channel = 0) {
   return plane;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

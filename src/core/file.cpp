@@ -6,7 +6,7 @@
 #include <random>
 #include <system_error>
 
-namespace mendfield {
+namespace mendfield::inline core {
 namespace {
 
 constexpr std::string_view kUnfinished = ".mendfield-partial";
@@ -89,4 +89,4 @@ std::optional<std::filesystem::path> target_of_unfinished(const std::filesystem:
   return path.parent_path() / path.stem().stem().string().substr(1);
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

@@ -13,7 +13,7 @@
 
 #include "core/check.h"
 
-namespace mendfield {
+namespace mendfield::inline core {
 
 using Bytes = std::vector<std::byte>;
 
@@ -62,4 +62,4 @@ auto naming_file(const std::filesystem::path& path, const Work& work) {
   }
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

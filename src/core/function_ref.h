@@ -3,7 +3,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace mendfield {
+namespace mendfield::inline core {
 
 template <class Signature>
 class FunctionRef;
@@ -25,4 +25,4 @@ class FunctionRef<Result(Args...)> {
   Result (*invoke_)(const void*, Args...);
 };
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

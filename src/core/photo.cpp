@@ -7,7 +7,7 @@
 
 #include "core/elements.h"
 
-namespace mendfield {
+namespace mendfield::inline core {
 namespace {
 
 /// Alpha, the second of two channels or the fourth of four, is not part of the picture.
@@ -91,4 +91,4 @@ Image<float> Photo::grey() const {
   return luma;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

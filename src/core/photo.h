@@ -5,7 +5,7 @@
 
 #include "mendfield/image.h"
 
-namespace mendfield {
+namespace mendfield::inline core {
 
 /// The value of white: 255 for 8 bits, 65535 for 16, and otherwise the first of 1, 255 and 65535 that the
 /// finite values fit, with room for noise.
@@ -38,4 +38,4 @@ class Photo {
   double white_ = 255;
 };
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

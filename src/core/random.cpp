@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace mendfield {
+namespace mendfield::inline core {
 namespace {
 
 // The counter's last word keeps forks apart from draws.
@@ -42,4 +42,4 @@ float Random::normal() {
   return radius * std::cos(2 * std::numbers::pi_v<float> * uniform());
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-namespace mendfield {
+namespace mendfield::inline core {
 
 class Random {
  public:
@@ -36,4 +36,4 @@ class Random {
 /// Philox 4x32 with 10 rounds.
 std::array<std::uint32_t, 4> philox(std::uint64_t key, const std::array<std::uint32_t, 4>& counter);
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace mendfield {
+namespace mendfield::inline core {
 
 /// Calls `action` when the scope ends, however it ends.
 template <class Action>
@@ -17,4 +17,4 @@ class ScopeExit {
   Action action_;
 };
 
-}  // namespace mendfield
+}  // namespace mendfield::inline core

@@ -4,12 +4,12 @@
 #include <array>
 #include <cmath>
 
+#include "compute/parallel.h"
+#include "compute/scratch.h"
 #include "core/check.h"
 #include "core/elements.h"
-#include "core/parallel.h"
-#include "gauss/raw_array.h"
 
-namespace mendfield {
+namespace mendfield::crf {
 
 void collect_classes(std::string_view name, const ImageView& labels, std::optional<std::int64_t> skipped,
                      std::size_t most, std::vector<std::int32_t>& classes) {
@@ -64,4 +64,4 @@ Image<Index> number_classes(const ImageView& labels, std::span<const std::int32_
 template Image<std::uint8_t> number_classes(const ImageView&, std::span<const std::int32_t>, std::uint8_t);
 template Image<std::int16_t> number_classes(const ImageView&, std::span<const std::int32_t>, std::int16_t);
 
-}  // namespace mendfield
+}  // namespace mendfield::crf

@@ -9,7 +9,7 @@
 
 #include "mendfield/image.h"
 
-namespace mendfield {
+namespace mendfield::crf {
 
 /// Adds the values of a label image, other than `skipped`, to the ascending `classes`. Throws InvalidInput if
 /// the image has several channels or a value that is no 32-bit whole number, or if the classes exceed `most`.
@@ -20,4 +20,4 @@ void collect_classes(std::string_view name, const ImageView& labels, std::option
 template <class Index>
 Image<Index> number_classes(const ImageView& labels, std::span<const std::int32_t> classes, Index other);
 
-}  // namespace mendfield
+}  // namespace mendfield::crf

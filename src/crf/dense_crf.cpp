@@ -1,5 +1,5 @@
+#include "compute/job.h"
 #include "core/check.h"
-#include "core/job.h"
 #include "crf/mean_field.h"
 #include "mendfield/crf.h"
 
@@ -12,8 +12,9 @@ void run_step(const RunOptions& run, FunctionRef<void()> step) {
   Job::run(run, unused, [&](Job& /*job*/) { step(); });
 }
 
-void infer_in_job(Job& job, const MeanField& field, const InferenceOptions& options, float* probabilities) {
-  const Convergence outcome =
+void infer_in_job(Job& job, const crf::MeanField& field, const InferenceOptions& options,
+                  float* probabilities) {
+  const crf::Convergence outcome =
       field.infer({options.iterations, options.tolerance, options.start}, probabilities,
                   [&](int done) { job.report("mean field", done, options.iterations); });
   job.stop(outcome.reason, outcome.iterations);
@@ -23,7 +24,8 @@ void infer_in_job(Job& job, const MeanField& field, const InferenceOptions& opti
 
 }  // namespace
 
-DenseCrf::DenseCrf(const PointGrid& grid, int labels) : field_(std::make_unique<MeanField>(grid, labels)) {}
+DenseCrf::DenseCrf(const PointGrid& grid, int labels)
+    : field_(std::make_unique<crf::MeanField>(grid, labels)) {}
 DenseCrf::DenseCrf(DenseCrf&&) noexcept = default;
 DenseCrf& DenseCrf::operator=(DenseCrf&&) noexcept = default;
 DenseCrf::~DenseCrf() = default;
@@ -57,7 +59,7 @@ CrfResult DenseCrf::infer(const InferenceOptions& options) const {
     const PointGrid& grid = field_->tiling().grid();
     result.probabilities.assign(grid.rows(), grid.width, field_->labels());
     infer_in_job(job, *field_, options, result.probabilities.row(0));
-    result.labels = most_probable(result.probabilities);
+    result.labels = crf::most_probable(result.probabilities);
   });
   return result;
 }

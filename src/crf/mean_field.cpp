@@ -1,5 +1,7 @@
 #include "crf/mean_field.h"
 
+#include "compute/scratch.h"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -8,7 +10,7 @@
 #include "core/check.h"
 #include "crf/softmax.h"
 
-namespace mendfield {
+namespace mendfield::crf {
 namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
@@ -22,9 +24,9 @@ float checked_weight(std::string_view name, double weight) {
 }
 
 /// Rows of logits are at least four floats, so that one label needs no code of its own.
-std::size_t logit_stride(int labels) { return row_stride(std::max(labels, 2)); }
+std::size_t logit_stride(int labels) { return gauss::row_stride(std::max(labels, 2)); }
 
-void check_energies(const Tiling& tiling, const Tile& tile, int labels, const float* energies) {
+void check_energies(const gauss::Tiling& tiling, const gauss::Tile& tile, int labels, const float* energies) {
   const std::span all(energies, static_cast<std::size_t>(tile.count) * labels);
   int unusual = 0;
   for (const float energy : all) unusual += static_cast<int>(!(std::abs(energy) < kInfinity));
@@ -70,10 +72,10 @@ class MeanField::Inference {
     if (sweep.receive) messages_.spread();
     // The last sweep of a large field goes in waves, so that the filters' memory goes as the output's comes.
     constexpr std::size_t kFloatsPerWave = std::size_t{1} << 22U;
-    const std::vector<Tile>& tiles = field_.tiling_.tiles();
+    const std::vector<gauss::Tile>& tiles = field_.tiling_.tiles();
     const int count = static_cast<int>(tiles.size());
     const int wave =
-        std::max(4 * thread_count(), static_cast<int>(kFloatsPerWave / (kMaxTilePoints * stride_)));
+        std::max(4 * thread_count(), static_cast<int>(kFloatsPerWave / (gauss::kMaxTilePoints * stride_)));
     const int step = !sweep.send && count > 4 * wave ? wave : count;
     for (int first = 0; first < count; first += step) {
       if (step < count) messages_.finish_before(tiles[first]);
@@ -83,7 +85,7 @@ class MeanField::Inference {
   }
 
  private:
-  void run_tile(const Sweep& sweep, const Tile& tile) {
+  void run_tile(const Sweep& sweep, const gauss::Tile& tile) {
     float* rows = rows_.mine();
     if (sweep.given.given()) {
       field_.read_probabilities(tile, sweep.given, stride_, rows);
@@ -96,7 +98,7 @@ class MeanField::Inference {
     if (sweep.send) send(tile, rows);
   }
 
-  void update(const Tile& tile, bool receive, float* rows) {
+  void update(const gauss::Tile& tile, bool receive, float* rows) {
     const float* energies = field_.energies_of(tile);
     if (!one_channel_) {
       logits_from_energies(energies, tile.count, field_.labels_, stride_, rows);
@@ -110,14 +112,14 @@ class MeanField::Inference {
     softmax_gaps(gaps, tile.padded_count(), rows);
   }
 
-  void send(const Tile& tile, const float* rows) {
+  void send(const gauss::Tile& tile, const float* rows) {
     if (!one_channel_) return messages_.send(tile, rows);
     float* gaps = gaps_.mine();
     for (std::ptrdiff_t i = 0; i < tile.count; ++i) gaps[i] = rows[2 * i + 1] - rows[2 * i];
     messages_.send(tile, gaps);
   }
 
-  void hold_clamped(const Tile& tile, float* rows) const {
+  void hold_clamped(const gauss::Tile& tile, float* rows) const {
     for (int i = 0; i < tile.count; ++i, rows += stride_) {
       const float label = field_.clamped_[tile.offset + i];
       if (label < 0) continue;
@@ -126,7 +128,7 @@ class MeanField::Inference {
     }
   }
 
-  [[nodiscard]] float largest_change(const Tile& tile, const float* rows) const {
+  [[nodiscard]] float largest_change(const gauss::Tile& tile, const float* rows) const {
     const std::size_t labels = field_.labels_;
     float largest = 0;
     field_.tiling_.for_each_row(tile, [&](int row, int at) {
@@ -164,15 +166,15 @@ MeanField::MeanField(const PointGrid& grid, int labels) : tiling_(grid), labels_
   no_energies_.resize(tiling_.plane_size() * labels + kMaxLanes);
 }
 
-void MeanField::fill_unary(FunctionRef<void(const Tile&, float*)> fill) {
-  RawArray<float> unary(tiling_.padded_count() * labels_);
-  tiling_.parallel([&](const Tile& tile) { fill(tile, &unary[tile.offset * labels_]); });
+void MeanField::fill_unary(FunctionRef<void(const gauss::Tile&, float*)> fill) {
+  Buffer<float> unary(tiling_.padded_count() * labels_);
+  tiling_.parallel([&](const gauss::Tile& tile) { fill(tile, &unary[tile.offset * labels_]); });
   unary_ = std::move(unary);
 }
 
 void MeanField::set_unary(const ImageView& energies) {
   tiling_.require_array("the unary", energies, labels_);
-  fill_unary([&](const Tile& tile, float* rows) {
+  fill_unary([&](const gauss::Tile& tile, float* rows) {
     tiling_.read_rows(tile, energies, labels_, rows);
     check_energies(tiling_, tile, labels_, rows);
   });
@@ -182,7 +184,7 @@ void MeanField::clamp(const ImageView& labels) {
   if (!labels.given()) return clamped_.clear();
   tiling_.require_array("the array of clamped labels", labels, 1);
   std::vector<float> clamped(tiling_.padded_count());
-  for (const Tile& tile : tiling_.tiles()) {
+  for (const gauss::Tile& tile : tiling_.tiles()) {
     tiling_.read(tile, labels, 0, &clamped[tile.offset]);
     for (int i = 0; i < tile.count; ++i) {
       const float label = clamped[tile.offset + i];
@@ -204,7 +206,7 @@ int MeanField::add_kernel(std::span<const Features> features, const KernelOption
   for (std::size_t i = 0; i < costs.size(); ++i) {
     term.compatibility.push_back(checked_weight("a compatibility", costs[i % labels * labels + i / labels]));
   }
-  std::vector<std::optional<NormalizedFilter>> filters(features.size());
+  std::vector<std::optional<gauss::NormalizedFilter>> filters(features.size());
   parallel_for(static_cast<int>(filters.size()),
                [&](int i) { filters[i].emplace(tiling_, features[i], options.filter, wanted); });
   for (auto& filter : filters) term.filters.push_back(std::move(filter).value());
@@ -218,7 +220,7 @@ void MeanField::set_weight(int kernel, double weight) {
   terms_[kernel].weight = checked_weight("the kernel's weight", weight);
 }
 
-void MeanField::read_probabilities(const Tile& tile, const ImageView& array, std::size_t stride,
+void MeanField::read_probabilities(const gauss::Tile& tile, const ImageView& array, std::size_t stride,
                                    float* rows) const {
   std::fill_n(rows, tile.count * stride, 0.0F);
   tiling_.read_rows(tile, array, stride, rows);
@@ -259,14 +261,14 @@ FreeEnergy MeanField::free_energy(const ImageView& probabilities) const {
   Messages messages(tiling_, terms_, labels_, stride);
   Scratch<float> rows(tiling_.plane_size() * stride);
   Scratch<float> received(tiling_.plane_size() * stride);
-  tiling_.parallel([&](const Tile& tile) {
+  tiling_.parallel([&](const gauss::Tile& tile) {
     read_probabilities(tile, probabilities, stride, rows.mine());
     messages.send(tile, rows.mine());
   });
   messages.spread();
 
   std::vector<FreeEnergy> parts(tiling_.tiles().size());
-  tiling_.parallel([&](const Tile& tile) {
+  tiling_.parallel([&](const gauss::Tile& tile) {
     float* q = rows.mine();
     float* logits = received.mine();
     read_probabilities(tile, probabilities, stride, q);
@@ -302,4 +304,4 @@ Image<std::int32_t> most_probable(const Image<float>& probabilities) {
   return labels;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::crf

@@ -8,7 +8,7 @@
 #include "crf/messages.h"
 #include "mendfield/crf.h"
 
-namespace mendfield {
+namespace mendfield::crf {
 
 struct Schedule {
   int iterations = 0;
@@ -31,11 +31,11 @@ class MeanField {
   MeanField(const PointGrid& grid, int labels);
   MeanField(MeanField&&) = delete;
 
-  [[nodiscard]] const Tiling& tiling() const { return tiling_; }
+  [[nodiscard]] const gauss::Tiling& tiling() const { return tiling_; }
   [[nodiscard]] int labels() const { return labels_; }
 
   /// `fill(tile, energies)` writes the tile's packed points x labels. If it throws, the old unary stays.
-  void fill_unary(FunctionRef<void(const Tile&, float*)> fill);
+  void fill_unary(FunctionRef<void(const gauss::Tile&, float*)> fill);
   void set_unary(const ImageView& energies);
   void clamp(const ImageView& labels);
   /// `features` has one entry, or one per label. `wanted` is as for NormalizedFilter.
@@ -50,14 +50,15 @@ class MeanField {
  private:
   class Inference;
 
-  [[nodiscard]] const float* energies_of(const Tile& tile) const {
+  [[nodiscard]] const float* energies_of(const gauss::Tile& tile) const {
     return unary_ ? &unary_[tile.offset * labels_] : no_energies_.data();
   }
-  void read_probabilities(const Tile& tile, const ImageView& array, std::size_t stride, float* rows) const;
+  void read_probabilities(const gauss::Tile& tile, const ImageView& array, std::size_t stride,
+                          float* rows) const;
 
-  Tiling tiling_;
+  gauss::Tiling tiling_;
   int labels_;
-  RawArray<float> unary_;           ///< Packed points x labels, in tile order. Empty until it is set.
+  Buffer<float> unary_;             ///< Packed points x labels, in tile order. Empty until it is set.
   std::vector<float> no_energies_;  ///< One tile of zeros.
   std::vector<float> clamped_;      ///< A label or a negative number, in tile order. Empty if all are free.
   std::vector<PairwiseTerm> terms_;
@@ -66,4 +67,4 @@ class MeanField {
 /// The index of the largest channel at each pixel; the lowest of equals.
 Image<std::int32_t> most_probable(const Image<float>& probabilities);
 
-}  // namespace mendfield
+}  // namespace mendfield::crf

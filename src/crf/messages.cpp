@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-namespace mendfield {
+namespace mendfield::crf {
 
-Messages::Messages(const Tiling& tiling, std::span<const PairwiseTerm> terms, int labels, std::size_t stride)
+Messages::Messages(const gauss::Tiling& tiling, std::span<const PairwiseTerm> terms, int labels,
+                   std::size_t stride)
     : labels_(labels),
       stride_(stride),
       column_(tiling.plane_size()),
@@ -18,7 +19,7 @@ Messages::Messages(const Tiling& tiling, std::span<const PairwiseTerm> terms, in
   }
 }
 
-void Messages::send(const Tile& tile, const float* probabilities) {
+void Messages::send(const gauss::Tile& tile, const float* probabilities) {
   for (auto& [term, passes] : channels_) {
     if (passes.size() == 1) {
       passes[0].splat(tile, probabilities);
@@ -38,13 +39,13 @@ void Messages::spread() {
   }
 }
 
-void Messages::finish_before(const Tile& tile) {
+void Messages::finish_before(const gauss::Tile& tile) {
   for (auto& channel : channels_) {
     for (auto& pass : channel.passes) pass.finish_before(tile);
   }
 }
 
-void Messages::slice(Channel& channel, const Tile& tile, float weight, float* rows) {
+void Messages::slice(Channel& channel, const gauss::Tile& tile, float weight, float* rows) {
   if (channel.passes.size() == 1) return channel.passes[0].slice(tile, weight, rows);
   float* column = column_.mine();
   for (int label = 0; label < labels_; ++label) {
@@ -54,7 +55,7 @@ void Messages::slice(Channel& channel, const Tile& tile, float weight, float* ro
   }
 }
 
-void Messages::receive(const Tile& tile, float* logits) {
+void Messages::receive(const gauss::Tile& tile, float* logits) {
   const std::size_t labels = labels_;
   for (auto& channel : channels_) {
     const PairwiseTerm& term = *channel.term;
@@ -75,4 +76,4 @@ void Messages::receive(const Tile& tile, float* logits) {
   }
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::crf

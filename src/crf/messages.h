@@ -4,12 +4,13 @@
 #include <span>
 #include <vector>
 
+#include "compute/scratch.h"
 #include "gauss/normalized_filter.h"
 
-namespace mendfield {
+namespace mendfield::crf {
 
 struct PairwiseTerm {
-  std::vector<NormalizedFilter> filters;  ///< One, or one per label.
+  std::vector<gauss::NormalizedFilter> filters;  ///< One, or one per label.
   float weight = 1;
   std::vector<float> compatibility;  ///< mu transposed: a row per sender. Empty for the Potts model.
 
@@ -19,22 +20,22 @@ struct PairwiseTerm {
 /// The operations of FilterPass, for all terms at once, on rows of `stride` floats.
 class Messages {
  public:
-  Messages(const Tiling& tiling, std::span<const PairwiseTerm> terms, int labels, std::size_t stride);
+  Messages(const gauss::Tiling& tiling, std::span<const PairwiseTerm> terms, int labels, std::size_t stride);
 
-  void send(const Tile& tile, const float* probabilities);
+  void send(const gauss::Tile& tile, const float* probabilities);
   void spread();
   /// logits -= sum over terms of weight mu G Q.
-  void receive(const Tile& tile, float* logits);
-  void finish_before(const Tile& tile);
+  void receive(const gauss::Tile& tile, float* logits);
+  void finish_before(const gauss::Tile& tile);
 
  private:
   struct Channel {
     const PairwiseTerm* term;
-    std::vector<NormalizedFilter::Pass> passes;
+    std::vector<gauss::NormalizedFilter::Pass> passes;
   };
 
   /// rows += weight G Q.
-  void slice(Channel& channel, const Tile& tile, float weight, float* rows);
+  void slice(Channel& channel, const gauss::Tile& tile, float weight, float* rows);
 
   int labels_;
   std::size_t stride_;
@@ -43,4 +44,4 @@ class Messages {
   Scratch<float> filtered_;
 };
 
-}  // namespace mendfield
+}  // namespace mendfield::crf

@@ -7,10 +7,13 @@
 #define HWY_TARGET_INCLUDE "crf/softmax.cpp"
 #include <hwy/foreach_target.h>
 
-#include "gauss/simd-inl.h"
+#include "compute/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace mendfield::HWY_NAMESPACE {
+namespace mendfield::crf::HWY_NAMESPACE {
+
+using namespace compute::HWY_NAMESPACE;
+
 namespace {
 
 template <class D>
@@ -34,7 +37,7 @@ void negate_rows(D d, const float* energies, int count, std::size_t labels, std:
 template <std::size_t kStride, class D>
 void softmax_in_batches(D d, float* rows, int count, std::size_t any_stride) {
   constexpr int kBatch = 64;
-  constexpr Wide kFloats;
+  constexpr Floats kFloats;
   const std::size_t stride = kStride > 0 ? kStride : any_stride;
   const std::size_t lanes = hn::Lanes(d);
   for (int first = 0; first < count; first += kBatch) {
@@ -74,7 +77,7 @@ void softmax(float* rows, int count, std::size_t stride) {
 }
 
 void sigmoid(const float* gaps, int count, float* pairs) {
-  constexpr Wide kFloats;
+  constexpr Floats kFloats;
   const auto one = hn::Set(kFloats, 1);
   for (std::size_t i = 0; i < static_cast<std::size_t>(count); i += hn::Lanes(kFloats)) {
     const auto gap = hn::Load(kFloats, gaps + i);
@@ -88,11 +91,11 @@ void sigmoid(const float* gaps, int count, float* pairs) {
 }
 
 }  // namespace
-}  // namespace mendfield::HWY_NAMESPACE
+}  // namespace mendfield::crf::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace mendfield {
+namespace mendfield::crf {
 
 HWY_EXPORT(negate);
 HWY_EXPORT(softmax);
@@ -110,5 +113,5 @@ void softmax_gaps(const float* gaps, int count, float* pairs) {
   HWY_DYNAMIC_DISPATCH(sigmoid)(gaps, count, pairs);
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::crf
 #endif

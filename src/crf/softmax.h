@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <span>
 
-namespace mendfield {
+namespace mendfield::crf {
 
 /// logits[i][l] = -energies[i][l], from packed rows to rows of `stride` (see `row_stride`), with -inf in the
 /// padding. It reads up to a vector past the last energy.
@@ -26,4 +26,4 @@ inline void softmax_in_place(std::span<float> logits) {
   for (float& value : logits) value /= sum;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::crf

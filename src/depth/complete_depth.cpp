@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 #include "depth/field_completion.h"
 #include "depth/gated_completion.h"
 #include "depth/wanted_pixels.h"
@@ -12,14 +12,14 @@ class DepthCompleter::State {
  public:
   explicit State(DepthOptions options)
       : options_(std::move(options)), model_(options_.model ? *options_.model : load_model("gated")) {
-    const bool is_gated = model_.kind() == experts::GatedField::kKind;
+    const bool is_gated = model_.kind() == gated::GatedField::kKind;
     require(is_gated || model_.kind() == experts::ExpertField::kKind,
             "depth completion needs a model of kind 'gated' or 'field', and this one is of kind '{}'",
             model_.kind());
     require(!is_gated || options_.method != Method::mean,
             "a gated model cannot run the method 'mean'; use 'fast', or the model 'joint'");
     if (is_gated) {
-      gated_field_ = &model_.contents().decoded<experts::GatedField>();
+      gated_field_ = &model_.contents().decoded<gated::GatedField>();
       return;
     }
     expert_field_ = &model_.contents().decoded<experts::ExpertField>();
@@ -70,7 +70,7 @@ class DepthCompleter::State {
 
   DepthOptions options_;
   Model model_;
-  const experts::GatedField* gated_field_ = nullptr;
+  const gated::GatedField* gated_field_ = nullptr;
   const experts::ExpertField* expert_field_ = nullptr;
   depth::Frame frame_;
   depth::WantedPixels wanted_;

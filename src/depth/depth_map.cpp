@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "compute/parallel.h"
 #include "core/elements.h"
-#include "core/parallel.h"
 
 namespace mendfield::depth {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "compute/parallel.h"
 #include "core/elements.h"
-#include "core/parallel.h"
 
 namespace mendfield::depth {
 

@@ -1,8 +1,8 @@
 // One call's depth map, photo and options, checked and brought to a common form.
 #pragma once
 
-#include "core/buffer.h"
-#include "core/job.h"
+#include "compute/buffer.h"
+#include "compute/job.h"
 #include "core/photo.h"
 #include "depth/level_scale.h"
 #include "depth/registration.h"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 
 namespace mendfield::depth {
 namespace {
@@ -14,8 +14,8 @@ constexpr float kLogStddevsPerQuantile = 0.4977F;  // log(1.645)
 
 }  // namespace
 
-void GatedCompletion::run(const experts::GatedField& field, Frame& frame, const DepthOptions& options,
-                          Job& job, DepthResult& result) {
+void GatedCompletion::run(const gated::GatedField& field, Frame& frame, const DepthOptions& options, Job& job,
+                          DepthResult& result) {
   const bool two_passes = frame.is_coarse() && frame.range.known < std::ssize(frame.values().elements());
   stages_done_ = 0;
   solver_iterations_ = 0;
@@ -38,7 +38,7 @@ void GatedCompletion::run(const experts::GatedField& field, Frame& frame, const 
 }
 
 /// At their own size the holes are small for the gate, and can be filled in inverse depth.
-void GatedCompletion::fill_coarse_holes(const experts::GatedField& field, Frame& frame,
+void GatedCompletion::fill_coarse_holes(const gated::GatedField& field, Frame& frame,
                                         const DepthOptions& options, Job& job) {
   const linear::Offset size{frame.values().height(), frame.values().width()};
   run_pass(field, {frame.readings, frame.range, size, filled_.map.values, filled_stddev_},
@@ -54,7 +54,7 @@ void GatedCompletion::fill_coarse_holes(const experts::GatedField& field, Frame&
   }
 }
 
-void GatedCompletion::run_pass(const experts::GatedField& field, const Pass& pass, const Photo& photo,
+void GatedCompletion::run_pass(const gated::GatedField& field, const Pass& pass, const Photo& photo,
                                const DepthOptions& options, Job& job) {
   const LevelScale scale = pass.readings.to_levels(pass.range, pass.size, options, measured_);
   // Holes in a frame that is mostly measured are close to their solution from the start.
@@ -62,7 +62,7 @@ void GatedCompletion::run_pass(const experts::GatedField& field, const Pass& pas
                           pass.range.known > std::int64_t{pass.size.y} * pass.size.x * 2 / 3 &&
                           !measured_.is_coarse();
   inference_.prepare(field, {measured_, photo, options.kind == DepthKind::depth},
-                     {.limits = experts::stage_limits(measured_),
+                     {.limits = gated::stage_limits(measured_),
                       .uncertainty = options.uncertainty,
                       .spared_iterations = only_holes ? 1 : 0});
   job.lap("prepare");
@@ -83,8 +83,8 @@ void GatedCompletion::run_pass(const experts::GatedField& field, const Pass& pas
   parallel_rows(grid.height(), grid.width(), [&](int y) {
     for (int x = 0; x < grid.width(); ++x) {
       const std::ptrdiff_t i = grid.index(y, x);
-      const float log_levels = (1 - kQuantileShare) * errors[experts::kRootMeanSquare][i] +
-                               kQuantileShare * (errors[experts::kQuantile][i] - kLogStddevsPerQuantile);
+      const float log_levels = (1 - kQuantileShare) * errors[gated::kRootMeanSquare][i] +
+                               kQuantileShare * (errors[gated::kQuantile][i] - kLogStddevsPerQuantile);
       pass.stddev(y, x) = std::min(std::exp(log_levels), kLevelSpan) * scale.unit_per_level(pass.depth(y, x));
     }
   });

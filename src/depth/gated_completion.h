@@ -2,14 +2,14 @@
 #pragma once
 
 #include "depth/frame.h"
-#include "experts/gated_inference.h"
+#include "gated/gated_inference.h"
 
 namespace mendfield::depth {
 
 class GatedCompletion {
  public:
   /// Writes an estimate at every pixel of `result.depth` and, if it is asked for, of `result.stddev`.
-  void run(const experts::GatedField& field, Frame& frame, const DepthOptions& options, Job& job,
+  void run(const gated::GatedField& field, Frame& frame, const DepthOptions& options, Job& job,
            DepthResult& result);
 
  private:
@@ -21,12 +21,11 @@ class GatedCompletion {
     Image<float>& stddev;
   };
 
-  void run_pass(const experts::GatedField& field, const Pass& pass, const Photo& photo,
+  void run_pass(const gated::GatedField& field, const Pass& pass, const Photo& photo,
                 const DepthOptions& options, Job& job);
-  void fill_coarse_holes(const experts::GatedField& field, Frame& frame, const DepthOptions& options,
-                         Job& job);
+  void fill_coarse_holes(const gated::GatedField& field, Frame& frame, const DepthOptions& options, Job& job);
 
-  experts::GatedInference inference_;
+  gated::GatedInference inference_;
   linear::Measurements measured_;
   Readings filled_;
   Image<float> filled_stddev_;

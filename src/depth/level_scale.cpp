@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 
 namespace mendfield::depth {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compute/parallel.h"
 #include "core/check.h"
-#include "core/parallel.h"
 
 namespace mendfield::depth {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "compute/parallel.h"
 #include "core/elements.h"
-#include "core/parallel.h"
 
 namespace mendfield::depth {
 

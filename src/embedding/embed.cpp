@@ -5,13 +5,13 @@
 #include <numeric>
 #include <set>
 
+#include "compute/parallel.h"
 #include "core/check.h"
 #include "core/elements.h"
-#include "core/parallel.h"
 #include "core/random.h"
 #include "embedding/landmark_map.h"
 
-namespace mendfield {
+namespace mendfield::embedding {
 namespace {
 
 /// Floyd's sampling, whose memory does not grow with `count`.
@@ -164,15 +164,19 @@ void embed_by_landmarks(Job& job, const PointGrid& grid, const Dissimilarity& di
   job.set_figure("negative_share", result.negative_share);
 }
 
+}  // namespace mendfield::embedding
+
+namespace mendfield {
+
 Embedding embed(std::int64_t count, const Dissimilarity& dissimilarity, const EmbedOptions& options) {
   require(static_cast<bool>(dissimilarity), "the dissimilarity is an empty function");
   Embedding result;
   Job::run(options.run, result.summary, [&](Job& job) {
-    result.landmarks = choose_landmarks(job, count, options);
+    result.landmarks = embedding::choose_landmarks(job, count, options);
     const auto from_landmark = [&](std::int64_t a, std::span<const std::int64_t> to, std::span<float> out) {
       dissimilarity(result.landmarks[a], to, out);
     };
-    embed_by_landmarks(job, {1, static_cast<int>(count)}, from_landmark, options, result);
+    embedding::embed_by_landmarks(job, {1, static_cast<int>(count)}, from_landmark, options, result);
   });
   return result;
 }

@@ -1,10 +1,10 @@
 // The steps of landmark MDS that `embed` and `isomap` share.
 #pragma once
 
-#include "core/job.h"
+#include "compute/job.h"
 #include "mendfield/embedding.h"
 
-namespace mendfield {
+namespace mendfield::embedding {
 
 /// Checks `options`, and returns their landmarks or draws some.
 std::vector<std::int64_t> choose_landmarks(const Job& job, std::int64_t count, const EmbedOptions& options);
@@ -14,4 +14,4 @@ std::vector<std::int64_t> choose_landmarks(const Job& job, std::int64_t count, c
 void embed_by_landmarks(Job& job, const PointGrid& grid, const Dissimilarity& dissimilarity,
                         const EmbedOptions& options, Embedding& result);
 
-}  // namespace mendfield
+}  // namespace mendfield::embedding

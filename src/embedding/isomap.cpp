@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compute/parallel.h"
 #include "core/check.h"
-#include "core/parallel.h"
 #include "embedding/embed.h"
 #include "embedding/shortest_paths.h"
 
@@ -16,8 +16,8 @@ class SparseGraph {
     for (const auto& [from, to, length] : edges) {
       require(std::min(from, to) >= 0 && std::max(from, to) < count,
               "the edge from {} to {} leaves the {} points", from, to, count);
-      require(length >= 0 && length < kUnreached, "the edge from {} to {} has the length {}", from, to,
-              length);
+      require(length >= 0 && length < embedding::kUnreached, "the edge from {} to {} has the length {}", from,
+              to, length);
       ++first_arc_[from];
       ++first_arc_[to];
     }
@@ -35,7 +35,7 @@ class SparseGraph {
 
  private:
   std::vector<std::size_t> first_arc_;
-  std::vector<Arc> arcs_;
+  std::vector<embedding::Arc> arcs_;
 };
 
 template <class Graph>
@@ -49,11 +49,11 @@ void embed_graph(Job& job, const PointGrid& grid, const Graph& graph, const Embe
     parallel_for(std::min(batch, landmarks - first), [&](int i) {
       const auto source = static_cast<std::int32_t>(result.landmarks[first + i]);
       auto& row = distances[first + i];
-      row.assign(grid.point_count(), kUnreached);
+      row.assign(grid.point_count(), embedding::kUnreached);
       row[source] = 0;
-      find_shortest_paths(graph, {&source, 1}, row, [](int /*from*/, int /*to*/) {});
+      embedding::find_shortest_paths(graph, {&source, 1}, row, [](int /*from*/, int /*to*/) {});
     });
-    const auto unreached = std::ranges::find(distances[first], kUnreached);
+    const auto unreached = std::ranges::find(distances[first], embedding::kUnreached);
     require(unreached == distances[first].end(), "the graph is not connected: no path joins points {} and {}",
             result.landmarks[first], unreached - distances[first].begin());
   }
@@ -61,7 +61,7 @@ void embed_graph(Job& job, const PointGrid& grid, const Graph& graph, const Embe
   const auto look_up = [&](std::int64_t a, std::span<const std::int64_t> to, std::span<float> out) {
     std::ranges::transform(to, out.begin(), [&row = distances[a]](std::int64_t point) { return row[point]; });
   };
-  embed_by_landmarks(job, grid, look_up, options, result);
+  embedding::embed_by_landmarks(job, grid, look_up, options, result);
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ void embed_graph(Job& job, const PointGrid& grid, const Graph& graph, const Embe
 Embedding isomap(std::int64_t count, std::span<const Edge> edges, const EmbedOptions& options) {
   Embedding result;
   Job::run(options.run, result.summary, [&](Job& job) {
-    result.landmarks = choose_landmarks(job, count, options);
+    result.landmarks = embedding::choose_landmarks(job, count, options);
     embed_graph(job, {1, static_cast<int>(count)}, SparseGraph(count, edges), options, result);
   });
   return result;
@@ -78,9 +78,9 @@ Embedding isomap(std::int64_t count, std::span<const Edge> edges, const EmbedOpt
 Embedding isomap(const PointGrid& grid, const Features& features, const EmbedOptions& options) {
   Embedding result;
   Job::run(options.run, result.summary, [&](Job& job) {
-    const Tiling tiling(grid);
-    result.landmarks = choose_landmarks(job, grid.point_count(), options);
-    embed_graph(job, grid, PixelGraph(tiling, features), options, result);
+    const gauss::Tiling tiling(grid);
+    result.landmarks = embedding::choose_landmarks(job, grid.point_count(), options);
+    embed_graph(job, grid, embedding::PixelGraph(tiling, features), options, result);
   });
   return result;
 }

@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-namespace mendfield {
+namespace mendfield::embedding {
 namespace {
 
 int dimensions_that_explain(std::span<const double> eigenvalues, double explained) {
@@ -67,4 +67,4 @@ void LandmarkMap::place(const float* squared, std::size_t stride, std::size_t co
   }
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::embedding

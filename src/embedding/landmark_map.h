@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace mendfield {
+namespace mendfield::embedding {
 
 class LandmarkMap {
  public:
@@ -31,4 +31,4 @@ class LandmarkMap {
   std::vector<float> projection_;  ///< dimensions x landmarks
 };
 
-}  // namespace mendfield
+}  // namespace mendfield::embedding

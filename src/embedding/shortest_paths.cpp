@@ -1,15 +1,15 @@
 #include "embedding/shortest_paths.h"
 
+#include "compute/scratch.h"
 #include "gauss/features.h"
-#include "gauss/raw_array.h"
 
-namespace mendfield {
+namespace mendfield::embedding {
 
-PixelGraph::PixelGraph(const Tiling& tiling, const Features& features) : grid_(tiling.grid()) {
-  const FeatureReader reader(tiling, features);
+PixelGraph::PixelGraph(const gauss::Tiling& tiling, const Features& features) : grid_(tiling.grid()) {
+  const gauss::FeatureReader reader(tiling, features);
   features_.assign(grid_.rows(), grid_.width, reader.dimensions());
   Scratch<float> scratch(tiling.plane_size() * reader.dimensions());
-  tiling.parallel([&](const Tile& tile) {
+  tiling.parallel([&](const gauss::Tile& tile) {
     float* planes = scratch.mine();
     reader.read(tile, planes);
     tiling.for_each_row(tile, [&](int row, int at) {
@@ -21,4 +21,4 @@ PixelGraph::PixelGraph(const Tiling& tiling, const Features& features) : grid_(t
   });
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::embedding

@@ -11,7 +11,7 @@
 
 #include "gauss/tiling.h"
 
-namespace mendfield {
+namespace mendfield::embedding {
 
 inline constexpr float kUnreached = std::numeric_limits<float>::infinity();
 
@@ -44,7 +44,7 @@ void find_shortest_paths(const Graph& graph, std::span<const std::int32_t> sourc
 /// Each pixel is joined to its 8 neighbours, or 26 in a volume, by the distance between their features.
 class PixelGraph {
  public:
-  PixelGraph(const Tiling& tiling, const Features& features);
+  PixelGraph(const gauss::Tiling& tiling, const Features& features);
 
   template <class Visit>
   void for_each_arc(std::int32_t point, const Visit& visit) const {
@@ -70,4 +70,4 @@ class PixelGraph {
   Image<float> features_;
 };
 
-}  // namespace mendfield
+}  // namespace mendfield::embedding

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "experts/field_posterior.h"
-#include "experts/optimiser.h"
+#include "learn/optimiser.h"
 
 namespace mendfield::experts {
 
@@ -25,8 +25,8 @@ class ContrastiveDivergence {
   double condition_on_borders(std::span<const Image<float>> images);
 
   ExpertField field_;
-  Optimiser filter_optimiser_;
-  Optimiser logit_optimiser_;
+  learn::Optimiser filter_optimiser_;
+  learn::Optimiser logit_optimiser_;
   std::vector<linear::Measurements> channels_;
   Image<float> cliques_;
   FieldPosterior posterior_;

@@ -10,12 +10,12 @@
 // foreach_target.h must come first.
 #include <hwy/contrib/math/math-inl.h>
 
-#include "linear/simd-inl.h"
+#include "compute/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mendfield::experts::HWY_NAMESPACE {
 
-using namespace linear::HWY_NAMESPACE::simd;
+using namespace compute::HWY_NAMESPACE;
 using linear::Cells;
 using linear::kChunk;
 using linear::kParts;

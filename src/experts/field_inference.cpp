@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/aligned.h"
+#include "compute/aligned.h"
 
 namespace mendfield::experts {
 namespace {

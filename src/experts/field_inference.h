@@ -1,7 +1,7 @@
 // Estimates from a Field of Experts: `mean` by Gibbs sampling, and `fast` by reweighted solves.
 #pragma once
 
-#include "core/job.h"
+#include "compute/job.h"
 #include "experts/field_posterior.h"
 #include "mendfield/depth.h"
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/parallel.h"
-#include "experts/first_guess.h"
+#include "compute/parallel.h"
+#include "linear/first_guess.h"
 
 namespace mendfield::experts {
 
@@ -39,11 +39,11 @@ float typical_variance_of(const linear::Measurements& measured) {
 Image<float> filled(const linear::Measurements& measured) {
   Image<float> values = measured.values;
   if (std::ranges::min(measured.precision.elements()) > 0) return values;
-  PushPull push_pull;
+  linear::PushPull push_pull;
   const Image<float>& guess = push_pull.run(measured);
   for (int y = 0; y < values.height(); ++y) {
     for (int x = 0; x < values.width(); ++x) {
-      if (measured.precision(y, x) == 0) values(y, x) = guess(y / 2, x / 2, PushPull::kValue);
+      if (measured.precision(y, x) == 0) values(y, x) = guess(y / 2, x / 2, linear::PushPull::kValue);
     }
   }
   return values;

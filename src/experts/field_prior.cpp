@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/aligned.h"
+#include "compute/aligned.h"
 #include "experts/field_inference.h"
 #include "mendfield/field.h"
 

@@ -4,7 +4,9 @@
 #include <array>
 #include <memory>
 
-namespace mendfield {
+#include "compute/parallel.h"
+
+namespace mendfield::gauss {
 namespace {
 
 /// `next` is each vertex's neighbour along one axis, or -1.
@@ -12,7 +14,7 @@ Chains link_chains(std::span<const int> next, std::size_t chains_per_part) {
   // Index 0 takes the writes of vertices that have no neighbour.
   std::vector<std::uint8_t> follows(next.size() + 1);
   for (const int vertex : next) follows[vertex + 1] = 1;
-  RawArray<int> heads(next.size());
+  Buffer<int> heads(next.size());
   std::size_t head_count = 0;
   std::size_t link_count = 0;
   for (std::size_t vertex = 0; vertex < next.size(); ++vertex) {
@@ -23,7 +25,7 @@ Chains link_chains(std::span<const int> next, std::size_t chains_per_part) {
   }
 
   // Most chains are short, so a loop per chain would mispredict at each. This one has no branch.
-  Chains chains{RawArray<Link>(link_count), {0}};
+  Chains chains{Buffer<Link>(link_count), {0}};
   Link* const links = chains.links.data();
   int link = 0;
   for (std::size_t head = 0; head < head_count;) {
@@ -68,7 +70,7 @@ class Places {
 void Neighbours::add_previous() {
   previous.resize(next.size());
   parallel_for(static_cast<int>(next.size()), [&](int axis) {
-    previous[axis] = RawArray<int>(vertex_count);
+    previous[axis] = Buffer<int>(vertex_count);
     std::fill_n(previous[axis].data(), vertex_count, -1);
     for (int vertex = 0; vertex < vertex_count; ++vertex) {
       if (next[axis][vertex] >= 0) previous[axis][next[axis][vertex]] = vertex;
@@ -97,11 +99,11 @@ void plan_patch_blur(const Neighbours& neighbours, Patch& patch) {
   }
   vertices.shrink_to_fit();
   std::vector<int> next(vertices.size());
-  for (const RawArray<int>& along : neighbours.next) {
+  for (const Buffer<int>& along : neighbours.next) {
     std::ranges::transform(vertices, next.begin(),
                            [&](int vertex) { return along[vertex] < 0 ? -1 : places[along[vertex]]; });
     patch.chains.push_back(link_chains(next, next.size()));
   }
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

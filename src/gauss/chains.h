@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "gauss/raw_array.h"
+#include "compute/buffer.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 
 /// For each axis, each vertex's neighbour, or -1.
 struct Neighbours {
@@ -15,8 +15,8 @@ struct Neighbours {
   void add_previous();
 
   int vertex_count = 0;
-  std::vector<RawArray<int>> next;
-  std::vector<RawArray<int>> previous;
+  std::vector<Buffer<int>> next;
+  std::vector<Buffer<int>> previous;
 };
 
 /// A vertex times 2, plus 1 if the next link's vertex is its neighbour.
@@ -24,7 +24,7 @@ using Link = std::uint32_t;
 
 /// One axis's chains, one after another. Vertices with no neighbour are left out.
 struct Chains {
-  RawArray<Link> links;
+  Buffer<Link> links;
   std::vector<int> first_link;  ///< Of each part, and then the end.
 
   [[nodiscard]] int part_count() const { return static_cast<int>(first_link.size()) - 1; }
@@ -49,4 +49,4 @@ struct Patch {
 /// where they are few.
 void plan_patch_blur(const Neighbours& neighbours, Patch& patch);
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

@@ -5,21 +5,24 @@
 #include <limits>
 #include <tuple>
 
+#include "compute/scratch.h"
 #include "core/check.h"
 #include "gauss/filter.h"
-#include "gauss/raw_array.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gauss/exact.cpp"
 #include <hwy/foreach_target.h>
 
-#include "gauss/simd-inl.h"
+#include "compute/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace mendfield::HWY_NAMESPACE {
+namespace mendfield::gauss::HWY_NAMESPACE {
+
+using namespace compute::HWY_NAMESPACE;
+
 namespace {
 
-constexpr Wide kFloats;
+constexpr Floats kFloats;
 /// A squared distance beyond this gives a weight below 2^-23.
 constexpr float kReach = 32;
 
@@ -28,7 +31,7 @@ constexpr float kReach = 32;
 std::size_t list_senders(const float* leaf, int dimensions, const float* planes, std::size_t plane_size,
                          int* senders) {
   const auto reach = hn::Set(kFloats, kReach);
-  constexpr hn::RebindToSigned<Wide> kIndices;
+  constexpr hn::RebindToSigned<Floats> kIndices;
   std::array<float, kMaxFeatureDimensions> low{};
   std::array<float, kMaxFeatureDimensions> high{};
   for (int k = 0; k < dimensions; ++k, leaf += kMaxLanes) {
@@ -54,7 +57,7 @@ std::size_t list_senders(const float* leaf, int dimensions, const float* planes,
 /// the lane's `left_out` gets 0. Returns how many it kept.
 std::size_t weigh_senders(const float* leaf, int dimensions, const int* left_out, const float* planes,
                           std::size_t plane_size, std::span<int> senders, float* weights) {
-  constexpr hn::RebindToSigned<Wide> kIndices;
+  constexpr hn::RebindToSigned<Floats> kIndices;
   std::size_t kept = 0;
   for (const int sender : senders) {
     bool out_of_reach = true;
@@ -93,11 +96,11 @@ void sum_senders(const float* weights, std::span<const int> senders, const float
 }
 
 }  // namespace
-}  // namespace mendfield::HWY_NAMESPACE
+}  // namespace mendfield::gauss::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace mendfield {
+namespace mendfield::gauss {
 namespace {
 
 HWY_EXPORT(list_senders);
@@ -112,7 +115,7 @@ class ExactFilter final : public Filter {
         plane_size_(tiling.padded_count()),
         own_term_(own_term),
         planes_(plane_size_ * dimensions_, std::numeric_limits<float>::max()) {
-    RawArray<float> tile_planes(tiling.plane_size() * dimensions_);
+    Buffer<float> tile_planes(tiling.plane_size() * dimensions_);
     for (const Tile& tile : tiling.tiles()) {
       features.read(tile, tile_planes.data());
       for (int k = 0; k < dimensions_; ++k) {
@@ -140,7 +143,7 @@ class ExactFilter final : public Filter {
 
   struct StoredLeaf {
     std::vector<int> senders;
-    RawArray<float> weights;
+    Buffer<float> weights;
   };
 
   /// Room for the senders and weights of one leaf per thread.
@@ -188,7 +191,7 @@ class ExactFilter final : public Filter {
 
     const ExactFilter& filter_;
     std::size_t stride_;
-    RawArray<float> inputs_;
+    Buffer<float> inputs_;
     std::vector<float> outputs_;
     LeafScratch scratch_;
   };
@@ -218,7 +221,7 @@ class ExactFilter final : public Filter {
     stored_.resize(leaf_count());
     parallel_for(leaf_count(), [&](int leaf) {
       const auto senders = weigh(leaf, scratch);
-      stored_[leaf] = {{senders.begin(), senders.end()}, RawArray<float>(senders.size() * kMaxLanes)};
+      stored_[leaf] = {{senders.begin(), senders.end()}, Buffer<float>(senders.size() * kMaxLanes)};
       std::copy_n(scratch.weights.mine(), senders.size() * kMaxLanes, stored_[leaf].weights.data());
     });
   }
@@ -268,5 +271,5 @@ std::unique_ptr<Filter> make_exact_filter(const Tiling& tiling, const FeatureRea
   return std::make_unique<ExactFilter>(tiling, features, own_term, wanted);
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss
 #endif

@@ -5,7 +5,7 @@
 
 #include "core/check.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 namespace {
 
 /// `count` widths from one for all, or one for each.
@@ -71,4 +71,4 @@ void FeatureReader::read(const Tile& tile, float* planes) const {
   }
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

@@ -6,7 +6,7 @@
 
 #include "gauss/tiling.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 
 class FeatureReader {
  public:
@@ -29,4 +29,4 @@ class FeatureReader {
   std::vector<float> widths_;
 };
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "gauss/raw_array.h"
+#include "compute/buffer.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 namespace {
 
 /// K - diag(K).
@@ -41,7 +41,7 @@ class OffDiagonalFilter final : public Filter {
     std::span<const float> diagonal_;
     std::unique_ptr<FilterPass> whole_;
     std::size_t stride_;
-    RawArray<float> own_;
+    Buffer<float> own_;
   };
 
   AlignedVector<float> diagonal_;
@@ -95,4 +95,4 @@ void add_scaled_rows(const float* rows, const float* gains, float weight, int co
   }
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

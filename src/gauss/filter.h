@@ -9,7 +9,7 @@
 #include "gauss/features.h"
 #include "gauss/tiling.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 
 /// The floats that a point's `channels` values take in a tile: 1, 4 or a multiple of 8.
 constexpr std::size_t row_stride(int channels) {
@@ -61,4 +61,4 @@ void scale_rows(const float* rows, const float* gains, int count, std::size_t st
 void add_scaled_rows(const float* rows, const float* gains, float weight, int count, std::size_t stride,
                      float* out);
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

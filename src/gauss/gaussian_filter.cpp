@@ -2,7 +2,9 @@
 #include <cmath>
 
 #include "core/check.h"
-#include "core/job.h"
+
+#include "compute/job.h"
+#include "compute/scratch.h"
 #include "gauss/normalized_filter.h"
 #include "mendfield/filter.h"
 
@@ -12,21 +14,21 @@ FilterResult gaussian_filter(const PointGrid& grid, const ImageView& values, con
                              const FilterOptions& options, const RunOptions& run) {
   FilterResult result;
   Job::run(run, result.summary, [&](Job& job) {
-    const Tiling tiling(grid);
+    const gauss::Tiling tiling(grid);
     tiling.require_array("the array of values", values);
     job.report("filtering", 0, 1);
-    const NormalizedFilter filter(tiling, features, options);
+    const gauss::NormalizedFilter filter(tiling, features, options);
     result.method = filter.method();
     job.lap("build");
 
-    const std::size_t stride = row_stride(values.channels);
-    NormalizedFilter::Pass pass(filter, stride);
+    const std::size_t stride = gauss::row_stride(values.channels);
+    gauss::NormalizedFilter::Pass pass(filter, stride);
     Scratch<float> scratch(tiling.plane_size() * stride);
-    const auto cleared_rows = [&](const Tile& tile) {
+    const auto cleared_rows = [&](const gauss::Tile& tile) {
       std::fill_n(scratch.mine(), tile.padded_count() * stride, 0.0F);
       return scratch.mine();
     };
-    tiling.parallel([&](const Tile& tile) {
+    tiling.parallel([&](const gauss::Tile& tile) {
       float* rows = cleared_rows(tile);
       tiling.read_rows(tile, values, stride, rows);
       for (std::size_t i = 0; i < tile.count * stride; ++i) {
@@ -37,7 +39,7 @@ FilterResult gaussian_filter(const PointGrid& grid, const ImageView& values, con
     });
     pass.blur();
     result.values.assign(values.height, values.width, values.channels);
-    tiling.parallel([&](const Tile& tile) {
+    tiling.parallel([&](const gauss::Tile& tile) {
       float* rows = cleared_rows(tile);
       pass.slice(tile, 1, rows);
       tiling.write_rows(tile, rows, stride, values.channels, result.values.row(0));

@@ -1,5 +1,7 @@
 #include "gauss/lattice.h"
 
+#include "compute/scratch.h"
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -9,7 +11,7 @@
 #include "core/check.h"
 #include "gauss/simplex.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 namespace {
 
 constexpr int kSlotsPerTask = 8192;
@@ -38,8 +40,8 @@ int number_slots(VertexKey* keys, const Tile& tile, int corner, int corners, std
 }
 
 /// Fills the lattice's corners, and returns every slot's key.
-RawArray<VertexKey> place_points(const Tiling& tiling, const FeatureReader& features,
-                                 std::span<const VertexKey> steps, Lattice& lattice) {
+Buffer<VertexKey> place_points(const Tiling& tiling, const FeatureReader& features,
+                               std::span<const VertexKey> steps, Lattice& lattice) {
   const std::size_t corners = steps.size();
   const std::size_t plane_size = tiling.plane_size();
   Scratch<float> planes(plane_size * features.dimensions());
@@ -60,7 +62,7 @@ RawArray<VertexKey> place_points(const Tiling& tiling, const FeatureReader& feat
   for (const auto& keys : slot_keys) {
     lattice.first_slot.push_back(lattice.first_slot.back() + static_cast<int>(keys.size()));
   }
-  RawArray<VertexKey> keys(lattice.first_slot.back());
+  Buffer<VertexKey> keys(lattice.first_slot.back());
   parallel_for(static_cast<int>(slot_keys.size()),
                [&](int i) { std::ranges::copy(slot_keys[i], &keys[lattice.first_slot[i]]); });
   return keys;
@@ -187,8 +189,8 @@ class VertexTable {
   }
 
   TableLayout layout_;
-  RawArray<int> table_;       ///< Vertices, or -1.
-  RawArray<VertexKey> keys_;  ///< A key for -1, and then the vertices'.
+  Buffer<int> table_;       ///< Vertices, or -1.
+  Buffer<VertexKey> keys_;  ///< A key for -1, and then the vertices'.
   int count_ = 0;
 };
 
@@ -206,7 +208,7 @@ void assign_rows(std::span<const int> vertex_of_slot, const Tiling& tiling, Latt
     lattice.most_slots = std::max(lattice.most_slots, static_cast<int>(vertices.size()));
   }
   // Which vertices are shared is hard to predict, so these loops write either way and do not branch.
-  lattice.shared = RawArray<SharedVertex>(vertex_count + 1);
+  lattice.shared = Buffer<SharedVertex>(vertex_count + 1);
   int shared_count = 0;
   int part_count = 0;
   for (int vertex = 0; vertex < vertex_count; ++vertex) {
@@ -217,8 +219,8 @@ void assign_rows(std::span<const int> vertex_of_slot, const Tiling& tiling, Latt
     part_count += shared * parts;
   }
   lattice.shared_count = shared_count;
-  lattice.row_of_slot = RawArray<int>(vertex_of_slot.size());
-  lattice.row_of_part = RawArray<int>(part_count + 1);
+  lattice.row_of_slot = Buffer<int>(vertex_of_slot.size());
+  lattice.row_of_part = Buffer<int>(part_count + 1);
   int row = vertex_count;
   for (std::size_t slot = 0; slot < vertex_of_slot.size(); ++slot) {
     const int vertex = vertex_of_slot[slot];
@@ -239,12 +241,12 @@ Lattice::Lattice(const Tiling& tiling, const FeatureReader& features, AlignedVec
   require(corner_count <= kMostCorners,
           "{} points of {} features have {} simplex corners, and the limit is {}",
           tiling.grid().point_count(), corners - 1, corner_count, kMostCorners);
-  slots = RawArray<std::uint16_t>(corner_count);
-  weights = RawArray<float>(corner_count);
+  slots = Buffer<std::uint16_t>(corner_count);
+  weights = Buffer<float>(corner_count);
   const auto steps = axis_steps(features.dimensions());
   const auto slot_keys = place_points(tiling, features, steps, *this);
 
-  RawArray<int> vertex_of_slot(first_slot.back());
+  Buffer<int> vertex_of_slot(first_slot.back());
   const VertexTable vertices(slot_keys.data(), first_slot.back(), vertex_of_slot.data());
   tiling.parallel([&](const Tile& tile) {
     const int* range = corners_of(tile).first_slot;
@@ -271,4 +273,4 @@ Lattice::Lattice(const Tiling& tiling, const FeatureReader& features, AlignedVec
 
 float Lattice::gain() const { return 1 / (1 + std::ldexp(1.0F, 1 - corners)); }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

@@ -11,11 +11,11 @@
 #include <span>
 #include <vector>
 
+#include "compute/buffer.h"
 #include "gauss/chains.h"
 #include "gauss/features.h"
-#include "gauss/raw_array.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 
 /// The simplices of one tile's points.
 struct TileCorners {
@@ -47,12 +47,12 @@ struct Lattice {
   [[nodiscard]] float gain() const;
 
   int corners;  ///< d + 1, which is also the number of axes.
-  RawArray<std::uint16_t> slots;
-  RawArray<float> weights;
+  Buffer<std::uint16_t> slots;
+  Buffer<float> weights;
   std::vector<int> first_slot;
-  RawArray<int> row_of_slot;  ///< Where the slot's splat goes.
-  RawArray<SharedVertex> shared;
-  RawArray<int> row_of_part;  ///< Each shared vertex's parts follow each other here.
+  Buffer<int> row_of_slot;  ///< Where the slot's splat goes.
+  Buffer<SharedVertex> shared;
+  Buffer<int> row_of_part;  ///< Each shared vertex's parts follow each other here.
   /// What each tile slices from. On a plane of pixels the tiles do the blur, and `chains` is empty.
   std::vector<Patch> patches;
   std::vector<Chains> chains;
@@ -65,4 +65,4 @@ struct Lattice {
 /// In tile order. It depends on which vertices exist, and so needs `neighbours` in both directions.
 AlignedVector<float> own_weights(const Tiling& tiling, const Lattice& lattice, const Neighbours& neighbours);
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

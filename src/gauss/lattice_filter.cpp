@@ -4,9 +4,11 @@
 #include <memory>
 
 #include "gauss/filter.h"
+
+#include "compute/scratch.h"
 #include "gauss/lattice_kernels.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 namespace {
 
 /// Gives the memory under these values back to the system.
@@ -64,7 +66,7 @@ class LatticePass final : public FilterPass {
  private:
   const Lattice& lattice_;
   std::size_t stride_;
-  RawArray<float> rows_;
+  Buffer<float> rows_;
   Scratch<float> slots_;
 };
 
@@ -87,4 +89,4 @@ std::unique_ptr<Filter> make_lattice_filter(const Tiling& tiling, const FeatureR
   return std::make_unique<LatticeFilter>(Lattice(tiling, features, diagonal));
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

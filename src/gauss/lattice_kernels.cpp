@@ -9,11 +9,35 @@
 #define HWY_TARGET_INCLUDE "gauss/lattice_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "gauss/simd-inl.h"
+#include "compute/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace mendfield::HWY_NAMESPACE {
+namespace mendfield::gauss::HWY_NAMESPACE {
+
+using namespace compute::HWY_NAMESPACE;
+
 namespace {
+
+/// Covers a row of `stride` floats (see `row_stride`) with groups of up to four vectors, and calls
+/// `Kernel::run<vectors>(d, first column, args...)` for each. A group stays in registers.
+template <class Kernel, class D, class... Args>
+HWY_INLINE void for_groups_of(D d, std::size_t stride, const Args&... args) {
+  const std::size_t lanes = hn::Lanes(d);
+  std::size_t first = 0;
+  for (; first + 4 * lanes <= stride; first += 4 * lanes) Kernel::template run<4>(d, first, args...);
+  const std::size_t rest = (stride - first) / lanes;
+  if (rest == 3) Kernel::template run<3>(d, first, args...);
+  if (rest == 2) Kernel::template run<2>(d, first, args...);
+  if (rest == 1) Kernel::template run<1>(d, first, args...);
+}
+
+template <class Kernel, class... Args>
+HWY_INLINE void for_column_groups(std::size_t stride, const Args&... args) {
+  constexpr hn::CappedTag<float, 4> kQuad;
+  if (stride == 1) return Kernel::template run<1>(hn::CappedTag<float, 1>(), 0, args...);
+  if (stride == hn::MaxLanes(kQuad)) return Kernel::template run<1>(kQuad, 0, args...);
+  for_groups_of<Kernel>(hn::CappedTag<float, 8>(), stride, args...);
+}
 
 constexpr std::size_t kLookAhead = 48;
 
@@ -133,15 +157,15 @@ struct SlicePoints {
 };
 
 void slice_one_channel(TileCorners tile, const float* gains, float weight, float* slots, float* points) {
-  constexpr Wide kFloats;
-  constexpr hn::RebindToSigned<Wide> kIndices;
+  constexpr Floats kFloats;
+  constexpr hn::RebindToSigned<Floats> kIndices;
   const auto origins = corner_origins(tile, 1, slots);
   for (int i = 0; i < tile.count; i += static_cast<int>(hn::Lanes(kFloats))) {
     auto sum = hn::Zero(kFloats);
     std::size_t at = corner_index(i, 0, tile.corners);
     for (int k = 0; k < tile.corners; ++k, at += kMaxLanes) {
       const auto slot =
-          hn::PromoteTo(kIndices, hn::LoadU(hn::Rebind<std::uint16_t, Wide>(), tile.slots + at));
+          hn::PromoteTo(kIndices, hn::LoadU(hn::Rebind<std::uint16_t, Floats>(), tile.slots + at));
       sum = hn::MulAdd(hn::Load(kFloats, tile.weights + at), hn::GatherIndex(kFloats, origins[k], slot), sum);
     }
     const auto gain = hn::Set(kFloats, weight) * hn::LoadU(kFloats, gains + i);
@@ -211,8 +235,8 @@ struct AddParts {
   }
 };
 
-void splat(const TileCorners& tile, const int* row_of_slot, const float* gains, const float* points,
-           std::size_t stride, float* slots, float* rows) {
+void splat_to_rows(const TileCorners& tile, const int* row_of_slot, const float* gains, const float* points,
+                   std::size_t stride, float* slots, float* rows) {
   for_column_groups<Splat>(stride, tile, row_of_slot, gains, points, stride, slots, rows);
 }
 
@@ -230,20 +254,20 @@ void blur(std::span<const Link> links, std::size_t stride, float* rows) {
 }
 
 }  // namespace
-}  // namespace mendfield::HWY_NAMESPACE
+}  // namespace mendfield::gauss::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace mendfield {
+namespace mendfield::gauss {
 
-HWY_EXPORT(splat);
+HWY_EXPORT(splat_to_rows);
 HWY_EXPORT(slice);
 HWY_EXPORT(add);
 HWY_EXPORT(blur);
 
 void splat_tile(const TileCorners& tile, const int* row_of_slot, const float* gains, const float* points,
                 std::size_t stride, float* slots, float* rows) {
-  HWY_DYNAMIC_DISPATCH(splat)(tile, row_of_slot, gains, points, stride, slots, rows);
+  HWY_DYNAMIC_DISPATCH(splat_to_rows)(tile, row_of_slot, gains, points, stride, slots, rows);
 }
 
 void slice_tile(const TileCorners& tile, const Patch& patch, const float* gains, float weight,
@@ -260,5 +284,5 @@ void blur_chains(std::span<const Link> links, std::size_t stride, float* rows) {
   HWY_DYNAMIC_DISPATCH(blur)(links, stride, rows);
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss
 #endif

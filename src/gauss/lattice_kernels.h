@@ -4,7 +4,7 @@
 
 #include "gauss/lattice.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 
 /// The most floats of scratch memory that a slot needs: wider rows are done in several groups.
 inline constexpr std::size_t kMaxSlotFloats = 32;
@@ -25,4 +25,4 @@ void add_parts(std::span<const SharedVertex> vertices, const int* row_of_part, s
 /// Blurs whole chains in place with the taps (1/2, 1, 1/2).
 void blur_chains(std::span<const Link> links, std::size_t stride, float* rows);
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

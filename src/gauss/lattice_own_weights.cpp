@@ -6,7 +6,7 @@
 #include "gauss/lattice.h"
 #include "gauss/simplex.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 namespace {
 
 /// The share of a value that the blur carries `steps` corners on, or back, from the corner `from`, whose
@@ -77,4 +77,4 @@ AlignedVector<float> own_weights(const Tiling& tiling, const Lattice& lattice, c
   return own;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

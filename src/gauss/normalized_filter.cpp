@@ -1,11 +1,13 @@
 #include "gauss/normalized_filter.h"
 
+#include "compute/scratch.h"
+
 #include <algorithm>
 #include <cmath>
 
 #include "core/check.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 namespace {
 
 void read_trust(const Tiling& tiling, const Tile& tile, const ImageView& trust, float* out) {
@@ -24,7 +26,7 @@ NormalizedFilter::NormalizedFilter(const Tiling& tiling, const Features& feature
   if (options.trust.given()) tiling.require_array("trust", options.trust, 1);
   method_ = options.method.value_or(pick_filter_method(tiling, reader));
   filter_ = make_filter(tiling, reader, method_, options.own_term, wanted);
-  before_ = RawArray<float>(tiling.padded_count());
+  before_ = Buffer<float>(tiling.padded_count());
   tiling.parallel([&](const Tile& tile) {
     if (options.trust.given()) return read_trust(tiling, tile, options.trust, &before_[tile.offset]);
     std::fill_n(&before_[tile.offset], tile.padded_count(), 1.0F);
@@ -40,7 +42,7 @@ void NormalizedFilter::normalize(const Tiling& tiling, Normalization normalizati
   tiling.parallel([&](const Tile& tile) { pass->splat(tile, &before_[tile.offset], ones.data()); });
   pass->blur();
 
-  if (normalization != Normalization::symmetric) after_ = RawArray<float>(tiling.padded_count());
+  if (normalization != Normalization::symmetric) after_ = Buffer<float>(tiling.padded_count());
   Scratch<float> scratch(tiling.plane_size());
   tiling.parallel([&](const Tile& tile) {
     const int count = tile.padded_count();
@@ -57,4 +59,4 @@ void NormalizedFilter::normalize(const Tiling& tiling, Normalization normalizati
   });
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

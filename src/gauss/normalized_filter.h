@@ -1,10 +1,10 @@
 // G = diag(after) K diag(before): a filter with its normalisation and its points' trust.
 #pragma once
 
+#include "compute/buffer.h"
 #include "gauss/filter.h"
-#include "gauss/raw_array.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 
 class NormalizedFilter {
  public:
@@ -40,8 +40,8 @@ class NormalizedFilter {
 
   FilterMethod method_;
   std::unique_ptr<Filter> filter_;
-  RawArray<float> before_;
-  RawArray<float> after_;  ///< Empty if equal to `before_`.
+  Buffer<float> before_;
+  Buffer<float> after_;  ///< Empty if equal to `before_`.
 };
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

@@ -3,26 +3,29 @@
 #include <array>
 #include <cmath>
 
+#include "compute/scratch.h"
 #include "core/check.h"
 #include "gauss/filter.h"
-#include "gauss/raw_array.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gauss/separable.cpp"
 #include <hwy/foreach_target.h>
 
-#include "gauss/simd-inl.h"
+#include "compute/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace mendfield::HWY_NAMESPACE {
+namespace mendfield::gauss::HWY_NAMESPACE {
+
+using namespace compute::HWY_NAMESPACE;
+
 namespace {
 
 /// out[i] = sum over t of taps[|t|] in[i + t step], for `count` rounded up to 4 kMaxLanes.
 void convolve(const float* in, std::size_t step, std::span<const float> taps, std::size_t count, float* out) {
-  constexpr Wide kFloats;
+  constexpr Floats kFloats;
   constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
   for (std::size_t i = 0; i < count; i += 4 * kLanes) {
-    std::array<hn::Vec<Wide>, 4> sums;
+    std::array<hn::Vec<Floats>, 4> sums;
     for (int v = 0; v < 4; ++v) sums[v] = hn::LoadU(kFloats, in + i + v * kLanes) * hn::Set(kFloats, taps[0]);
     for (std::size_t t = 1; t < taps.size(); ++t) {
       for (int v = 0; v < 4; ++v) {
@@ -36,11 +39,11 @@ void convolve(const float* in, std::size_t step, std::span<const float> taps, st
 }
 
 }  // namespace
-}  // namespace mendfield::HWY_NAMESPACE
+}  // namespace mendfield::gauss::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace mendfield {
+namespace mendfield::gauss {
 namespace {
 
 HWY_EXPORT(convolve);
@@ -129,7 +132,7 @@ class SeparableFilter final : public Filter {
 
     const SeparableFilter& filter_;
     std::size_t stride_;
-    RawArray<float> values_;  ///< In the grid's order.
+    Buffer<float> values_;  ///< In the grid's order.
   };
 
   const Tiling& tiling_;
@@ -144,5 +147,5 @@ std::unique_ptr<Filter> make_separable_filter(const Tiling& tiling, const Featur
   return std::make_unique<SeparableFilter>(tiling, features.position_widths());
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss
 #endif

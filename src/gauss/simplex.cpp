@@ -10,15 +10,18 @@
 #define HWY_TARGET_INCLUDE "gauss/simplex.cpp"
 #include <hwy/foreach_target.h>
 
-#include "gauss/simd-inl.h"
+#include "compute/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace mendfield::HWY_NAMESPACE {
+namespace mendfield::gauss::HWY_NAMESPACE {
+
+using namespace compute::HWY_NAMESPACE;
+
 namespace {
 
-constexpr Wide kFloats;
-constexpr hn::RebindToUnsigned<Wide> kWords;
-using Coordinates = std::array<hn::Vec<Wide>, kMaxFeatureDimensions + 1>;
+constexpr Floats kFloats;
+constexpr hn::RebindToUnsigned<Floats> kWords;
+using Coordinates = std::array<hn::Vec<Floats>, kMaxFeatureDimensions + 1>;
 
 /// Maps features onto the plane of R^(d + 1) whose coordinates sum to zero.
 void elevate(const float* features, std::size_t plane_size, std::span<const float> scales,
@@ -76,7 +79,7 @@ void locate(const float* features, std::size_t plane_size, int count, std::span<
     auto low = hn::Zero(kWords);
     auto high = hn::Zero(kWords);
     for (int a = 0; a < corners; ++a) {
-      const auto whole = hn::BitCast(kWords, hn::ConvertTo(hn::RebindToSigned<Wide>(), origin[a]));
+      const auto whole = hn::BitCast(kWords, hn::ConvertTo(hn::RebindToSigned<Floats>(), origin[a]));
       low -= whole * hn::Set(kWords, steps[a].low);
       high -= whole * hn::Set(kWords, steps[a].high);
     }
@@ -100,11 +103,11 @@ void locate(const float* features, std::size_t plane_size, int count, std::span<
 }
 
 }  // namespace
-}  // namespace mendfield::HWY_NAMESPACE
+}  // namespace mendfield::gauss::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace mendfield {
+namespace mendfield::gauss {
 
 HWY_EXPORT(locate);
 
@@ -128,5 +131,5 @@ void locate_simplices(const float* features, std::size_t plane_size, int count,
   HWY_DYNAMIC_DISPATCH(locate)(features, plane_size, count, steps, keys, weights);
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss
 #endif

@@ -11,9 +11,9 @@
 #include <span>
 #include <vector>
 
-#include "core/aligned.h"
+#include "compute/aligned.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 
 /// Steps along the later half of the axes keep a vertex in its family, which is some bits of its key. They
 /// leave the first features alone, so on an image a family is the vertices at one position.
@@ -48,4 +48,4 @@ constexpr std::size_t corner_index(std::size_t point, std::size_t corner, std::s
 void locate_simplices(const float* features, std::size_t plane_size, int count,
                       std::span<const VertexKey> steps, VertexKey* keys, float* weights);
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

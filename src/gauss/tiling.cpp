@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 
+#include "compute/parallel.h"
 #include "core/check.h"
 #include "core/elements.h"
-#include "core/parallel.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 namespace {
 
 /// The longest side, at most `most`, that cuts `length` into nearly equal parts.
@@ -108,4 +108,4 @@ std::string Tiling::describe(const Tile& tile, int point) const {
   return grid_.height > 1 ? fmt::format("row {}, column {}", y, x) : fmt::format("point {}", x);
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

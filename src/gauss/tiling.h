@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "core/aligned.h"
+#include "compute/aligned.h"
 #include "core/function_ref.h"
 #include "mendfield/filter.h"
 
-namespace mendfield {
+namespace mendfield::gauss {
 
 inline constexpr int kMaxTilePoints = 8192;
 
@@ -75,4 +75,4 @@ class Tiling {
   std::size_t plane_size_ = 0;
 };
 
-}  // namespace mendfield
+}  // namespace mendfield::gauss

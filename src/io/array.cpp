@@ -6,7 +6,7 @@
 
 namespace mendfield {
 
-std::int64_t checked_byte_count(ElementType type, std::span<const std::int64_t> shape) {
+std::int64_t io::checked_byte_count(ElementType type, std::span<const std::int64_t> shape) {
   auto count = static_cast<std::int64_t>(element_size(type));
   for (const std::int64_t side : shape) {
     require(side > 0, "the array is empty: its shape is {}", fmt::join(shape, "x"));
@@ -18,23 +18,23 @@ std::int64_t checked_byte_count(ElementType type, std::span<const std::int64_t> 
 }
 
 Array::Array(ElementType type, std::vector<std::int64_t> shape)
-    : type_(type), shape_(std::move(shape)), bytes_(checked_byte_count(type_, shape_)) {}
+    : type_(type), shape_(std::move(shape)), bytes_(io::checked_byte_count(type_, shape_)) {}
 
 Array::Array(const ImageView& image) {
   require_image("the image", image);
-  *this = Array(image.type, image_shape(image.height, image.width, image.channels));
+  *this = Array(image.type, io::image_shape(image.height, image.width, image.channels));
   std::byte* out = bytes_.data();
   visit_element_type(type_, [&]<class T>(T) {
     const std::ptrdiff_t pixel_bytes = image.channels * std::ptrdiff_t{sizeof(T)};
     const bool packed_rows = image.pixel_stride == pixel_bytes && image.channel_stride == sizeof(T);
     for (int y = 0; y < image.height; ++y) {
       if (packed_rows) {
-        out = std::copy_n(element_at(image, y, 0), image.width * pixel_bytes, out);
+        out = std::copy_n(io::element_at(image, y, 0), image.width * pixel_bytes, out);
         continue;
       }
       for (int x = 0; x < image.width; ++x) {
         for (int c = 0; c < image.channels; ++c, out += sizeof(T)) {
-          std::memcpy(out, element_at(image, y, x, c), sizeof(T));
+          std::memcpy(out, io::element_at(image, y, x, c), sizeof(T));
         }
       }
     }
@@ -54,7 +54,7 @@ ImageView Array::view() const {
 }
 
 void Array::require_type(ElementType type) const {
-  require(type == type_, "the array holds {}, not {}", name_of(type_), name_of(type));
+  require(type == type_, "the array holds {}, not {}", io::name_of(type_), io::name_of(type));
 }
 
 }  // namespace mendfield

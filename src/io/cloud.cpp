@@ -5,7 +5,7 @@
 #include "io/picture.h"
 #include "io/pixels.h"
 
-namespace mendfield {
+namespace mendfield::io {
 namespace {
 
 /// How far (cx, cy) is from the image's centre, as a share of its sides: 0.5 is at the border.
@@ -97,9 +97,13 @@ EncodedCloud encode_cloud(const ImageView& depth, const Intrinsics& intrinsics, 
   return cloud;
 }
 
+}  // namespace mendfield::io
+
+namespace mendfield {
+
 CloudSummary write_cloud(const std::filesystem::path& path, const ImageView& depth,
                          const Intrinsics& intrinsics, const CloudOptions& options) {
-  const EncodedCloud cloud = encode_cloud(depth, intrinsics, options);
+  const io::EncodedCloud cloud = io::encode_cloud(depth, intrinsics, options);
   write_file(path, cloud.bytes);
   return cloud.summary;
 }

@@ -3,7 +3,7 @@
 #include "core/file.h"
 #include "mendfield/cloud.h"
 
-namespace mendfield {
+namespace mendfield::io {
 
 /// Throws InvalidInput unless the numbers can be those of a pinhole camera.
 void require_intrinsics(const Intrinsics& camera);
@@ -16,4 +16,4 @@ struct EncodedCloud {
 /// What `write_cloud` writes.
 EncodedCloud encode_cloud(const ImageView& depth, const Intrinsics& intrinsics, const CloudOptions& options);
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -12,7 +12,7 @@
 #include "core/file.h"
 #include "mendfield/io.h"
 
-namespace mendfield {
+namespace mendfield::io {
 
 ImageFile decode_png(std::FILE* file);
 ImageFile decode_jpeg(std::FILE* file);
@@ -35,4 +35,4 @@ Bytes encode_npy(const ImageFile& image);
 /// The orientation in an EXIF block that starts at its TIFF header, or 1 if there is none.
 int exif_orientation(std::span<const std::uint8_t> block);
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -4,7 +4,7 @@
 
 #include "io/codecs.h"
 
-namespace mendfield {
+namespace mendfield::io {
 
 int exif_orientation(std::span<const std::uint8_t> block) {
   std::string marked("Exif\0\0", 6);
@@ -19,4 +19,4 @@ int exif_orientation(std::span<const std::uint8_t> block) {
   return code >= 1 && code <= 8 ? code : 1;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -11,7 +11,7 @@
 #include "io/memory_file.h"
 #include "io/pixels.h"
 
-namespace mendfield {
+namespace mendfield::io {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -114,4 +114,4 @@ Bytes encode_exr(const ImageFile& image) {
   return std::move(file.bytes);
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::io

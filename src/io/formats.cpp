@@ -6,7 +6,7 @@
 #include "io/pixels.h"
 #include "io/text.h"
 
-namespace mendfield {
+namespace mendfield::io {
 namespace {
 
 using namespace std::string_view_literals;
@@ -76,18 +76,6 @@ const Format& format_of(const std::filesystem::path& path) {
   refuse("{}: the extension picks the format, and must be one of {}", path.string(), fmt::join(known, " "));
 }
 
-ImageFile read_image_file(const std::filesystem::path& path) {
-  const OpenFile file = open_file(path);
-  return naming_file(path, [&] { return decoder_for(file.get())(file.get()); });
-}
-
-Array read_array(const std::filesystem::path& path) {
-  const OpenFile file = open_file(path);
-  if (naming_file(path, [&] { return decoder_for(file.get()); }) != decode_npy)
-    return read_labels(path).pixels;
-  return naming_file(path, [&] { return decode_npy_array(file.get()); });
-}
-
 Bytes encode_array(const std::filesystem::path& path, Array array, std::span<const Rgb> palette) {
   const Format& format = format_of(path);
   return naming_file(path, [&] {
@@ -102,12 +90,28 @@ Bytes encode_array(const std::filesystem::path& path, Array array, std::span<con
   });
 }
 
+}  // namespace mendfield::io
+
+namespace mendfield {
+
+ImageFile read_image_file(const std::filesystem::path& path) {
+  const OpenFile file = open_file(path);
+  return naming_file(path, [&] { return io::decoder_for(file.get())(file.get()); });
+}
+
+Array read_array(const std::filesystem::path& path) {
+  const OpenFile file = open_file(path);
+  if (naming_file(path, [&] { return io::decoder_for(file.get()); }) != io::decode_npy)
+    return read_labels(path).pixels;
+  return naming_file(path, [&] { return io::decode_npy_array(file.get()); });
+}
+
 void write_image(const std::filesystem::path& path, const ImageView& image, std::span<const Rgb> palette) {
-  write_file(path, encode_image(path, image, palette));
+  write_file(path, io::encode_image(path, image, palette));
 }
 
 void write_array(const std::filesystem::path& path, const Array& array) {
-  write_file(path, encode_array(path, array));
+  write_file(path, io::encode_array(path, array));
 }
 
 }  // namespace mendfield

@@ -5,7 +5,7 @@
 #include "core/file.h"
 #include "mendfield/io.h"
 
-namespace mendfield {
+namespace mendfield::io {
 
 struct Format {
   [[nodiscard]] bool holds(ElementType type) const;
@@ -41,4 +41,4 @@ ElementType depth_type_for(const std::filesystem::path& path, ElementType source
 Bytes encode_intensities(const std::filesystem::path& path, const ImageView& image, ElementType type,
                          double white);
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -31,8 +31,8 @@ Line split_line(std::string text, bool decimal_commas) {
   Line line;
   std::istringstream words(text);
   for (std::string word; words >> word;) {
-    const auto number = parse_number<double>(word);
-    const auto name = kNames.find(lowercase(word));
+    const auto number = io::parse_number<double>(word);
+    const auto name = kNames.find(io::lowercase(word));
     if (number && std::isfinite(*number)) {
       line.numbers.push_back(*number);
     } else if (name != kNames.end()) {
@@ -112,7 +112,7 @@ Intrinsics from_text(const std::string& text) {
   const Line all = split_text(text, false, true);
   refuse("found {} numbers{}, and they are neither fx fy cx cy nor a matrix [fx 0 cx; 0 fy cy; 0 0 1]",
          all.numbers.size(),
-         all.other_word.empty() ? "" : fmt::format(" beside '{}'", quotable(all.other_word)));
+         all.other_word.empty() ? "" : fmt::format(" beside '{}'", io::quotable(all.other_word)));
 }
 
 Intrinsics from_json(const std::string& text) try {
@@ -139,7 +139,7 @@ Intrinsics from_json(const std::string& text) try {
 
 }  // namespace
 
-void require_intrinsics(const Intrinsics& camera) {
+void io::require_intrinsics(const Intrinsics& camera) {
   const auto& [fx, fy, cx, cy, width, height] = camera;
   // No pinhole sees 174 degrees; such numbers are in another unit, or had a comma between thousands.
   constexpr double kWidestTangent = 20;
@@ -160,7 +160,7 @@ Intrinsics parse_intrinsics(std::string_view text) {
   const Intrinsics intrinsics = text.starts_with('{') || text.starts_with("//")
                                     ? from_json(std::string(text))
                                     : from_text(std::string(text));
-  require_intrinsics(intrinsics);
+  io::require_intrinsics(intrinsics);
   return intrinsics;
 }
 

@@ -9,7 +9,7 @@
 #include "io/codecs.h"
 #include "io/pixels.h"
 
-namespace mendfield {
+namespace mendfield::io {
 namespace {
 
 constexpr int kExifMarker = JPEG_APP0 + 1;
@@ -101,4 +101,4 @@ Bytes encode_jpeg(const ImageFile& image) {
   return bytes;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::io

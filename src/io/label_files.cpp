@@ -5,7 +5,7 @@
 
 #include "core/elements.h"
 
-namespace mendfield {
+namespace mendfield::io {
 namespace {
 
 bool type_holds(ElementType type, double low, double high) {
@@ -78,4 +78,4 @@ Rgb color_of_label(std::int32_t label, std::span<const Rgb> palette) {
   return color;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -3,7 +3,7 @@
 
 #include "io/formats.h"
 
-namespace mendfield {
+namespace mendfield::io {
 
 /// In the `preferred` element type if that holds the labels and the format has it, and otherwise in the
 /// narrowest that does. The palette `colors` is kept, and extended if the labels need more colours. With more
@@ -19,4 +19,4 @@ Bytes encode_probabilities(const std::filesystem::path& path, const Image<float>
 /// `palette`'s colour for the label or, past its end, one that is easy to tell from its neighbours'.
 Rgb color_of_label(std::int32_t label, std::span<const Rgb> palette);
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -4,7 +4,7 @@
 
 #include "core/file.h"
 
-namespace mendfield {
+namespace mendfield::io {
 
 /// What an encoder writes to when it goes back to fill in offsets.
 struct MemoryFile {
@@ -18,4 +18,4 @@ struct MemoryFile {
   std::size_t position = 0;
 };
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -5,7 +5,7 @@
 #include "io/pixels.h"
 #include "io/text.h"
 
-namespace mendfield {
+namespace mendfield::io {
 namespace {
 
 /// Skips white space and comments, and takes one word and the one character that ends it.
@@ -115,4 +115,4 @@ Bytes encode_pfm(const ImageFile& image) {
   return bytes;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::io

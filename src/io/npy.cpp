@@ -7,7 +7,7 @@
 #include "io/pixels.h"
 #include "io/text.h"
 
-namespace mendfield {
+namespace mendfield::io {
 namespace {
 
 constexpr std::string_view kSignature = "\x93NUMPY";
@@ -174,4 +174,4 @@ Bytes encode_npy(const ImageFile& image) {
   return bytes;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -4,7 +4,7 @@
 
 #include "io/pixels.h"
 
-namespace mendfield {
+namespace mendfield::io {
 namespace {
 
 std::span<const Rgb> stops_of(Ramp ramp) {
@@ -119,20 +119,4 @@ Picture resized(const Picture& picture, int height, int width) {
   return result;
 }
 
-void fill(Picture& picture, const Box& box, Rgb color) {
-  for (int y = std::max(box.top, 0); y < std::min(box.top + box.height, picture.height()); ++y) {
-    for (int x = std::max(box.left, 0); x < std::min(box.left + box.width, picture.width()); ++x) {
-      std::ranges::copy(color, &picture(y, x));
-    }
-  }
-}
-
-void paste(Picture& picture, int top, int left, const Picture& part) {
-  for (int y = 0; y < part.height(); ++y) {
-    for (int x = 0; x < part.width(); ++x) {
-      fill(picture, {top + y, left + x, 1, 1}, {part(y, x, 0), part(y, x, 1), part(y, x, 2)});
-    }
-  }
-}
-
-}  // namespace mendfield
+}  // namespace mendfield::io

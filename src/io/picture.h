@@ -6,7 +6,7 @@
 
 #include "mendfield/io.h"
 
-namespace mendfield {
+namespace mendfield::io {
 
 /// 8-bit RGB.
 using Picture = Image<std::uint8_t>;
@@ -38,21 +38,4 @@ Picture picture_of_photo(const ImageView& photo);
 /// Averages when it shrinks, and repeats pixels when it enlarges.
 Picture resized(const Picture& picture, int height, int width);
 
-struct Box {
-  int top = 0;
-  int left = 0;
-  int height = 0;
-  int width = 0;
-};
-
-/// All drawing is clipped to the picture.
-void fill(Picture& picture, const Box& box, Rgb color);
-void paste(Picture& picture, int top, int left, const Picture& part);
-
-inline constexpr int kLetterHeight = 14;
-inline constexpr int kLetterWidth = 12;
-
-/// Capitals, digits and common signs.
-void draw_text(Picture& picture, int top, int left, std::string_view text, Rgb color);
-
-}  // namespace mendfield
+}  // namespace mendfield::io

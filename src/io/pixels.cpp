@@ -4,7 +4,7 @@
 
 #include <bit>
 
-namespace mendfield {
+namespace mendfield::io {
 
 static_assert(std::endian::native == std::endian::little, "only big-endian files are swapped");
 
@@ -50,4 +50,4 @@ Array widen_halves(const Array& halves) {
   return floats;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -9,7 +9,7 @@
 #include "core/elements.h"
 #include "mendfield/array.h"
 
-namespace mendfield {
+namespace mendfield::io {
 
 /// NumPy's names, in the order of ElementType.
 inline constexpr std::array<std::string_view, 10> kElementNames = {
@@ -60,4 +60,4 @@ void swap_bytes(std::span<std::byte> bytes, std::size_t size);
 /// float32 from the IEEE half-precision bits in a uint16 array.
 Array widen_halves(const Array& halves);
 
-}  // namespace mendfield
+}  // namespace mendfield::io

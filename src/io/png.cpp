@@ -5,7 +5,7 @@
 #include "io/codecs.h"
 #include "io/pixels.h"
 
-namespace mendfield {
+namespace mendfield::io {
 namespace {
 
 void on_png_error(png_structp /*png*/, png_const_charp message) { refuse("the PNG is damaged: {}", message); }
@@ -102,4 +102,4 @@ Bytes encode_png(const ImageFile& image) {
   return bytes;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -14,7 +14,7 @@ void apply_palette(ImageFile& image) {
   const auto is_grey = [](const Rgb& color) { return color[0] == color[1] && color[1] == color[2]; };
   const int channels = std::ranges::all_of(image.palette, is_grey) ? 1 : 3;
   const auto& shape = image.pixels.shape();
-  Array colors(ElementType::uint8, image_shape(shape[0], shape[1], channels));
+  Array colors(ElementType::uint8, io::image_shape(shape[0], shape[1], channels));
   auto out = colors.elements<std::uint8_t>().begin();
   for (const std::uint8_t index : image.pixels.elements<std::uint8_t>()) {
     out = std::copy_n(image.palette[index].begin(), channels, out);
@@ -44,20 +44,20 @@ ImageFile read_colors(const std::filesystem::path& path) {
 Array take_pixels(ImageFile& image, int channels, int orientation) {
   const ImageView stored = image.pixels;
   if (channels == stored.channels && orientation == 1) return std::move(image.pixels);
-  return Array(turned(first_channels(stored, channels), orientation));
+  return Array(io::turned(io::first_channels(stored, channels), orientation));
 }
 
 Array take_photo(ImageFile& image, int orientation) {
   stretch_to_white<std::uint8_t>(image);
   stretch_to_white<std::uint16_t>(image);
-  return take_pixels(image, color_channels(image.pixels), orientation);
+  return take_pixels(image, io::color_channels(image.pixels), orientation);
 }
 
 /// Compares bits, so that NaN equals NaN.
 bool is_grey(const ImageView& image) {
   for (int y = 0; y < image.height && image.channels >= 3; ++y) {
     for (int x = 0; x < image.width; ++x) {
-      const std::byte* red = element_at(image, y, x);
+      const std::byte* red = io::element_at(image, y, x);
       if (std::memcmp(red, red + image.channel_stride, 2 * image.channel_stride) != 0) return false;
     }
   }
@@ -87,13 +87,13 @@ ImageFile read_labels(const std::filesystem::path& path) {
 
 Image<std::uint8_t> read_mask(const std::filesystem::path& path) {
   const ImageFile image = read_colors(path);
-  const ImageView view = turned(image.pixels, image.orientation);
+  const ImageView view = io::turned(image.pixels, image.orientation);
   Image<std::uint8_t> mask(view.height, view.width);
   std::vector<float> row(view.width);
   for (int y = 0; y < view.height; ++y) {
     for (int channel = 0; channel < view.channels; ++channel) {
       read_row(view, y, channel, row.data());
-      const bool alpha = channel == color_channels(view);
+      const bool alpha = channel == io::color_channels(view);
       for (int x = 0; x < view.width; ++x) {
         if (alpha == (row[x] == 0)) mask(y, x) = alpha ? 0 : 1;
       }
@@ -109,7 +109,7 @@ MatchedPhoto read_photo_for(const std::filesystem::path& path, int height, int w
   const auto misfit = [&](const ImageView& photo) {
     return std::abs(std::log(static_cast<double>(photo.width) * height / photo.height / width));
   };
-  const double lead_of_stored = misfit(turned(image.pixels, image.orientation)) - misfit(image.pixels);
+  const double lead_of_stored = misfit(io::turned(image.pixels, image.orientation)) - misfit(image.pixels);
   constexpr double kAlike = 1e-9;
   const bool stored = frame == PhotoFrame::automatic ? lead_of_stored > kAlike : frame == PhotoFrame::stored;
   std::string_view reason = "as asked";

@@ -5,7 +5,7 @@
 #include "io/formats.h"
 #include "io/pixels.h"
 
-namespace mendfield {
+namespace mendfield::io {
 namespace {
 
 struct Range {
@@ -119,10 +119,6 @@ Bytes encode_depth(const std::filesystem::path& path, const ImageView& depth, co
   return encode_array(path, naming_file(path, [&] { return converted(depth, type, convert); }));
 }
 
-void write_depth(const std::filesystem::path& path, const ImageView& depth, const DepthStorage& storage) {
-  write_file(path, encode_depth(path, depth, storage));
-}
-
 Bytes encode_intensities(const std::filesystem::path& path, const ImageView& image, ElementType type,
                          double white) {
   const Format& format = format_of(path);
@@ -136,6 +132,14 @@ Bytes encode_intensities(const std::filesystem::path& path, const ImageView& ima
           value = std::isnan(value) ? 0 : std::clamp(std::rint(value * gain), range.low, range.high);
         }
       }));
+}
+
+}  // namespace mendfield::io
+
+namespace mendfield {
+
+void write_depth(const std::filesystem::path& path, const ImageView& depth, const DepthStorage& storage) {
+  write_file(path, io::encode_depth(path, depth, storage));
 }
 
 }  // namespace mendfield

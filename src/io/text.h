@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace mendfield {
+namespace mendfield::io {
 
 /// The number that all of `text` spells, in any locale.
 template <class Number>
@@ -32,4 +32,4 @@ inline std::string quotable(std::string_view text) {
   return quote;
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -7,7 +7,7 @@
 #include "io/memory_file.h"
 #include "io/pixels.h"
 
-namespace mendfield {
+namespace mendfield::io {
 namespace {
 
 /// An open TIFF whose messages are kept, where libtiff would print them. The file itself is not closed.
@@ -195,4 +195,4 @@ Bytes encode_tiff(const ImageFile& image) {
   return std::move(file.bytes);
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::io

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compute/parallel.h"
 #include "core/elements.h"
-#include "core/parallel.h"
 
 namespace mendfield::labels {
 

@@ -1,7 +1,7 @@
 // A depth map as a guide: where the two engines meet.
 #pragma once
 
-#include "core/job.h"
+#include "compute/job.h"
 #include "labels/space.h"
 #include "mendfield/depth.h"
 

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 #include "embedding/shortest_paths.h"
 #include "mendfield/embedding.h"
 
@@ -80,19 +80,19 @@ void spread_labels(const Space& space, const Guide& guide, Image<std::int16_t>& 
   // Crossing the guide's whole range costs as much as this many pixels.
   constexpr double kEdgeLength = 400;
   const Image<float> values = guide.values.empty() ? Image<float>() : smoothed(space, guide);
-  const PixelGraph graph(space.tiling, {space.widths(kEdgeLength), values});
+  const embedding::PixelGraph graph(space.tiling, {space.widths(kEdgeLength), values});
   const auto all = labels.elements();
   std::vector<float> distances(all.size());
   std::vector<std::uint8_t> is_source(all.size());
   std::vector<std::int32_t> sources;
   for (std::int32_t pixel = 0; pixel < std::ssize(all); ++pixel) {
     if (all[pixel] >= 0) continue;
-    distances[pixel] = kUnreached;
-    graph.for_each_arc(pixel, [&](Arc arc) {
+    distances[pixel] = embedding::kUnreached;
+    graph.for_each_arc(pixel, [&](embedding::Arc arc) {
       if (all[arc.to] >= 0 && std::exchange(is_source[arc.to], 1) == 0) sources.push_back(arc.to);
     });
   }
-  find_shortest_paths(graph, sources, distances, [&](int from, int to) { all[to] = all[from]; });
+  embedding::find_shortest_paths(graph, sources, distances, [&](int from, int to) { all[to] = all[from]; });
 }
 
 Image<float> geodesic_features(const Space& space, const Guide& guide, double strength, std::uint64_t seed) {

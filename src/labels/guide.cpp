@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "compute/scratch.h"
 #include "core/elements.h"
 #include "core/random.h"
-#include "gauss/raw_array.h"
 
 namespace mendfield::labels {
 namespace {
@@ -22,11 +22,11 @@ struct Extent {
   float high = -INFINITY;
 };
 
-std::vector<Extent> channel_extents(const Tiling& tiling, const ImageView& color) {
+std::vector<Extent> channel_extents(const gauss::Tiling& tiling, const ImageView& color) {
   const std::size_t channels = color.channels;
   std::vector<Extent> of_tiles(tiling.tiles().size() * channels);
   Scratch<float> scratch(tiling.plane_size());
-  tiling.parallel([&](const Tile& tile) {
+  tiling.parallel([&](const gauss::Tile& tile) {
     float* plane = scratch.mine();
     for (int channel = 0; channel < color.channels; ++channel) {
       tiling.read(tile, color, channel, plane);

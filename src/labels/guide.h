@@ -1,7 +1,7 @@
 // Brings a guide of any type and channel count to a few channels in a known unit.
 #pragma once
 
-#include "core/job.h"
+#include "compute/job.h"
 #include "labels/space.h"
 
 namespace mendfield::labels {

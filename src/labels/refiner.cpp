@@ -1,5 +1,7 @@
 #include "labels/refiner.h"
 
+#include "compute/scratch.h"
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -17,7 +19,7 @@ Space space_of(const ImageView& scores, const ImageView& color, const LabelInput
           color.height);
   require(options.slices >= 1 && scores.height % options.slices == 0, "{} rows cannot be {} slices",
           scores.height, options.slices);
-  require_label_count({scores.height, scores.width}, scores.channels);
+  crf::require_label_count({scores.height, scores.width}, scores.channels);
   const std::size_t axes = options.slices > 1 || options.spacing.size() == 3 ? 3 : 2;
   std::vector<double> spacing = options.spacing.empty() ? std::vector(axes, 1.0) : options.spacing;
   require(spacing.size() == axes, "spacing has {} values, and the scores span {} axes", spacing.size(), axes);
@@ -27,7 +29,7 @@ Space space_of(const ImageView& scores, const ImageView& color, const LabelInput
   if (options.slices == 1 && axes == 3) spacing.erase(spacing.begin());
   const double finest = std::ranges::min(spacing);
   for (double& step : spacing) step /= finest;
-  return {Tiling({scores.height / options.slices, scores.width, options.slices}), spacing};
+  return {gauss::Tiling({scores.height / options.slices, scores.width, options.slices}), spacing};
 }
 
 }  // namespace
@@ -47,21 +49,21 @@ FilterOptions Refiner::blur_options(double width, Normalization normalization) c
 }
 
 /// U(l) = -log(doubt + kept p(l) + (1 - kept) blurred p(l)) + balance log(l's share of the pixels + 1%).
-void Refiner::set_unary(const LabelSettings& settings, MeanField& field) const {
+void Refiner::set_unary(const LabelSettings& settings, crf::MeanField& field) const {
   // Without this share of the scores as they are, the blur would erase thin parts.
   constexpr float kKept = 0.3F;
-  const Tiling& tiling = space_.tiling;
+  const gauss::Tiling& tiling = space_.tiling;
   const std::size_t labels = field.labels();
-  const std::size_t stride = row_stride(field.labels());
+  const std::size_t stride = gauss::row_stride(field.labels());
   Scratch<float> planes(tiling.plane_size() * scores_.classes().size());
   Scratch<float> rows(tiling.plane_size() * stride);
-  std::optional<NormalizedFilter> filter;
-  std::optional<NormalizedFilter::Pass> blur;
+  std::optional<gauss::NormalizedFilter> filter;
+  std::optional<gauss::NormalizedFilter::Pass> blur;
   if (settings.softness >= 0.1) {
     filter.emplace(tiling, Features{space_.widths(settings.softness)},
                    blur_options(settings.softness, Normalization::after));
     blur.emplace(*filter, stride);
-    tiling.parallel([&](const Tile& tile) {
+    tiling.parallel([&](const gauss::Tile& tile) {
       scores_.read(tile, stride, planes.mine(), rows.mine());
       blur->splat(tile, rows.mine());
     });
@@ -74,7 +76,7 @@ void Refiner::set_unary(const LabelSettings& settings, MeanField& field) const {
   });
   const auto doubt = static_cast<float>(settings.doubt);
   const float scale = blur ? kKept : 1;
-  field.fill_unary([&](const Tile& tile, float* energies) {
+  field.fill_unary([&](const gauss::Tile& tile, float* energies) {
     float* row = rows.mine();
     scores_.read(tile, stride, planes.mine(), row);
     if (blur) blur->slice(tile, (1 - kKept) / kKept, row);
@@ -84,7 +86,7 @@ void Refiner::set_unary(const LabelSettings& settings, MeanField& field) const {
   });
 }
 
-void Refiner::add_kernels(const LabelSettings& settings, MeanField& field) const {
+void Refiner::add_kernels(const LabelSettings& settings, crf::MeanField& field) const {
   const auto add = [&](double weight, const Features& features, const FilterOptions& options) {
     if (weight != 0) field.add_kernel({&features, 1}, {weight, {}, options});
   };
@@ -114,7 +116,7 @@ void Refiner::add_kernels(const LabelSettings& settings, MeanField& field) const
 Image<float> Refiner::solve(const LabelSettings& settings, int iterations,
                             FunctionRef<void(int)> on_update) const {
   const PointGrid& grid = space_.grid();
-  MeanField field(grid, static_cast<int>(scores_.contenders().size()));
+  crf::MeanField field(grid, static_cast<int>(scores_.contenders().size()));
   if (field.labels() == 1) return {grid.rows(), grid.width, 1, 1};
   set_unary(settings, field);
   field.clamp(scores_.clamped());
@@ -125,7 +127,7 @@ Image<float> Refiner::solve(const LabelSettings& settings, int iterations,
 }
 
 Image<std::int32_t> Refiner::labels_of(const Image<float>& probabilities) const {
-  Image<std::int32_t> labels = most_probable(probabilities);
+  Image<std::int32_t> labels = crf::most_probable(probabilities);
   for (std::int32_t& label : labels.elements()) label = scores_.classes()[scores_.contenders()[label]];
   return labels;
 }

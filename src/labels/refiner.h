@@ -26,8 +26,8 @@ class Refiner {
  private:
   /// How to filter by position alone.
   [[nodiscard]] FilterOptions blur_options(double width, Normalization normalization) const;
-  void set_unary(const LabelSettings& settings, MeanField& field) const;
-  void add_kernels(const LabelSettings& settings, MeanField& field) const;
+  void set_unary(const LabelSettings& settings, crf::MeanField& field) const;
+  void add_kernels(const LabelSettings& settings, crf::MeanField& field) const;
 
   std::uint64_t seed_;
   Space space_;

@@ -1,5 +1,7 @@
 #include "labels/scores.h"
 
+#include "compute/scratch.h"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -47,11 +49,11 @@ Scores::Scores(Job& job, const Space& space, const ImageView& scores, const Guid
 void Scores::take_label_map(Job& job, const Space& space, const Guide& guide,
                             const LabelInputOptions& options) {
   if (!options.scores_are) job.assume("The scores are a label map.");
-  collect_classes("the array of scores", view_, options.ignore, kMaxLabels, classes_);
+  crf::collect_classes("the array of scores", view_, options.ignore, kMaxLabels, classes_);
   require(!classes_.empty(), "every pixel is the ignore label, so there is no label to spread");
   contenders_.resize(classes_.size());
   std::iota(contenders_.begin(), contenders_.end(), 0);
-  numbers_ = number_classes<std::int16_t>(view_, classes_, -1);
+  numbers_ = crf::number_classes<std::int16_t>(view_, classes_, -1);
 
   const auto ignored = std::ranges::count(numbers_.elements(), -1);
   if (options.scribbles.value_or(2 * ignored > view_.pixel_count())) {
@@ -68,7 +70,7 @@ void Scores::take_label_map(Job& job, const Space& space, const Guide& guide,
     shares_.push_back(static_cast<float>(count) / static_cast<float>(view_.pixel_count()));
 }
 
-void Scores::read_planes(const Tile& tile, float* planes) const {
+void Scores::read_planes(const gauss::Tile& tile, float* planes) const {
   const std::size_t size = tiling_.plane_size();
   const bool logits = form_ == ScoresAre::logits;
   const float unit = logits ? 1 : probability_unit(view_.type);
@@ -112,7 +114,7 @@ void Scores::find_contenders() {
   const std::size_t size = tiling_.plane_size();
   std::vector<Standing> standings(tiling_.tiles().size() * labels);
   Scratch<float> scratch(size * labels);
-  tiling_.parallel([&](const Tile& tile) {
+  tiling_.parallel([&](const gauss::Tile& tile) {
     const float* planes = scratch.mine();
     read_planes(tile, scratch.mine());
     std::vector<float> most(tile.count, std::numeric_limits<float>::min());
@@ -140,7 +142,7 @@ void Scores::find_contenders() {
   require(!contenders_.empty(), "every label has the probability 0 at every pixel");
 }
 
-void Scores::read(const Tile& tile, std::size_t stride, float* planes, float* rows) const {
+void Scores::read(const gauss::Tile& tile, std::size_t stride, float* planes, float* rows) const {
   const std::size_t count = contenders_.size();
   std::fill_n(rows, tile.padded_count() * stride, 0.0F);
   if (form_ == ScoresAre::labels) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "gauss/raw_array.h"
+#include "compute/buffer.h"
 #include "labels/guide.h"
 #include "mendfield/labels.h"
 
@@ -31,15 +31,15 @@ class Scores {
 
   /// The contenders' probabilities, in rows of `stride` that are padded with 0. `planes` is scratch memory
   /// for a plane per class.
-  void read(const Tile& tile, std::size_t stride, float* planes, float* rows) const;
+  void read(const gauss::Tile& tile, std::size_t stride, float* planes, float* rows) const;
 
  private:
   void take_label_map(Job& job, const Space& space, const Guide& guide, const LabelInputOptions& options);
   void find_contenders();
   /// Checked, but not yet summing to 1.
-  void read_planes(const Tile& tile, float* planes) const;
+  void read_planes(const gauss::Tile& tile, float* planes) const;
 
-  const Tiling& tiling_;
+  const gauss::Tiling& tiling_;
   ImageView view_;
   ScoresAre form_;
   std::vector<std::int32_t> classes_;

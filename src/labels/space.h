@@ -8,7 +8,7 @@ namespace mendfield::labels {
 
 /// The pixels of one input, and how far apart they are.
 struct Space {
-  Tiling tiling;
+  gauss::Tiling tiling;
   /// Along (y, x), or (z, y, x) in a volume. The least is 1.
   std::vector<double> spacing;
 

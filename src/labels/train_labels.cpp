@@ -68,7 +68,7 @@ class PreparedExamples {
       require_plane_like("the truth", example.truth, "the scores", example.scores.height,
                          example.scores.width);
       std::vector<std::int32_t> classes;
-      collect_classes("the truth", example.truth, example.input.ignore, kMaxLabels, classes);
+      crf::collect_classes("the truth", example.truth, example.input.ignore, kMaxLabels, classes);
       require(!classes.empty(), "every pixel of the truth is the ignore label");
       // Beside scores that are no label map, the ignore label is the truth's alone.
       LabelInputOptions input = example.input;

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 
 namespace mendfield::linear {
 namespace {

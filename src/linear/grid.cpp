@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/aligned.h"
+#include "compute/aligned.h"
+#include "compute/parallel.h"
 #include "core/check.h"
-#include "core/parallel.h"
 
 namespace mendfield::linear {
 

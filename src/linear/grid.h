@@ -7,13 +7,13 @@
 
 #include <cstddef>
 
-#include "core/buffer.h"
+#include "compute/buffer.h"
 #include "mendfield/image.h"
 
 namespace mendfield::linear {
 
 /// Consecutive cells that are worked on or skipped together.
-inline constexpr int kChunk = 16;
+inline constexpr int kChunk = kMaxLanes;
 inline constexpr int kParts = 4;
 
 struct Offset {

@@ -8,12 +8,12 @@
 #define HWY_TARGET_INCLUDE "linear/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "linear/simd-inl.h"
+#include "compute/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mendfield::linear::HWY_NAMESPACE {
 
-using namespace simd;
+using namespace compute::HWY_NAMESPACE;
 
 constexpr float kTiny = 1e-20F;
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 
 namespace mendfield::linear {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 #include "crf/softmax.h"
 
 namespace mendfield::shape {
@@ -70,7 +70,7 @@ Beliefs blend(const Image<float>& votes, const BlendWeights& weights) {
     for (int label = 0; label < votes.width(); ++label) {
       beliefs(i, label) = std::inner_product(weights.begin(), weights.end(), &votes(i, label), 0.0F);
     }
-    softmax_in_place(std::span(beliefs.row(i), votes.width()));
+    crf::softmax_in_place(std::span(beliefs.row(i), votes.width()));
   }
   return beliefs;
 }

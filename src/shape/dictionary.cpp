@@ -5,7 +5,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 
 namespace mendfield::shape {
 

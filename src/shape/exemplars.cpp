@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 #include "core/random.h"
 
 namespace mendfield::shape {

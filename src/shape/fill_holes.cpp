@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compute/job.h"
+#include "compute/parallel.h"
+#include "compute/scratch.h"
 #include "core/elements.h"
-#include "core/job.h"
-#include "core/parallel.h"
 #include "crf/classes.h"
-#include "gauss/raw_array.h"
 #include "shape/potentials.h"
 #include "shape/shape_model.h"
 
@@ -46,17 +46,17 @@ Canvas read_canvas(Job& job, const ImageView& labels, const ImageView& missing,
   require(labels.channels == 1, "the mask is not a label image: it has {} channels", labels.channels);
   if (missing.given()) {
     require_plane_like("missing", missing, "the mask", labels.height, labels.width);
-    Canvas canvas = number_classes(labels, classes, kOutside);
+    Canvas canvas = crf::number_classes(labels, classes, kOutside);
     const auto mark = element_size(missing.type) == 1 ? mark_missing<std::uint8_t> : mark_missing<double>;
     mark(labels, missing, classes, canvas);
     return canvas;
   }
   if (!is_floating(labels.type)) {
     std::vector<std::int32_t> values;
-    collect_classes("the mask", labels, {}, kMaxShapeClasses + 1, values);
+    crf::collect_classes("the mask", labels, {}, kMaxShapeClasses + 1, values);
   }
   job.assume("Pixels that are none of the classes {} are missing.", fmt::join(classes, ", "));
-  return number_classes(labels, classes, kUnknown);
+  return crf::number_classes(labels, classes, kUnknown);
 }
 
 /// A coarse pixel is known if any of its four is, so holes shrink.

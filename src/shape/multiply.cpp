@@ -6,22 +6,25 @@
 #define HWY_TARGET_INCLUDE "shape/multiply.cpp"
 #include <hwy/foreach_target.h>
 
-#include "gauss/simd-inl.h"
+#include "compute/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace mendfield::HWY_NAMESPACE {
+namespace mendfield::shape::HWY_NAMESPACE {
+
+using namespace compute::HWY_NAMESPACE;
+
 namespace {
 
 using Factor = MatrixRef<const float>;
 
-constexpr Wide kFloats;
+constexpr Floats kFloats;
 constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
 
 /// One block of kRows x kVectors sums, held in registers.
 template <std::size_t kRows, std::size_t kVectors>
 HWY_NOINLINE void add_block(const Factor& a, const Factor& b, const MatrixRef<float>& sums, std::size_t row,
                             std::size_t column) {
-  std::array<std::array<hn::Vec<Wide>, kVectors>, kRows> block;
+  std::array<std::array<hn::Vec<Floats>, kVectors>, kRows> block;
   std::array<const float*, kRows> left;      // NOLINT(*-member-init)
   std::array<const float*, kVectors> right;  // NOLINT(*-member-init)
   for (std::size_t v = 0; v < kVectors; ++v) right[v] = b.data + b.columns[column + v * kLanes];
@@ -72,11 +75,11 @@ void multiply(const Factor& a, const Factor& b, const MatrixRef<float>& sums) {
 }
 
 }  // namespace
-}  // namespace mendfield::HWY_NAMESPACE
+}  // namespace mendfield::shape::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace mendfield {
+namespace mendfield::shape {
 
 HWY_EXPORT(multiply);
 
@@ -92,5 +95,5 @@ void add_product(const MatrixRef<const float>& a, const MatrixRef<const float>& 
   HWY_DYNAMIC_DISPATCH(multiply)(a, b, sums);
 }
 
-}  // namespace mendfield
+}  // namespace mendfield::shape
 #endif

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace mendfield {
+namespace mendfield::shape {
 
 /// Element (r, c) is data[rows[r] + columns[c]]. Elements may coincide.
 template <class Float>
@@ -32,4 +32,4 @@ struct MatrixLayout {
 void add_product(const MatrixRef<const float>& a, const MatrixRef<const float>& b,
                  const MatrixRef<float>& sums);
 
-}  // namespace mendfield
+}  // namespace mendfield::shape

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 #include "shape/network_pass.h"
 
 namespace mendfield::shape {

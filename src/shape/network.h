@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/aligned.h"
+#include "compute/aligned.h"
 #include "shape/hole.h"
 #include "shape/multiply.h"
 

@@ -137,7 +137,7 @@ int NetworkPass::first_logit(int crop, Pixel pixel) const {
 void NetworkPass::predict(int crop, Pixel pixel, float* probabilities) const {
   const std::span logits(&activations_.back().values[first_logit(crop, pixel)], network_.class_count);
   std::ranges::copy(logits, probabilities);
-  softmax_in_place({probabilities, logits.size()});
+  crf::softmax_in_place({probabilities, logits.size()});
 }
 
 double NetworkPass::backward(std::span<const Canvas> truths, std::span<const float> transposed,

@@ -7,7 +7,7 @@
 #include <memory>
 #include <numeric>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 #include "shape/network_pass.h"
 #include "shape/training_holes.h"
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/job.h"
+#include "compute/job.h"
 #include "shape/mask_set.h"
 #include "shape/network.h"
 

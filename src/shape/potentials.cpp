@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "compute/parallel.h"
 #include "core/check.h"
-#include "core/parallel.h"
 #include "crf/mean_field.h"
 
 namespace mendfield::shape {
@@ -111,7 +111,7 @@ Image<float> PatchDistances::embed(int label, int dimensions) const {
     for (const int other : landmarks_) between.push_back(squared(label, a)[other]);
   }
   Image<float> features(window_.height, window_.width, dimensions);
-  LandmarkMap(between, static_cast<int>(landmarks_.size()), dimensions)
+  embedding::LandmarkMap(between, static_cast<int>(landmarks_.size()), dimensions)
       .place(squared(label, 0), area(), area(), features.row(0));
   return features;
 }
@@ -147,7 +147,7 @@ Beliefs infer_with_potentials(const MaskSet& masks, const Dictionary& dictionary
     std::transform(unary.row(i), unary.row(i) + labels, values_at(i), [](float p) { return -std::log(p); });
   }
 
-  MeanField field({window.height, window.width}, labels);
+  crf::MeanField field({window.height, window.width}, labels);
   field.set_unary(values);
   field.clamp(clamped);
   field.add_kernel(features, {weight, {}, {FilterMethod::exact, Normalization::after, false}},

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/job.h"
-#include "core/parallel.h"
+#include "compute/job.h"
+#include "compute/parallel.h"
 #include "crf/classes.h"
 #include "mendfield/shape.h"
 #include "shape/network_training.h"
@@ -24,12 +24,12 @@ MaskSet read_training_masks(std::span<const ImageView> views, std::vector<std::i
   for (const ImageView& view : views) pixels += view.pixel_count();
   require(pixels <= kMostPixels, "the masks have {} pixels in all, and the limit is {}", pixels, kMostPixels);
   for (std::size_t i = 0; i < views.size(); ++i) {
-    collect_classes(fmt::format("mask {}", i), views[i], {}, kMaxShapeClasses, classes);
+    crf::collect_classes(fmt::format("mask {}", i), views[i], {}, kMaxShapeClasses, classes);
   }
   require(classes.size() >= 2, "every pixel of the masks is {}, and training needs two classes or more",
           classes[0]);
   std::vector<Canvas> masks;
-  for (const ImageView& view : views) masks.push_back(number_classes(view, classes, kUnknown));
+  for (const ImageView& view : views) masks.push_back(crf::number_classes(view, classes, kUnknown));
   return {std::move(masks), static_cast<int>(classes.size())};
 }
 

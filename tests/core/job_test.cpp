@@ -1,8 +1,8 @@
-#include "core/job.h"
+#include "compute/job.h"
 
 #include <cmath>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 #include "core/random.h"
 #include "support/expect.h"
 

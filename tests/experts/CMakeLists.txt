@@ -1,1 +1,1 @@
-mendfield_test(experts dense_layer_test.cpp field_test.cpp gated_gradient_test.cpp)
+mendfield_test(experts field_test.cpp)

@@ -1,6 +1,6 @@
 #include <Eigen/Cholesky>
 
-#include "core/aligned.h"
+#include "compute/aligned.h"
 #include "experts/contrastive_divergence.h"
 #include "experts/dense_field.h"
 #include "experts/field_inference.h"
@@ -215,7 +215,7 @@ TEST(ContrastiveDivergence, RecoversAPlantedModel) {
   constexpr int kSteps = 600;
   ContrastiveDivergence learner(ExpertField::untrained(true, false, 2, 2, Random(3)));
   for (int step = 0; step < kSteps; ++step) {
-    learner.step({&draws[step % draws.size()], 1}, 1, 0.03F * rate_schedule(step, kSteps),
+    learner.step({&draws[step % draws.size()], 1}, 1, 0.03F * learn::rate_schedule(step, kSteps),
                  Random(4).fork(step));
   }
   const ExpertField& learned = learner.field();

@@ -7,7 +7,7 @@
 #include "fuzz/parsers.h"
 #include "io/cloud.h"
 #include "io/formats.h"
-#include "io/sheet.h"
+#include "preview/sheet.h"
 #include "support/expect.h"
 
 namespace mendfield {
@@ -19,7 +19,7 @@ using testing::ElementsAre;
 
 fs::path scratch(const std::string& name) { return fs::path(testing::TempDir()) / name; }
 
-Array noise_for(const Format& format) {
+Array noise_for(const io::Format& format) {
   Array pixels(format.types.back(), {9, 13, format.channels.empty() ? 2 : format.channels.back()});
   Random random(1);
   for (std::byte& byte : pixels.bytes()) byte = static_cast<std::byte>(random.below(100));
@@ -30,7 +30,7 @@ class EveryFormat : public testing::TestWithParam<const char*> {};
 
 TEST_P(EveryFormat, ReadsADamagedFileOrRefusesItByName) {
   const fs::path path = scratch(std::string("damaged.") + GetParam());
-  const Bytes whole = encode_array(path, noise_for(format_of(path)));
+  const Bytes whole = io::encode_array(path, noise_for(io::format_of(path)));
   Random random(2);
   int refused = 0;
   for (int trial = 0; trial < 60; ++trial) {
@@ -94,15 +94,16 @@ TEST(Cloud, DropsUnknownAndDoubtfulPoints) {
   const Image<std::uint16_t> photo(1, 1, 4);
   const CloudOptions options{
       .color = photo, .stddev = ImageView::packed(stddev.data(), 2, 3), .max_stddev = 0.2};
-  EXPECT_EQ(encode_cloud(ImageView::packed(depth.data(), 2, 3), {2, 2, 1, 0.5}, options).summary.points, 3);
+  EXPECT_EQ(io::encode_cloud(ImageView::packed(depth.data(), 2, 3), {2, 2, 1, 0.5}, options).summary.points,
+            3);
 }
 
 TEST(Sheet, DrawsMapsThatAreTinyFlatOrUnknown) {
   for (const float value : {1.0F, NAN, INFINITY}) {
     const Image<float> map(1, 2, 1, value);
-    const ColorScale scale = fit_scale(map, Ramp::spectrum);
-    const Picture sheet =
-        side_by_side(std::array{panel_of_values("a title far wider than its panel \xFF", map, scale)});
+    const io::ColorScale scale = io::fit_scale(map, io::Ramp::spectrum);
+    const io::Picture sheet = preview::side_by_side(
+        std::array{preview::panel_of_values("a title far wider than its panel \xFF", map, scale)});
     const std::uint8_t* middle = &sheet(sheet.height() / 2, sheet.width() / 2);
     EXPECT_EQ((Rgb{middle[0], middle[1], middle[2]}), scale.color(value));
   }

@@ -1,6 +1,6 @@
 #include <Eigen/SparseCholesky>
 
-#include "core/parallel.h"
+#include "compute/parallel.h"
 #include "support/expect.h"
 #include "support/linear_system.h"
 

@@ -90,7 +90,7 @@ TEST(Property, FilesGiveBackEveryBit) {
   check(200, [] {
     const std::filesystem::path path = testing::TempDir() + "round_trip." +
                                        *rc::gen::element("png", "tif", "exr", "pfm", "npy", "pgm", "ppm");
-    const Format& format = format_of(path);
+    const io::Format& format = io::format_of(path);
     std::vector<std::int64_t> shape = {between(1, 70), between(1, 20)};
     const int channels = format.channels.empty() ? between(1, 4) : *rc::gen::elementOf(format.channels);
     if (channels > 1) shape.push_back(channels);

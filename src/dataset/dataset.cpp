@@ -1,0 +1,147 @@
+#include "dataset/dataset.h"
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "io/formats.h"
+#include "io/text.h"
+
+namespace mendfield::dataset {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> words_of(fs::path name) {
+  std::string text = io::lowercase(name.replace_extension());
+  std::ranges::replace_if(
+      text, [](char letter) { return letter == '/' || letter == '.' || letter == '_' || letter == '-'; },
+      ' ');
+  std::istringstream words(text);
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+std::string_view word_of(const Role& role, const fs::path& name) {
+  const auto found = std::ranges::find_first_of(role, words_of(name));
+  return found == role.end() ? std::string_view{} : *found;
+}
+
+bool has_any_role(const fs::path& name) {
+  return std::ranges::any_of(std::array{&kPhotoRole, &kConfidenceRole, &kMaskRole, &kTruthRole},
+                             [&](const Role* role) { return !word_of(*role, name).empty(); });
+}
+
+/// The name's other words, each after a dot.
+std::string key_of(const fs::path& name, const Role& role) {
+  std::string key;
+  for (const std::string& word : words_of(name)) {
+    if (std::ranges::count(role, word) == 0) key.append(".").append(word);
+  }
+  return key;
+}
+
+/// ".fr1.1305031102.175304" is the sequence ".fr1" at that time. Seconds since 1970 have nine digits or more,
+/// which keeps a frame number such as "scene_1_005" from being taken as a time.
+std::optional<std::pair<std::string, double>> time_of(const std::string& key) {
+  constexpr std::size_t kFewestDigits = 9;
+  const std::size_t point = key.rfind('.');
+  if (point == std::string::npos || point == 0) return std::nullopt;
+  const std::size_t start = key.rfind('.', point - 1) + 1;
+  const auto seconds = io::parse_number<double>(std::string_view(key).substr(start));
+  if (!seconds || point - start < kFewestDigits) return std::nullopt;
+  return std::pair(key.substr(0, start), *seconds);
+}
+
+std::vector<fs::path> image_files_below(const fs::path& folder, const std::vector<fs::path>& skipped) try {
+  std::vector<fs::path> paths;
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
+       entry != end; ++entry) {
+    std::error_code ignored;
+    const auto is_this = [&](const fs::path& other) { return equivalent(entry->path(), other, ignored); };
+    const bool hidden = entry->path().filename().native().starts_with('.');
+    if (entry->is_directory(ignored)) {
+      if (hidden || std::ranges::any_of(skipped, is_this)) entry.disable_recursion_pending();
+    } else if (!hidden && io::find_format(entry->path()) != nullptr) {
+      paths.push_back(entry->path());
+    }
+  }
+  std::ranges::sort(paths);
+  return paths;
+} catch (const fs::filesystem_error& error) {
+  fail_on_file(folder, "list", error.code());
+}
+
+}  // namespace
+
+Dataset::Dataset(fs::path folder, const Role& role, const std::vector<fs::path>& skipped)
+    : folder_(std::move(folder)), role_(role) {
+  for (const fs::path& path : image_files_below(folder_, skipped)) {
+    const fs::path name = path.lexically_relative(folder_);
+    files_.push_back({path, name, word_of(role, name)});
+    marked_ |= !files_.back().word.empty();
+  }
+  if (marked_)
+    std::erase_if(files_,
+                  [](const DatasetFile& file) { return file.word.empty() && has_any_role(file.name); });
+  for (std::size_t i = 0; i < files_.size(); ++i) {
+    const std::string key = key_of(files_[i].name, role);
+    by_key_.emplace(key, i);
+    if (const auto time = time_of(key)) by_time_.emplace(*time, i);
+  }
+}
+
+const DatasetFile* Dataset::best_named(const std::string& key, const DatasetFile& other) const {
+  const auto stem_of = [](fs::path name) { return io::lowercase(name.replace_extension()); };
+  std::multimap<std::pair<std::ptrdiff_t, bool>, const DatasetFile*> ranked;
+  for (auto [match, end] = by_key_.equal_range(key); match != end; ++match) {
+    const DatasetFile& file = files_[match->second];
+    const auto rank = std::ranges::find(role_, file.word) - role_.begin();
+    if (file.path != other.path)
+      ranked.emplace(std::pair(rank, stem_of(file.name) != stem_of(other.name)), &file);
+  }
+  if (ranked.empty()) return nullptr;
+  const auto best = ranked.begin();
+  if (ranked.count(best->first) > 1) {
+    refuse("{}: both {} and {} go with it", other.path.string(), best->second->path.string(),
+           std::next(best)->second->path.string());
+  }
+  return best->second;
+}
+
+const DatasetFile* Dataset::nearest_in_time(const std::string& key, double max_time_gap) const {
+  const auto time = time_of(key);
+  if (!time) return nullptr;
+  const auto& [sequence, seconds] = *time;
+  const auto nearest = std::min_element(
+      by_time_.lower_bound({sequence, seconds - max_time_gap}),
+      by_time_.upper_bound({sequence, seconds + max_time_gap}), [&](const auto& a, const auto& b) {
+        return std::abs(a.first.second - time->second) < std::abs(b.first.second - time->second);
+      });
+  return nearest == by_time_.upper_bound({sequence, seconds + max_time_gap}) ? nullptr
+                                                                             : &files_[nearest->second];
+}
+
+const DatasetFile& Dataset::partner_of(const DatasetFile& other, const Role& other_role,
+                                       double max_time_gap) const {
+  require(max_time_gap >= 0, "the largest time gap is {}, and must not be negative", max_time_gap);
+  const std::string key = key_of(other.name, other_role);
+  const DatasetFile* partner = best_named(key, other);
+  // Two folders may use the very same names, role words and all.
+  if (partner == nullptr) partner = best_named(key_of(other.name, role_), other);
+  if (partner == nullptr) partner = nearest_in_time(key, max_time_gap);
+  if (partner != nullptr && partner->path != other.path) return *partner;
+  refuse("{}: no file in {} has its name{}", other.path.string(), folder_.string(),
+         time_of(key) ? fmt::format(" or a time within {} s", max_time_gap) : "");
+}
+
+std::optional<Dataset> photos_beside(const Dataset& depth_maps) {
+  if (!depth_maps.marked()) return std::nullopt;
+  Dataset photos(depth_maps.folder(), kPhotoRole);
+  // "depth_image_1.png" has a photo's word, and is none.
+  const auto is_photo = [](const DatasetFile& file) {
+    return !file.word.empty() && word_of(kDepthRole, file.name).empty();
+  };
+  return std::ranges::any_of(photos.files(), is_photo) ? std::optional(std::move(photos)) : std::nullopt;
+}
+
+}  // namespace mendfield::dataset

@@ -1,0 +1,68 @@
+// Finds the image files of a folder, and which of them belong together.
+//
+// A path is read as words. A role's own words only say what a file is, so "scene/depth.png" goes with
+// "scene/color.jpg", "depth/07.png" with "rgb/07.JPG", and "f-0.depth.png" with "f-0.color.png".
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mendfield::dataset {
+
+/// The words that mark a file as one part of a frame, in lower case. Earlier words win over later ones.
+using Role = std::vector<std::string_view>;
+
+inline const Role kDepthRole = {"depth", "depths", "disp", "disparity"};
+inline const Role kPhotoRole = {"color", "colour", "rgb", "image", "images", "photo", "photos"};
+inline const Role kConfidenceRole = {"confidence", "conf"};
+inline const Role kMaskRole = {"mask", "masks", "missing", "region"};
+inline const Role kTruthRole = {"gt", "truth", "groundtruth", "depth", "depths", "disp", "disparity"};
+
+/// Seconds. The default of TUM's own association tool.
+inline constexpr double kMaxTimeGap = 0.02;
+
+struct DatasetFile {
+  std::filesystem::path path;
+  std::filesystem::path name;  ///< Relative to the folder.
+  std::string_view word;       ///< The role's word in the name, if there is one.
+};
+
+/// The files of one role, in a folder and the folders below it. Hidden ones are passed over.
+class Dataset {
+ public:
+  /// If any file has the role's words, those with only another role's words are left out. So is everything
+  /// inside the folders `skipped`.
+  Dataset(std::filesystem::path folder, const Role& role,
+          const std::vector<std::filesystem::path>& skipped = {});
+
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  /// Sorted by name.
+  [[nodiscard]] const std::vector<DatasetFile>& files() const { return files_; }
+  /// Whether any file has one of the role's words.
+  [[nodiscard]] bool marked() const { return marked_; }
+
+  /// The file that goes with `other`, which has `other_role`: that of the same name apart from extension,
+  /// case and the roles' words or, if names are seconds with a fraction, the nearest within `max_time_gap`.
+  /// Throws InvalidInput if there is none, or two that fit alike.
+  [[nodiscard]] const DatasetFile& partner_of(const DatasetFile& other, const Role& other_role,
+                                              double max_time_gap = kMaxTimeGap) const;
+
+ private:
+  [[nodiscard]] const DatasetFile* best_named(const std::string& key, const DatasetFile& other) const;
+  [[nodiscard]] const DatasetFile* nearest_in_time(const std::string& key, double max_time_gap) const;
+
+  std::filesystem::path folder_;
+  Role role_;
+  bool marked_ = false;
+  std::vector<DatasetFile> files_;
+  std::multimap<std::string, std::size_t> by_key_;
+  std::map<std::pair<std::string, double>, std::size_t> by_time_;  ///< By sequence, then by time.
+};
+
+/// The photos of a folder that holds depth maps and photos together, if it does.
+std::optional<Dataset> photos_beside(const Dataset& depth_maps);
+
+}  // namespace mendfield::dataset

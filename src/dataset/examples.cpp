@@ -1,0 +1,57 @@
+#include "dataset/examples.h"
+
+#include "core/file.h"
+#include "io/picture.h"
+#include "io/pixels.h"
+
+namespace mendfield::dataset {
+
+namespace {
+
+/// At the map's own size: a phone's photo is larger than its depth map.
+Array read_photo_at_size(const std::filesystem::path& path, const ImageView& depth) {
+  Array photo = read_photo_for(path, depth.height, depth.width).pixels;
+  const ImageView view = photo;
+  if (view.height == depth.height && view.width == depth.width) return photo;
+  require(
+      io::same_aspect_ratio(view.height, view.width, depth.height, depth.width),
+      "{}: it is {}x{} pixels and its depth map {}x{}; the aspect ratios differ, so they are not registered",
+      path.string(), view.width, view.height, depth.width, depth.height);
+  return Array(io::resized(io::picture_of_photo(view), depth.height, depth.width));
+}
+
+}  // namespace
+
+void ExampleSet::add_map(const DatasetFile& file, const std::optional<Dataset>& photos, DepthKind kind) {
+  Array depth = read_depth(file.path);
+  require(depth.view().channels == 1, "{}: it has colours, so it is a photo or a colour-mapped picture",
+          file.path.string());
+  Array color = photos ? read_photo_at_size(photos->partner_of(file, kDepthRole).path, depth) : Array{};
+  examples_.push_back({keep(std::move(color)), keep(std::move(depth)), kind});
+}
+
+std::vector<std::string> ExampleSet::add_folder(const std::filesystem::path& folder,
+                                                const ExampleFolderOptions& options, const RunOptions& run) {
+  const Dataset maps(folder, kDepthRole);
+  const auto photos = photos_beside(maps);
+  require(!maps.files().empty(), "{}: the folder holds no image file", folder.string());
+  std::vector<std::string> left_out;
+  std::int64_t done = 0;
+  for (const DatasetFile& file : maps.files()) {
+    if (run.progress && !run.progress({"reading", done++, std::ssize(maps.files())})) throw Cancelled();
+    const DepthKind named = file.word.starts_with("disp") ? DepthKind::disparity : DepthKind::depth;
+    try {
+      if (maps.marked() || options.plain_files_are_depth) {
+        add_map(file, photos, options.kind.value_or(named));
+      } else {
+        examples_.push_back({.color = keep(read_photo(file.path))});
+      }
+    } catch (const Error& error) {
+      left_out.emplace_back(error.what());
+    }
+  }
+  if (left_out.size() == maps.files().size()) throw InvalidInput(left_out.front());
+  return left_out;
+}
+
+}  // namespace mendfield::dataset

@@ -1,0 +1,37 @@
+// Training examples for the depth models, from folders.
+#pragma once
+
+#include <deque>
+
+#include "dataset/dataset.h"
+#include "mendfield/array.h"
+#include "mendfield/example.h"
+
+namespace mendfield::dataset {
+
+struct ExampleFolderOptions {
+  /// By default disparity for files with "disp" or "disparity" in their names, and otherwise depth.
+  std::optional<DepthKind> kind{};
+  /// What the files of a folder are if no name there says "depth" or "disp".
+  bool plain_files_are_depth = false;
+};
+
+/// Owns the pixels that its examples view.
+class ExampleSet {
+ public:
+  /// Adds each depth map with its photo, paired as in dataset.h. Returns why it left any out, and
+  /// throws if it left all out.
+  std::vector<std::string> add_folder(const std::filesystem::path& folder,
+                                      const ExampleFolderOptions& options, const RunOptions& run);
+
+  [[nodiscard]] std::span<const Example> examples() const { return examples_; }
+
+ private:
+  void add_map(const DatasetFile& file, const std::optional<Dataset>& photos, DepthKind kind);
+  ImageView keep(Array pixels) { return pixels_.emplace_back(std::move(pixels)); }
+
+  std::deque<Array> pixels_;
+  std::vector<Example> examples_;
+};
+
+}  // namespace mendfield::dataset

@@ -1,1 +1,0 @@
-target_sources(mendfield PRIVATE evaluate.cpp)

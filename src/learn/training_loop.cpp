@@ -1,0 +1,90 @@
+#include "learn/training_loop.h"
+
+#include <cmath>
+
+#include "core/file.h"
+#include "mendfield/limits.h"
+
+namespace mendfield::learn {
+namespace {
+
+constexpr const char* kStepsDone = "checkpoint.steps_done";
+
+std::shared_ptr<ModelContents> contents_of(const Trainer& trainer, const TrainingPlan& plan) {
+  auto contents = std::make_shared<ModelContents>(plan.kind);
+  contents->settings = plan.settings;
+  trainer.store_model(*contents);
+  return contents;
+}
+
+void save_checkpoint(const Trainer& trainer, const TrainingPlan& plan, int steps_done) {
+  if (plan.checkpoint.path.empty()) return;
+  const auto contents = contents_of(trainer, plan);
+  trainer.store_state(*contents);
+  contents->put<int>(kStepsDone, {1}, {&steps_done, 1});
+  Model(contents).save(plan.checkpoint.path);
+}
+
+/// Returns the steps already done.
+int resume(Trainer& trainer, const TrainingPlan& plan) try {
+  std::error_code ignored;
+  if (plan.checkpoint.path.empty() || !exists(plan.checkpoint.path, ignored)) return 0;
+  const Model model = Model::from_bytes(read_file(plan.checkpoint.path, kMaxModelBytes));
+  const ModelContents& checkpoint = model.contents();
+  checkpoint.require_kind(plan.kind, "this training");
+  require(checkpoint.tensors.contains(kStepsDone), "it is a finished model, not a checkpoint");
+  for (const auto& [name, value] : plan.settings) {
+    require(checkpoint.setting(name) == value, "it was made with {} {}, and this run has {}", name,
+            checkpoint.setting(name), value);
+  }
+  trainer.restore(checkpoint);
+  const int steps_done = checkpoint.get<int>(kStepsDone, {1})[0];
+  require(steps_done >= 0 && steps_done <= plan.steps, "it is damaged: it claims {} steps", steps_done);
+  return steps_done;
+} catch (const InvalidInput& error) {
+  refuse("cannot resume from {}: {}", plan.checkpoint.path.string(), error.what());
+}
+
+Model run_steps(Trainer& trainer, const TrainingPlan& plan, Job& job) {
+  require(plan.steps > 0, "steps is {}, and must be positive", plan.steps);
+  require(plan.checkpoint.every > 0, "the steps between checkpoints are {}, and must be positive",
+          plan.checkpoint.every);
+  const int first = resume(trainer, plan);
+  if (first > 0) job.assume("Training resumed from the checkpoint at step {}.", first);
+  job.lap("setup");
+
+  const int first_counted = std::max(first, plan.steps - (plan.steps + 9) / 10);
+  double late_loss = 0;
+  for (int step = first; step < plan.steps; ++step) {
+    try {
+      job.report("training", step, plan.steps);
+    } catch (const Cancelled&) {
+      save_checkpoint(trainer, plan, step);
+      throw;
+    }
+    const double loss = trainer.step(step);
+    if (!std::isfinite(loss))
+      throw Error(fmt::format("training diverged at step {}; lower the learning rate", step));
+    if (step >= first_counted) late_loss += loss / (plan.steps - first_counted);
+    if ((step + 1) % plan.checkpoint.every == 0 || step + 1 == plan.steps)
+      save_checkpoint(trainer, plan, step + 1);
+  }
+  job.report("training", plan.steps, plan.steps);
+  job.lap("training");
+  if (first < plan.steps) job.set_figure("loss", late_loss);
+  job.stop(StopReason::completed, plan.steps);
+  return Model(contents_of(trainer, plan));
+}
+
+}  // namespace
+
+TrainingResult run_training(TrainingPlan plan, const RunOptions& run,
+                            FunctionRef<std::unique_ptr<Trainer>()> make_trainer) {
+  plan.settings["steps"] = std::to_string(plan.steps);
+  plan.settings["seed"] = std::to_string(run.seed);
+  TrainingResult result{Model(nullptr), {}};
+  Job::run(run, result.summary, [&](Job& job) { result.model = run_steps(*make_trainer(), plan, job); });
+  return result;
+}
+
+}  // namespace mendfield::learn

@@ -1,0 +1,36 @@
+// What training either field involves besides the mathematics: progress, checkpoints and resuming.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "compute/job.h"
+#include "core/model_contents.h"
+#include "mendfield/example.h"
+
+namespace mendfield::learn {
+
+/// A step may depend only on its number and on what `store` saves, so a resumed run equals an unbroken one.
+class Trainer {
+ public:
+  virtual ~Trainer() = default;
+
+  /// Returns the step's loss.
+  virtual double step(int number) = 0;
+  virtual void store_model(ModelContents& contents) const = 0;
+  virtual void store_state(ModelContents& checkpoint) const = 0;
+  virtual void restore(const ModelContents& checkpoint) = 0;
+};
+
+struct TrainingPlan {
+  std::string kind;
+  int steps = 0;
+  /// Stored with the model, as are the steps and the seed. A checkpoint resumes only if they are the same.
+  std::map<std::string, std::string> settings;
+  CheckpointOptions checkpoint;
+};
+
+TrainingResult run_training(TrainingPlan plan, const RunOptions& run,
+                            FunctionRef<std::unique_ptr<Trainer>()> make_trainer);
+
+}  // namespace mendfield::learn

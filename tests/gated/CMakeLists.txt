@@ -1,0 +1,1 @@
+mendfield_test(gated dense_layer_test.cpp gated_gradient_test.cpp)
