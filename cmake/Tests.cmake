@@ -5,7 +5,8 @@ include(GoogleTest)
 function(mendfield_test folder)
   add_executable(${folder}_test ${ARGN})
   target_include_directories(${folder}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_options(${folder}_test PRIVATE -O1)  # Tests take longer to optimise than to run.
+  # Tests take longer to optimise than to run.
+  target_compile_options(${folder}_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
   target_link_libraries(${folder}_test PRIVATE mendfield mendfield_internals GTest::gmock_main)
   gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()

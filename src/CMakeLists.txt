@@ -2,6 +2,10 @@
 function(mendfield_add_sources target)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources EXCLUDE REGEX "_cuda\\.cpp$")  # See cmake/Gpu.cmake.
+  if(MENDFIELD_CUDA)
+    list(FILTER sources EXCLUDE REGEX "_absent\\.cpp$")
+  endif()
   target_sources(${target} PRIVATE ${sources})
 endfunction()
 

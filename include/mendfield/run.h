@@ -25,7 +25,13 @@ struct RunOptions {
   std::uint64_t seed = 0;
   /// Called on the caller's thread. Returning false makes the job throw `Cancelled`.
   std::function<bool(const Progress&)> progress{};
+  /// The cudaStream_t on which a job on the GPU is queued; null is the default stream. The job runs on the
+  /// calling thread's current GPU, and its work is done when it returns.
+  void* stream = nullptr;
 };
+
+/// Jobs keep the GPU memory that they have finished with, for the next job. This gives it back.
+void release_gpu_memory();
 
 enum class StopReason {
   converged,        ///< The method's own test passed.

@@ -1,8 +1,11 @@
 #include "compute/job.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "compute/device.h"
+#include "compute/gpu.h"
 #include "compute/parallel.h"
 #include "core/check.h"
 
@@ -23,16 +26,31 @@ double& entry(std::vector<NamedValue>& entries, std::size_t& used, std::string_v
 
 }  // namespace
 
-void Job::run(const RunOptions& options, Summary& summary, FunctionRef<void(Job&)> work) {
+void Job::run(const RunOptions& options, Summary& summary, FunctionRef<void(Job&)> work,
+              std::string_view name) {
+  require(options.device == Device::cpu, "device is cuda, and {} has no CUDA path: it runs only on the CPU",
+          name);
+  run_anywhere(options, summary, work);
+}
+
+void Job::run_anywhere(const RunOptions& options, Summary& summary, FunctionRef<void(Job&)> work) {
   require(options.threads >= 0, "threads is {}, and must be positive, or 0 for every core", options.threads);
-  require(options.device == Device::cpu, "device is cuda, and this build has no CUDA support");
+  require_device(options.device);
+  std::optional<gpu::StreamScope> stream;
+  if (options.device == Device::cuda) stream.emplace(options.stream);
   Job job(options, summary);
   const auto start = job.last_lap_;
   job.stop(StopReason::completed, 0);
   with_threads(options.threads, [&] {
     summary.threads = thread_count();
-    work(job);
+    try {
+      work(job);
+    } catch (...) {
+      finish(options.device);  // Queued work may still read the caller's arrays.
+      throw;
+    }
   });
+  finish(options.device);
   summary.seconds = std::chrono::duration<double>(Clock::now() - start).count();
   summary.times.resize(job.time_count_);
   summary.figures.resize(job.figure_count_);

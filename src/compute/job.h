@@ -17,12 +17,17 @@ class Job {
  public:
   /// Checks `options`, runs `work` with the threads asked for, and fills `summary`. It overwrites the
   /// summary's entries in place, so a summary that is used again needs no new memory.
-  static void run(const RunOptions& options, Summary& summary, FunctionRef<void(Job&)> work);
+  /// It refuses every device but the CPU, with a message that gives the job's `name`.
+  static void run(const RunOptions& options, Summary& summary, FunctionRef<void(Job&)> work,
+                  std::string_view name = __builtin_FUNCTION());
+  /// As `run`, for work that runs on whichever `device()` is. It ends when the device has done that work.
+  static void run_anywhere(const RunOptions& options, Summary& summary, FunctionRef<void(Job&)> work);
 
   /// Tells the caller, and throws Cancelled if the caller wants to stop.
   void report(std::string_view stage, std::int64_t done, std::int64_t total) const;
 
-  /// Adds the time since the last lap, or since the start, to this part of the job.
+  /// Adds the time since the last lap, or since the start, to this part of the job. It does not wait for
+  /// a GPU, whose time goes to the next part that does.
   void lap(std::string_view part);
   void set_figure(std::string_view name, double value);
   void stop(StopReason reason, std::int64_t iterations);
@@ -33,6 +38,7 @@ class Job {
   }
 
   [[nodiscard]] std::uint64_t seed() const { return options_.seed; }
+  [[nodiscard]] Device device() const { return options_.device; }
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -83,7 +83,9 @@ TrainingResult run_training(TrainingPlan plan, const RunOptions& run,
   plan.settings["steps"] = std::to_string(plan.steps);
   plan.settings["seed"] = std::to_string(run.seed);
   TrainingResult result{Model(nullptr), {}};
-  Job::run(run, result.summary, [&](Job& job) { result.model = run_steps(*make_trainer(), plan, job); });
+  Job::run(
+      run, result.summary, [&](Job& job) { result.model = run_steps(*make_trainer(), plan, job); },
+      "training");
   return result;
 }
 

@@ -37,6 +37,17 @@ TEST(Job, ReplacesWhatAnEarlierJobLeftInTheSummary) {
   EXPECT_EQ(summary.threads, 1);
 }
 
+TEST(Job, RefusesTheGpuAndSaysWhy) {
+  Summary summary;
+  const RunOptions options{.device = Device::cuda};
+  EXPECT_THAT(
+      [&] {
+        Job::run(
+            options, summary, [](Job& /*job*/) { FAIL(); }, "sorting");
+      },
+      testing::ThrowsMessage<InvalidInput>(testing::HasSubstr("sorting has no CUDA path")));
+}
+
 TEST(Parallel, SumsAlikeAtAnyThreadCount) {
   const auto sum_with = [](int threads) {
     double sum = 0;

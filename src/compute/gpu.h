@@ -1,0 +1,52 @@
+// The GPU's side of device.h. gpu_cuda.cpp, gpu_absent.cpp and the tests' emulation each define it.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "mendfield/image.h"
+
+namespace mendfield::inline compute::gpu {
+
+/// While it lives, this thread's GPU work is queued on `stream`, a cudaStream_t.
+class StreamScope {
+ public:
+  explicit StreamScope(void* stream);
+  StreamScope(const StreamScope&) = delete;
+  StreamScope& operator=(const StreamScope&) = delete;
+  ~StreamScope();
+
+  /// Whether this thread is inside any scope.
+  static bool active();
+  /// Outside every scope it is null, which is the default stream.
+  static void* stream();
+
+ private:
+  void* stream_;
+  const StreamScope* outer_;
+};
+
+/// Tests clear it, to compare a hand-written CUDA kernel with its portable twin.
+inline std::atomic<bool> use_tuned_kernels{true};
+
+void require_usable();
+/// The number of the GPU that this thread uses.
+int current_index();
+/// Throws InvalidInput unless this thread's GPU can read the memory.
+void require_readable(std::string_view name, const void* memory);
+
+/// From a pool, which keeps released memory for later jobs until `release_unused`.
+void* allocate(std::size_t bytes);
+/// Inside a job it takes effect in the stream's order. Outside it waits for the whole GPU, since the caller
+/// may have queued work that reads the memory.
+void release(void* memory) noexcept;
+void release_unused();
+std::string full_memory_message(std::size_t wanted, std::size_t free, std::size_t total);
+
+void zero(void* memory, std::size_t bytes);
+void copy(Device from_device, const void* from, Device to_device, void* to, std::size_t bytes);
+void finish();
+
+}  // namespace mendfield::inline compute::gpu
