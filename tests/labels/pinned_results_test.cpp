@@ -1,0 +1,95 @@
+// What the first release's settings and a model stored by it give. These numbers never change.
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "mendfield/labels.h"
+
+namespace mendfield {
+namespace {
+
+constexpr int kHeight = 96;
+constexpr int kWidth = 120;
+
+int label_of_discs(int y, int x, int shift) {
+  if (std::hypot(y - 40, x - 35 - shift) < 24) return 1;
+  return std::hypot(y - 50 + shift, x - 88) < 20 ? 2 : 0;
+}
+
+/// Two faint discs, and scores that are four pixels off.
+struct PinnedResults : testing::Test {
+  PinnedResults() {
+    for (int y = 0; y < kHeight; ++y) {
+      for (int x = 0; x < kWidth; ++x) {
+        const int truth = label_of_discs(y, x, 0);
+        rough(y, x) = label_of_discs(y, x, 4);
+        scribbles(y, x) = y % 16 == 8 && x % 16 == 8 ? truth : 255;
+        depth(y, x) = 3000 - 200 * truth + x;
+        for (int c = 0; c < 3; ++c) {
+          photo(y, x, c) = 60 + 4 * ((truth + c) % 3) + (y * y * 7 + x * x * 13 + y * x * 3 + c * 11) % 23;
+          const int grain = (y / 3 * 5 + x / 4 * 3 + c * 7) % 11;
+          logits(y, x, c) = (rough(y, x) == c ? 2.0F : 0.0F) + static_cast<float>(grain) / 8;
+        }
+      }
+    }
+  }
+
+  /// The mean logarithm of label 1's probability in 2 x 3 blocks, which shows a change of any weight even
+  /// where the labels stay.
+  void expect_blocks(const ImageView& scores, const ImageView& color, const std::vector<double>& pinned) {
+    const LabelResult result = refine_labels(scores, color, options);
+    std::vector<double> means(6);
+    for (int y = 0; y < kHeight; ++y) {
+      for (int x = 0; x < kWidth; ++x) {
+        means[y / 48 * 3 + x / 40] += std::log(result.probabilities(y, x, 1) + 1e-9) / (48 * 40);
+      }
+    }
+    EXPECT_THAT(means, testing::Pointwise(testing::DoubleNear(3e-3), pinned));
+  }
+
+  Image<std::uint8_t> rough{kHeight, kWidth};
+  Image<std::uint8_t> scribbles{kHeight, kWidth};
+  Image<std::uint8_t> photo{kHeight, kWidth, 3};
+  Image<float> logits{kHeight, kWidth, 3};
+  Image<std::uint16_t> depth{kHeight, kWidth};
+  LabelOptions options;
+};
+
+TEST_F(PinnedResults, LabelMap) {
+  expect_blocks(rough, photo, {-7.142, -8.937, -12.481, -10.388, -11.223, -12.230});
+}
+
+TEST_F(PinnedResults, Logits) {
+  options.input.scores_are = ScoresAre::logits;
+  expect_blocks(logits, photo, {-6.164, -7.926, -10.650, -8.972, -9.802, -10.397});
+}
+
+TEST_F(PinnedResults, Scribbles) {
+  options.input.ignore = 255;
+  expect_blocks(scribbles, photo, {-6.857, -9.054, -12.400, -10.286, -11.435, -12.073});
+}
+
+TEST_F(PinnedResults, Depth) {
+  options.depth = depth;
+  expect_blocks(rough, {}, {-7.756, -10.425, -14.728, -11.838, -13.124, -14.662});
+}
+
+TEST_F(PinnedResults, Volume) {
+  options.input = {.slices = 4, .spacing = {3, 1, 1}};
+  expect_blocks(rough, photo, {-6.597, -8.283, -11.835, -9.003, -9.942, -11.677});
+}
+
+TEST_F(PinnedResults, SettingsWithoutAModel) {
+  options.model.reset();
+  options.settings = {.geodesic = 1};
+  expect_blocks(rough, photo, {-8.550, -8.833, -13.707, -11.194, -11.385, -13.632});
+}
+
+TEST_F(PinnedResults, StoredModel) {
+  options.model = load_model(FIXTURES "/labels.safetensors");
+  options.input.scores_are = ScoresAre::logits;
+  expect_blocks(logits, photo, {-1.590, -2.073, -3.241, -2.609, -2.865, -3.369});
+}
+
+}  // namespace
+}  // namespace mendfield
