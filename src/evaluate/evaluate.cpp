@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "core/elements.h"
 #include "depth/depth_map.h"
+#include "evaluate/overlaps.h"
 
 namespace mendfield {
 namespace {
@@ -111,26 +111,15 @@ Evaluation evaluate_image(const ImageView& result, const ImageView& truth, const
 
 Evaluation evaluate_labels(const ImageView& result, const ImageView& truth,
                            const EvaluationOptions& options) {
-  struct Overlap {
-    double in_both = 0;
-    double in_either = 0;
-  };
-  std::map<float, Overlap> classes;
+  evaluate::Overlaps overlaps;
   Image<float> wanted = read_truth(truth, options);
   Evaluation evaluation = compare(read_like_truth("the result", result, truth), wanted, options.mask,
                                   [&](std::size_t /*i*/, float got, float want) {
-                                    ++classes[want].in_either;
-                                    ++(got == want ? classes[want].in_both : classes[got].in_either);
+                                    overlaps.add(got, want);
                                     return got == want ? 0.0F : 1.0F;
                                   });
-  double right = 0;
-  double overlaps = 0;
-  for (const auto& [label, overlap] : classes) {
-    right += overlap.in_both;
-    overlaps += overlap.in_both / overlap.in_either;
-  }
-  evaluation.scores = {{"accuracy", right / static_cast<double>(evaluation.pixels)},
-                       {"miou", overlaps / static_cast<double>(classes.size())}};
+  evaluation.scores = {{"accuracy", overlaps.accuracy()},
+                       {"miou", overlaps.mean_iou(evaluate::Overlaps::Classes::of_either)}};
   return evaluation;
 }
 

@@ -166,3 +166,9 @@ def test_logits_and_deprecated_names_warn(caplog):
     assert_allclose(utils.softmax_to_unary([[0.0], [1.0]]), [[np.inf], [0]])
     assert_array_equal(utils.compute_unary([0, 2], 2), utils.unary_from_labels([0, 2], 2, 0.5))
     assert caplog.text.count("deprecated") == 2
+
+
+@pytest.mark.parametrize("make", [eigen.matrixXf, eigen.vectorXf])
+def test_none_is_no_matrix(make):
+    with pytest.raises(TypeError, match="NoneType"):
+        make(None)

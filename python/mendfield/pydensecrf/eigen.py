@@ -39,9 +39,9 @@ class VectorXf(_Dense):
 
 def matrixXf(m: ArrayLike) -> MatrixXf:
     """A copy of the array."""
-    return MatrixXf(m)
+    return MatrixXf(real_array("m", m))
 
 
 def vectorXf(v: ArrayLike) -> VectorXf:
     """A copy of the array."""
-    return VectorXf(v)
+    return VectorXf(real_array("v", v))
