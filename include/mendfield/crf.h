@@ -48,6 +48,14 @@ struct FreeEnergy {
   [[nodiscard]] double total() const { return unary + pairwise - entropy; }
 };
 
+/// The derivatives of a loss.
+struct CrfGradient {
+  Image<float> unary;
+  std::vector<double> weights;  ///< For each kernel.
+  /// For each kernel, row by row. Empty for one that was added without a compatibility.
+  std::vector<std::vector<double>> compatibilities;
+};
+
 namespace crf {
 class MeanField;
 }
@@ -79,6 +87,11 @@ class DenseCrf {
   Summary infer_into(std::span<float> probabilities, const InferenceOptions& options = {}) const;
 
   [[nodiscard]] FreeEnergy free_energy(const ImageView& probabilities, const RunOptions& run = {}) const;
+
+  /// Takes the derivative of a loss by the probabilities after exactly `iterations` updates back through
+  /// them. Every kernel must be shared by all labels, and have the normalization `symmetric` or `none`.
+  [[nodiscard]] CrfGradient gradient(const ImageView& by_probabilities, int iterations,
+                                     const RunOptions& run = {}) const;
 
  private:
   std::unique_ptr<crf::MeanField> field_;

@@ -65,6 +65,13 @@ void bind_dense_crf(nb::module_& module) {
             return without_gil([&] { return crf.infer_into({out.data(), out.size()}, options); });
           },
           nb::arg("out").noconvert(), nb::arg("options"))
+      .def("gradient",
+           [](const DenseCrf& crf, const ImageView& by_probabilities, int iterations, const RunOptions& run) {
+             CrfGradient gradient =
+                 without_gil([&] { return crf.gradient(by_probabilities, iterations, run); });
+             return std::tuple(to_numpy(std::move(gradient.unary)).value(), gradient.weights,
+                               gradient.compatibilities);
+           })
       .def("free_energy", [](const DenseCrf& crf, const ImageView& probabilities, const RunOptions& run) {
         const FreeEnergy energy = without_gil([&] { return crf.free_energy(probabilities, run); });
         return std::tuple(energy.unary, energy.pairwise, energy.entropy);

@@ -12,7 +12,7 @@ Every solving call releases the GIL, stops on Ctrl-C, and takes these options:
 from . import _core
 from ._cloud import Intrinsics, read_intrinsics, write_cloud
 from ._core import Cancelled
-from ._crf import CrfResult, DenseCrf, FilterResult, FreeEnergy, gaussian_filter
+from ._crf import CrfGradient, CrfResult, DenseCrf, FilterResult, FreeEnergy, gaussian_filter
 from ._depth import DepthCompleter, DepthResult, RestoreResult, complete_depth, restore_image
 from ._embedding import Embedding, embed, isomap
 from ._evaluate import Evaluation, evaluate_depth, evaluate_image, evaluate_labels
@@ -34,6 +34,7 @@ __version__: str = _core.version
 
 __all__ = [
     "Cancelled",
+    "CrfGradient",
     "CrfResult",
     "DenseCrf",
     "DepthCompleter",

@@ -50,6 +50,16 @@ class FreeEnergy(NamedTuple):
         return self.unary + self.pairwise - self.entropy
 
 
+class CrfGradient(NamedTuple):
+    """The derivatives of a loss."""
+
+    unary: NDArray[np.float32]
+    weights: NDArray[np.float64]
+    """For each kernel."""
+    compatibilities: list[NDArray[np.float64] | None]
+    """For each kernel; None for one that was added without a compatibility."""
+
+
 def _filter_options(
     points: Points,
     method: FilterMethod | None,
@@ -223,6 +233,22 @@ class DenseCrf:
             summary = self._compiled.infer_into(marginals, options)
         return CrfResult(
             np.moveaxis(marginals, -1, self._label_axis), marginals.argmax(-1), summary_of(summary)
+        )
+
+    def gradient(
+        self, by_probabilities: ArrayLike, *, iterations: int = _INFERENCE.iterations
+    ) -> CrfGradient:
+        """Takes a loss's derivative by `infer(iterations=iterations, tolerance=0).probabilities` back.
+
+        Every kernel must be shared by all labels, and have the normalization "symmetric" or "none".
+        """
+        view = self._view_by_label("by_probabilities", by_probabilities)
+        with self._lock:
+            unary, weights, costs = self._compiled.gradient(view, iterations, self._run)
+        return CrfGradient(
+            np.moveaxis(unary.reshape(*self._points.shape, self._labels), -1, self._label_axis),
+            np.array(weights),
+            [np.reshape(rows, (self._labels, self._labels)) if rows else None for rows in costs],
         )
 
     def free_energy(self, probabilities: ArrayLike) -> FreeEnergy:

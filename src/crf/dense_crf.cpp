@@ -1,6 +1,6 @@
 #include "compute/job.h"
 #include "core/check.h"
-#include "crf/mean_field.h"
+#include "crf/field_gradient.h"
 #include "mendfield/crf.h"
 
 namespace mendfield {
@@ -78,6 +78,18 @@ FreeEnergy DenseCrf::free_energy(const ImageView& probabilities, const RunOption
   FreeEnergy energy;
   run_step(run, [&] { energy = field_->free_energy(probabilities); });
   return energy;
+}
+
+CrfGradient DenseCrf::gradient(const ImageView& by_probabilities, int iterations,
+                               const RunOptions& run) const {
+  crf::FieldGradient found;
+  run_step(run, [&] { found = crf::RecordedInference(*field_, iterations).gradient(by_probabilities); });
+  CrfGradient gradient = {std::move(found.unary), {}, {}};
+  for (crf::KernelGradient& kernel : found.kernels) {
+    gradient.weights.push_back(kernel.weight);
+    gradient.compatibilities.push_back(std::move(kernel.compatibility));
+  }
+  return gradient;
 }
 
 }  // namespace mendfield

@@ -26,6 +26,16 @@ float checked_weight(std::string_view name, double weight) {
 /// Rows of logits are at least four floats, so that one label needs no code of its own.
 std::size_t logit_stride(int labels) { return gauss::row_stride(std::max(labels, 2)); }
 
+std::vector<float> transposed_costs(std::span<const double> costs, std::size_t labels) {
+  require(costs.empty() || costs.size() == labels * labels,
+          "the compatibility has {} entries, and {} labels need {}", costs.size(), labels, labels * labels);
+  std::vector<float> transposed(costs.size());
+  for (std::size_t i = 0; i < costs.size(); ++i) {
+    transposed[i] = checked_weight("a compatibility", costs[i % labels * labels + i / labels]);
+  }
+  return transposed;
+}
+
 void check_energies(const gauss::Tiling& tiling, const gauss::Tile& tile, int labels, const float* energies) {
   const std::span all(energies, static_cast<std::size_t>(tile.count) * labels);
   int unusual = 0;
@@ -92,7 +102,7 @@ class MeanField::Inference {
     } else {
       update(tile, sweep.receive, rows);
     }
-    if (!field_.clamped_.empty()) hold_clamped(tile, rows);
+    if (!field_.clamped_.empty()) field_.hold_clamped(tile, stride_, rows);
     if (sweep.measure) changes_[tile.index] = largest_change(tile, rows);
     if (sweep.store) field_.tiling_.write_rows(tile, rows, stride_, field_.labels_, output_);
     if (sweep.send) send(tile, rows);
@@ -117,15 +127,6 @@ class MeanField::Inference {
     float* gaps = gaps_.mine();
     for (std::ptrdiff_t i = 0; i < tile.count; ++i) gaps[i] = rows[2 * i + 1] - rows[2 * i];
     messages_.send(tile, gaps);
-  }
-
-  void hold_clamped(const gauss::Tile& tile, float* rows) const {
-    for (int i = 0; i < tile.count; ++i, rows += stride_) {
-      const float label = field_.clamped_[tile.offset + i];
-      if (label < 0) continue;
-      std::fill_n(rows, stride_, 0.0F);
-      rows[static_cast<int>(label)] = 1;
-    }
   }
 
   [[nodiscard]] float largest_change(const gauss::Tile& tile, const float* rows) const {
@@ -198,14 +199,11 @@ void MeanField::clamp(const ImageView& labels) {
 
 int MeanField::add_kernel(std::span<const Features> features, const KernelOptions& options,
                           std::span<const std::uint8_t> wanted) {
-  const std::size_t labels = labels_;
-  const auto& costs = options.compatibility;
-  require(costs.empty() || costs.size() == labels * labels,
-          "the compatibility has {} entries, and {} labels need {}", costs.size(), labels, labels * labels);
-  PairwiseTerm term{{}, checked_weight("the kernel's weight", options.weight), {}};
-  for (std::size_t i = 0; i < costs.size(); ++i) {
-    term.compatibility.push_back(checked_weight("a compatibility", costs[i % labels * labels + i / labels]));
-  }
+  PairwiseTerm term{{},
+                    checked_weight("the kernel's weight", options.weight),
+                    transposed_costs(options.compatibility, labels_)};
+  term.symmetric = options.filter.normalization == Normalization::symmetric ||
+                   options.filter.normalization == Normalization::none;
   std::vector<std::optional<gauss::NormalizedFilter>> filters(features.size());
   parallel_for(static_cast<int>(filters.size()),
                [&](int i) { filters[i].emplace(tiling_, features[i], options.filter, wanted); });
@@ -218,6 +216,29 @@ void MeanField::set_weight(int kernel, double weight) {
   require(kernel >= 0 && kernel < std::ssize(terms_), "there is no kernel {}: the field has {}", kernel,
           terms_.size());
   terms_[kernel].weight = checked_weight("the kernel's weight", weight);
+}
+
+void MeanField::set_compatibility(int kernel, std::span<const double> costs) {
+  terms_.at(kernel).compatibility = transposed_costs(costs, labels_);
+}
+
+void MeanField::set_gains(int kernel, const ImageView& gains) {
+  tiling_.require_array("the array of gains", gains, 1);
+  float* ordered = terms_.at(kernel).gains.uninitialised(tiling_.padded_count());
+  tiling_.parallel([&](const gauss::Tile& tile) { tiling_.read(tile, gains, 0, ordered + tile.offset); });
+}
+
+Image<float> MeanField::filter(int kernel, const ImageView& values) const {
+  return gauss::filter_array(tiling_, terms_.at(kernel).filters.front(), values);
+}
+
+void MeanField::hold_clamped(const gauss::Tile& tile, std::size_t stride, float* rows) const {
+  for (int i = 0; i < tile.count; ++i, rows += stride) {
+    const float label = clamped_[tile.offset + i];
+    if (label < 0) continue;
+    std::fill_n(rows, stride, 0.0F);
+    rows[static_cast<int>(label)] = 1;
+  }
 }
 
 void MeanField::read_probabilities(const gauss::Tile& tile, const ImageView& array, std::size_t stride,

@@ -42,6 +42,12 @@ class MeanField {
   int add_kernel(std::span<const Features> features, const KernelOptions& options,
                  std::span<const std::uint8_t> wanted = {});
   void set_weight(int kernel, double weight);
+  /// As in KernelOptions.
+  void set_compatibility(int kernel, std::span<const double> costs);
+  /// One channel over the grid, which multiplies the kernel's weight at the point that receives.
+  void set_gains(int kernel, const ImageView& gains);
+  /// G values, for a kernel that all labels share.
+  [[nodiscard]] Image<float> filter(int kernel, const ImageView& values) const;
 
   /// Writes packed points x labels. `on_update(done)` is called on this thread before each update.
   Convergence infer(const Schedule& schedule, float* probabilities, FunctionRef<void(int)> on_update) const;
@@ -49,10 +55,12 @@ class MeanField {
 
  private:
   class Inference;
+  friend class RecordedInference;
 
   [[nodiscard]] const float* energies_of(const gauss::Tile& tile) const {
     return unary_ ? &unary_[tile.offset * labels_] : no_energies_.data();
   }
+  void hold_clamped(const gauss::Tile& tile, std::size_t stride, float* rows) const;
   void read_probabilities(const gauss::Tile& tile, const ImageView& array, std::size_t stride,
                           float* rows) const;
 

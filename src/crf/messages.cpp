@@ -4,6 +4,25 @@
 
 namespace mendfield::crf {
 
+void PairwiseTerm::add_filtered(const gauss::Tile& tile, float scale, const float* filtered,
+                                std::size_t labels, std::size_t stride, float* logits) const {
+  if (compatibility.empty() && gains) {
+    return gauss::add_scaled_rows(filtered, &gains[tile.offset], scale, tile.count, stride, logits);
+  }
+  if (compatibility.empty()) {
+    for (std::size_t i = 0; i < tile.count * stride; ++i) logits[i] += scale * filtered[i];
+    return;
+  }
+  for (int i = 0; i < tile.count; ++i, filtered += stride, logits += stride) {
+    const float gain = gains ? scale * gains[tile.offset + i] : scale;
+    for (std::size_t sender = 0; sender < labels; ++sender) {
+      const float amount = gain * filtered[sender];
+      const float* costs = &compatibility[sender * labels];
+      for (std::size_t label = 0; label < labels; ++label) logits[label] -= amount * costs[label];
+    }
+  }
+}
+
 Messages::Messages(const gauss::Tiling& tiling, std::span<const PairwiseTerm> terms, int labels,
                    std::size_t stride)
     : labels_(labels),
@@ -56,23 +75,16 @@ void Messages::slice(Channel& channel, const gauss::Tile& tile, float weight, fl
 }
 
 void Messages::receive(const gauss::Tile& tile, float* logits) {
-  const std::size_t labels = labels_;
   for (auto& channel : channels_) {
     const PairwiseTerm& term = *channel.term;
-    if (term.compatibility.empty()) {
+    if (term.compatibility.empty() && !term.gains) {
       slice(channel, tile, term.weight, logits);
       continue;
     }
     float* filtered = filtered_.mine();
     std::fill_n(filtered, tile.padded_count() * stride_, 0.0F);
     slice(channel, tile, term.weight, filtered);
-    for (std::size_t row = 0; row < tile.count * stride_; row += stride_) {
-      for (std::size_t sender = 0; sender < labels; ++sender) {
-        const float amount = filtered[row + sender];
-        const float* costs = &term.compatibility[sender * labels];
-        for (std::size_t label = 0; label < labels; ++label) logits[row + label] -= amount * costs[label];
-      }
-    }
+    term.add_filtered(tile, 1, filtered, labels_, stride_, logits);
   }
 }
 

@@ -13,7 +13,12 @@ struct PairwiseTerm {
   std::vector<gauss::NormalizedFilter> filters;  ///< One, or one per label.
   float weight = 1;
   std::vector<float> compatibility;  ///< mu transposed: a row per sender. Empty for the Potts model.
+  Buffer<float> gains{};  ///< In tile order: what multiplies the weight at each receiver. It may be empty.
+  bool symmetric = true;  ///< Whether the normalisation leaves G so.
 
+  /// logits -= scale gains mu filtered, for a tile's rows.
+  void add_filtered(const gauss::Tile& tile, float scale, const float* filtered, std::size_t labels,
+                    std::size_t stride, float* logits) const;
   [[nodiscard]] bool shared_potts() const { return filters.size() == 1 && compatibility.empty(); }
 };
 

@@ -10,6 +10,34 @@
 
 namespace mendfield {
 
+Image<float> gauss::filter_array(const Tiling& tiling, const NormalizedFilter& filter,
+                                 const ImageView& values) {
+  const std::size_t stride = row_stride(values.channels);
+  NormalizedFilter::Pass pass(filter, stride);
+  Scratch<float> scratch(tiling.plane_size() * stride);
+  const auto cleared_rows = [&](const Tile& tile) {
+    std::fill_n(scratch.mine(), tile.padded_count() * stride, 0.0F);
+    return scratch.mine();
+  };
+  tiling.parallel([&](const Tile& tile) {
+    float* rows = cleared_rows(tile);
+    tiling.read_rows(tile, values, stride, rows);
+    for (std::size_t i = 0; i < tile.count * stride; ++i) {
+      if (std::isfinite(rows[i])) continue;
+      refuse("the value at {} is {}", tiling.describe(tile, static_cast<int>(i / stride)), rows[i]);
+    }
+    pass.splat(tile, rows);
+  });
+  pass.blur();
+  Image<float> filtered(values.height, values.width, values.channels);
+  tiling.parallel([&](const Tile& tile) {
+    float* rows = cleared_rows(tile);
+    pass.slice(tile, 1, rows);
+    tiling.write_rows(tile, rows, stride, values.channels, filtered.row(0));
+  });
+  return filtered;
+}
+
 FilterResult gaussian_filter(const PointGrid& grid, const ImageView& values, const Features& features,
                              const FilterOptions& options, const RunOptions& run) {
   FilterResult result;
@@ -21,29 +49,7 @@ FilterResult gaussian_filter(const PointGrid& grid, const ImageView& values, con
     result.method = filter.method();
     job.lap("build");
 
-    const std::size_t stride = gauss::row_stride(values.channels);
-    gauss::NormalizedFilter::Pass pass(filter, stride);
-    Scratch<float> scratch(tiling.plane_size() * stride);
-    const auto cleared_rows = [&](const gauss::Tile& tile) {
-      std::fill_n(scratch.mine(), tile.padded_count() * stride, 0.0F);
-      return scratch.mine();
-    };
-    tiling.parallel([&](const gauss::Tile& tile) {
-      float* rows = cleared_rows(tile);
-      tiling.read_rows(tile, values, stride, rows);
-      for (std::size_t i = 0; i < tile.count * stride; ++i) {
-        if (std::isfinite(rows[i])) continue;
-        refuse("the value at {} is {}", tiling.describe(tile, static_cast<int>(i / stride)), rows[i]);
-      }
-      pass.splat(tile, rows);
-    });
-    pass.blur();
-    result.values.assign(values.height, values.width, values.channels);
-    tiling.parallel([&](const gauss::Tile& tile) {
-      float* rows = cleared_rows(tile);
-      pass.slice(tile, 1, rows);
-      tiling.write_rows(tile, rows, stride, values.channels, result.values.row(0));
-    });
+    result.values = gauss::filter_array(tiling, filter, values);
     job.lap("filter");
   });
   return result;

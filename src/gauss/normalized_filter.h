@@ -44,4 +44,7 @@ class NormalizedFilter {
   Buffer<float> after_;  ///< Empty if equal to `before_`.
 };
 
+/// G values, for an array over the grid. Throws InvalidInput at a value that is not finite.
+Image<float> filter_array(const Tiling& tiling, const NormalizedFilter& filter, const ImageView& values);
+
 }  // namespace mendfield::gauss
