@@ -4,7 +4,6 @@ find_package(fmt REQUIRED)
 find_package(hwy 1.0.3 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(TBB REQUIRED)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # What code that includes headers from src/ needs: the library itself, its fronts, tests and benchmarks.
 add_library(mendfield_internals INTERFACE)
@@ -31,5 +30,4 @@ add_custom_command(
   DEPENDS ${builtin_models} cmake/EmbedModels.cmake)
 
 mendfield_library(mendfield mendfield ${PROJECT_BINARY_DIR}/builtin_models.cpp)
-target_include_directories(mendfield SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(mendfield PRIVATE hwy::hwy TBB::tbb)

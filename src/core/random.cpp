@@ -1,9 +1,9 @@
 #include "core/random.h"
 
-#include <Random123/philox.h>
-
 #include <cmath>
 #include <numbers>
+
+#include "core/philox.h"
 
 namespace mendfield::inline core {
 namespace {
@@ -16,12 +16,6 @@ std::uint32_t low(std::uint64_t value) { return static_cast<std::uint32_t>(value
 std::uint32_t high(std::uint64_t value) { return static_cast<std::uint32_t>(value >> 32U); }
 
 }  // namespace
-
-std::array<std::uint32_t, 4> philox(std::uint64_t key, const std::array<std::uint32_t, 4>& counter) {
-  const auto out =
-      r123::Philox4x32{}({{counter[0], counter[1], counter[2], counter[3]}}, {{low(key), high(key)}});
-  return {out[0], out[1], out[2], out[3]};
-}
 
 Random Random::fork(std::uint64_t part) const {
   const auto out = philox(key_, {low(part), high(part), 0, kForkDomain});

@@ -33,7 +33,4 @@ class Random {
   std::array<std::uint32_t, 4> block_{};
 };
 
-/// Philox 4x32 with 10 rounds.
-std::array<std::uint32_t, 4> philox(std::uint64_t key, const std::array<std::uint32_t, 4>& counter);
-
 }  // namespace mendfield::inline core

@@ -1,8 +1,8 @@
 #include "experts/expert_kernels.h"
 
-#include <Random123/philox.h>
-
 #include <algorithm>
+
+#include "core/philox.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "experts/expert_kernels.cpp"
@@ -22,16 +22,13 @@ using linear::kParts;
 
 /// The compiler vectorises this loop over a chunk's cells.
 HWY_FLATTEN void fill_uniform(const Cells& cells, std::uint64_t key, std::uint32_t stream, float* out) {
-  const philox4x32_key_t philox_key = {
-      {static_cast<std::uint32_t>(key), static_cast<std::uint32_t>(key >> 32U)}};
   for (const int chunk : cells.chunks) {
     float words[kParts][kChunk];
 #pragma GCC unroll 1
     for (int i = 0; i < kChunk; ++i) {
-      const philox4x32_ctr_t drawn =
-          r123::Philox4x32{}({{static_cast<std::uint32_t>(chunk + i), stream, 0, 1}}, philox_key);
+      const auto drawn = philox(key, {static_cast<std::uint32_t>(chunk + i), stream, 0, 1});
       for (int part = 0; part < kParts; ++part) {
-        words[part][i] = (static_cast<float>(static_cast<int>(drawn.v[part] >> 9U)) + 0.5F) * 0x1p-23F;
+        words[part][i] = (static_cast<float>(static_cast<int>(drawn[part] >> 9U)) + 0.5F) * 0x1p-23F;
       }
     }
     for (int part = 0; part < kParts; ++part)

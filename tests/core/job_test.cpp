@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compute/parallel.h"
+#include "core/philox.h"
 #include "core/random.h"
 #include "support/expect.h"
 
@@ -60,6 +61,12 @@ TEST(Parallel, SumsAlikeAtAnyThreadCount) {
   };
   EXPECT_EQ(sum_with(1), sum_with(2));
   EXPECT_NEAR(sum_with(2), std::sqrt(100'000.0), 1e-9);
+}
+
+TEST(Random, PhiloxGivesItsAuthorsKnownAnswers) {
+  EXPECT_THAT(philox(0, {0, 0, 0, 0}), testing::ElementsAre(0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8));
+  EXPECT_THAT(philox(0x299F31D0A4093822, {0x243F6A88, 0x85A308D3, 0x13198A2E, 0x03707344}),
+              testing::ElementsAre(0xD16CFE09, 0x94FDCCEB, 0x5001E420, 0x24126EA1));
 }
 
 TEST(Random, ForksAreStandardNormalAndUncorrelated) {

@@ -1,6 +1,7 @@
 #include <Eigen/Cholesky>
 
 #include "compute/aligned.h"
+#include "core/philox.h"
 #include "experts/contrastive_divergence.h"
 #include "experts/dense_field.h"
 #include "experts/field_inference.h"
