@@ -1,33 +1,19 @@
 #include "compute/buffer.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
 
 #include "compute/aligned.h"
 #include "compute/parallel.h"
+#include "core/platform.h"
 
 namespace mendfield::inline compute {
-namespace {
-
-constexpr std::size_t kHugePage = std::size_t{1} << 21U;
-
-/// A first touch of 4 KiB pages costs more than a pass of the solver over them. The advice is only a hint.
-void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) {
-    madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-#endif
-}
-
-}  // namespace
 
 void* allocate_host(std::size_t bytes) {
   void* memory = ::operator new(bytes, AlignedAllocator<std::byte>::kAlignment);
-  prefer_huge_pages(memory, bytes);
+  // A first touch of 4 KiB pages costs more than a pass of the solver over them.
+  platform::prefer_huge_pages(memory, bytes);
   return memory;
 }
 
@@ -36,7 +22,8 @@ void release_host(void* memory) noexcept {
 }
 
 void zero_host(void* memory, std::size_t bytes) {
-  parallel_ranges(static_cast<std::int64_t>(bytes), kHugePage / 4, [&](std::int64_t begin, std::int64_t end) {
+  constexpr std::int64_t kBytesPerTask = 1 << 19;
+  parallel_ranges(static_cast<std::int64_t>(bytes), kBytesPerTask, [&](std::int64_t begin, std::int64_t end) {
     std::memset(static_cast<std::byte*>(memory) + begin, 0, end - begin);
   });
 }

@@ -3,35 +3,68 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <numeric>
+#include <thread>
 #include <utility>
+#include <vector>
+
+#include "compute/cpu_quota.h"
+#include "core/platform.h"
+#include "core/scope_exit.h"
 
 namespace mendfield::inline compute {
 namespace {
 
 thread_local bool inside_job = false;
 
+/// Marks this thread as working for a job.
+struct InsideJob {
+  bool before = std::exchange(inside_job, true);
+  ~InsideJob() { inside_job = before; }
+};
+
+/// The cores that this process may run on, but no more than its CPU quota can keep busy.
+int default_threads() {
+  static const double quota = std::ceil(cpu_quota().value_or(INFINITY));
+  return static_cast<int>(std::min<double>(tbb::info::default_concurrency(), quota));
+}
+
+/// In a forked child oneTBB still counts on the parent's workers, and starts none. So the job brings threads
+/// of its own. They wait in the arena for a task that never runs, and a thread that waits takes on work.
+void run_with_own_threads(int threads, FunctionRef<void()> work) {
+  thread_local std::map<int, tbb::task_arena> arenas;
+  tbb::task_arena& arena = arenas.try_emplace(threads, threads, /*reserved slots=*/threads).first->second;
+  tbb::task_group job;
+  tbb::task_handle unfinished = arena.execute([&] { return job.defer([] {}); });
+  std::vector<std::thread> helpers;
+  const ScopeExit dismiss([&] {
+    unfinished = {};
+    for (std::thread& helper : helpers) helper.join();
+  });
+  while (std::ssize(helpers) < threads - 1) helpers.emplace_back([&] { arena.execute([&] { job.wait(); }); });
+  arena.execute(work);
+}
+
 }  // namespace
 
 void with_threads(int threads, FunctionRef<void()> work) {
-  const int cores = tbb::info::default_concurrency();
-  threads = threads == 0 ? cores : std::min(threads, cores);
+  threads = threads == 0 ? default_threads() : std::min(threads, tbb::info::default_concurrency());
   if (inside_job && threads == thread_count()) return work();
 
+  const InsideJob inside;
+  if (threads > 1 && platform::is_forked_child()) return run_with_own_threads(threads, work);
   // One arena per calling thread: its reserved slot is always free, so `work` stays on this thread.
   thread_local std::map<int, tbb::task_arena> arenas;
-  struct Entered {
-    bool before = std::exchange(inside_job, true);
-    ~Entered() { inside_job = before; }
-  } const entered;
   arenas.try_emplace(threads, threads).first->second.execute(work);
 }
 
-int thread_count() { return tbb::this_task_arena::max_concurrency(); }
+int thread_count() { return inside_job ? tbb::this_task_arena::max_concurrency() : default_threads(); }
 
 int thread_index() { return std::max(tbb::this_task_arena::current_thread_index(), 0); }
 
@@ -43,8 +76,13 @@ void parallel_ranges(std::int64_t count, std::int64_t grain,
     for (std::int64_t piece = 0; piece < pieces; ++piece) run(piece);
     return;
   }
+  if (!inside_job) return with_threads(0, [&] { parallel_ranges(count, grain, body); });
+  const auto run_inside = [&](std::int64_t piece) {
+    const InsideJob inside;
+    run(piece);
+  };
   // Isolation keeps a waiting thread from starting an outer piece, which would reuse its scratch buffers.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::int64_t{0}, pieces, run); });
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::int64_t{0}, pieces, run_inside); });
 }
 
 void parallel_for(int count, FunctionRef<void(int)> body) {

@@ -1,7 +1,7 @@
 // Checks of user input. Each throws InvalidInput with a message that names the cause.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <string_view>

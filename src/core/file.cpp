@@ -1,10 +1,10 @@
 #include "core/file.h"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <random>
 #include <system_error>
+
+#include "core/platform.h"
 
 namespace mendfield::inline core {
 namespace {
@@ -21,11 +21,9 @@ void require_regular_if_present(const std::filesystem::path& path) {
           is_directory(found) ? "a folder" : "a device or a pipe");
 }
 
-std::error_code write_and_sync(const std::filesystem::path& path, std::span<const std::byte> bytes) {
-  std::FILE* file = std::fopen(path.c_str(), "wbxe");
-  if (file == nullptr) return last_error();
+std::error_code write_and_close(std::FILE* file, std::span<const std::byte> bytes) {
   const bool written = (bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file) == 1) &&
-                       std::fflush(file) == 0 && fsync(fileno(file)) == 0;
+                       platform::flush_to_disk(file);
   const std::error_code error = written ? std::error_code{} : last_error();
   return std::fclose(file) == 0 || error ? error : last_error();
 }
@@ -38,16 +36,16 @@ void fail_on_file(const std::filesystem::path& path, std::string_view action, st
 
 OpenFile open_file(const std::filesystem::path& path) {
   require_regular_if_present(path);
-  OpenFile file(std::fopen(path.c_str(), "rbe"));
+  OpenFile file(platform::open_for_reading(path));
   if (!file) fail_on_file(path, "read", last_error());
   return file;
 }
 
 std::int64_t bytes_left(std::FILE* file) {
-  const long position = std::ftell(file);
-  std::fseek(file, 0, SEEK_END);
-  const long end = std::ftell(file);
-  std::fseek(file, position, SEEK_SET);
+  const std::int64_t position = platform::tell(file);
+  platform::seek(file, 0, SEEK_END);
+  const std::int64_t end = platform::tell(file);
+  platform::seek(file, position);
   return end - position;
 }
 
@@ -71,17 +69,34 @@ Bytes read_file(const std::filesystem::path& path, std::int64_t max_bytes) {
   });
 }
 
+std::filesystem::path behind_links(const std::filesystem::path& path) {
+  constexpr int kMostLinks = 40;  // Linux's limit.
+  std::filesystem::path target = path;
+  for (int links = 0; links < kMostLinks; ++links) {
+    std::error_code no_link;
+    const auto next = read_symlink(target, no_link);
+    if (no_link) return target;
+    target = target.parent_path() / next;
+  }
+  fail_on_file(path, "write", std::make_error_code(std::errc::too_many_symbolic_link_levels));
+}
+
 void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes) {
   require_regular_if_present(path);
-  // A random tag, since machines that share a folder can have equal process ids.
-  const auto partial = path.parent_path() / fmt::format(".{}.{:08x}{}", path.filename().string(),
-                                                        std::random_device()(), kUnfinished);
-  std::error_code error = write_and_sync(partial, bytes);
-  if (!error) std::filesystem::rename(partial, path, error);
-  if (!error) return;
-  std::error_code ignored;
-  std::filesystem::remove(partial, ignored);
-  fail_on_file(path, "write", error);
+  const auto target = behind_links(path);
+  for (;;) {
+    // A random tag, since machines that share a folder can have equal process ids.
+    const auto partial = target.parent_path() / fmt::format(".{}.{:08x}{}", target.filename().string(),
+                                                            std::random_device()(), kUnfinished);
+    std::FILE* file = platform::create_like(partial, target);
+    if (file == nullptr) fail_on_file(path, "write", last_error());
+    std::error_code error = write_and_close(file, bytes);
+    if (!error) std::filesystem::rename(partial, target, error);
+    if (!error) return;
+    // If it is gone, another run took it for what a killed run left. That happens only as a run starts.
+    std::error_code removal;
+    if (std::filesystem::remove(partial, removal) || removal) fail_on_file(path, "write", error);
+  }
 }
 
 std::optional<std::filesystem::path> target_of_unfinished(const std::filesystem::path& path) {

@@ -32,8 +32,12 @@ void append(Bytes& bytes, const Range& range) {
 /// Throws InvalidInput, before reading, if the file has more than `max_bytes`.
 Bytes read_file(const std::filesystem::path& path, std::int64_t max_bytes);
 
-/// Writes beside `path` and renames, so that `path` holds either its old content or all of the new.
+/// Writes beside `path` and renames, so that `path` holds either its old content or all of the new. A file
+/// that is replaced keeps its mode, and a symbolic link is written through.
 void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
+
+/// The file that a write to `path` replaces or creates.
+std::filesystem::path behind_links(const std::filesystem::path& path);
 
 /// If `path` is what a killed `write_file` leaves behind, the file that it was meant to become.
 std::optional<std::filesystem::path> target_of_unfinished(const std::filesystem::path& path);

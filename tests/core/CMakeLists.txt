@@ -1,1 +1,1 @@
-mendfield_test(core job_test.cpp model_test.cpp)
+mendfield_test(core job_test.cpp model_test.cpp system_test.cpp)

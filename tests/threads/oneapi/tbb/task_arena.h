@@ -1,4 +1,4 @@
-// The few oneTBB calls of src/core/parallel.cpp on std::thread, for ThreadSanitizer builds. The sanitizer
+// The few oneTBB calls of src/compute/parallel.cpp on std::thread, for ThreadSanitizer builds. The sanitizer
 // cannot see the synchronisation inside a prebuilt libtbb, and would report every parallel loop.
 #pragma once
 
@@ -16,21 +16,21 @@ struct Place {
 inline thread_local Place place;
 
 template <class Work>
-void run_at(Place there, const Work& work) {
+auto run_at(Place there, const Work& work) {
   struct Restore {
     Place before;
     ~Restore() { place = before; }
   } const restore{std::exchange(place, there)};
-  work();
+  return work();
 }
 
 class task_arena {
  public:
-  explicit task_arena(int threads) : threads_(threads) {}
+  explicit task_arena(int threads, int /*reserved*/ = 1) : threads_(threads) {}
 
   template <class Work>
-  void execute(const Work& work) {
-    run_at({.threads = threads_}, work);
+  auto execute(const Work& work) {
+    return run_at({.threads = threads_}, work);
   }
 
  private:
