@@ -5,6 +5,7 @@
 
 #include <chrono>
 
+#include "bindings/daemon_threads.h"
 #include "bindings/support.h"
 #include "io/pixels.h"
 
@@ -36,8 +37,8 @@ auto signal_watcher() {
     if (Clock::now() - last < std::chrono::milliseconds(100)) return true;
     last = Clock::now();
     const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    return true;
+    if (gil) run_signal_handlers();
+    return gil.is_valid();
   };
 }
 
@@ -45,8 +46,10 @@ void make_run_options(RunOptions* options, int threads, Device device, std::uint
                       const std::optional<Callback>& callback) {
   new (options) RunOptions{threads, device, seed, signal_watcher()};
   if (!callback) return;
-  options->progress = [call = *callback](const Progress& now) {
-    return call(now.stage, now.done, now.total);
+  // The std::function holds the Python function, and takes the GIL when it is copied or destroyed.
+  options->progress = [kept = *callback](const Progress& now) {
+    const nb::gil_scoped_acquire gil;
+    return gil && nb::cast<bool>(call_python(nb::cast(kept), nb::make_tuple(now.stage, now.done, now.total)));
   };
 }
 
@@ -117,6 +120,7 @@ nb::dlpack::dtype dtype_of(ElementType type) {
 
 void bind_core(nb::module_& module) {
   module.attr("version") = MENDFIELD_VERSION;
+  park_daemon_threads_at_exit();
   nb::register_exception_translator(translate_error);
   const nb::exception<Cancelled> cancelled(module, "Cancelled");
 

@@ -3,6 +3,7 @@
 
 #include <nanobind/stl/function.h>
 
+#include "bindings/daemon_threads.h"
 #include "bindings/support.h"
 #include "core/check.h"
 #include "mendfield/embedding.h"
@@ -83,7 +84,9 @@ using RowFunction = std::function<PackedArray<const float>(std::int64_t, OutputA
 Embedding embed_function(std::int64_t count, const RowFunction& row_of, const EmbedOptions& options) {
   const auto dissimilarity = [&](std::int64_t from, std::span<const std::int64_t> to, std::span<float> out) {
     const nb::gil_scoped_acquire gil;
-    const auto row = row_of(from, to_numpy(std::vector(to.begin(), to.end()), {to.size()}));
+    if (!gil) throw Cancelled();
+    const auto arguments = nb::make_tuple(from, to_numpy(std::vector(to.begin(), to.end()), {to.size()}));
+    const auto row = nb::cast<PackedArray<const float>>(call_python(nb::cast(row_of), arguments));
     require(row.size() == out.size(), "the dissimilarity gave {} values for {} points", row.size(),
             out.size());
     std::copy_n(row.data(), out.size(), out.begin());

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._arguments import choice, configure, values_of, view_of
 from ._model import ModelLike, optional_model
-from ._run import Device, ProgressCallback, Summary, run_options, summary_of
+from ._run import Device, ProgressCallback, Summary, kept_by, run_options, summary_of
 
 DepthKind: TypeAlias = Literal["depth", "disparity"]
 Footprint: TypeAlias = Literal["area", "point", "bicubic"]
@@ -157,7 +157,7 @@ class DepthCompleter:
             noise=noise,
             max_hole=max_hole,
             uncertainty=bool(uncertainty),
-            run=run_options(threads, device, seed, progress),
+            run=run_options(threads, device, seed, kept_by(self, progress)),
         )
         self._compiled = _core.DepthCompleter(options)
         self._lock = threading.Lock()

@@ -1,9 +1,11 @@
 """What every job takes and reports."""
 
+import functools
 import operator
+import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 from . import _core
 from ._arguments import choice
@@ -54,11 +56,23 @@ def summary_of(summary: _core.Summary) -> Summary:
     )
 
 
+def kept_by(owner: object, progress: ProgressCallback | None) -> ProgressCallback | None:
+    """A stand-in for `progress` that compiled code may keep for as long as `owner` lives.
+
+    The garbage collector cannot see a reference from C++, so a callback that refers back to `owner` would
+    keep it alive for ever. This way the only strong reference is an attribute of `owner`.
+    """
+    if not callable(progress):
+        return progress
+    kept = vars(owner)["_progress"] = functools.partial(progress)
+    return cast(ProgressCallback, weakref.proxy(kept))
+
+
 def run_options(
     threads: int, device: Device, seed: int, progress: ProgressCallback | None
 ) -> _core.RunOptions:
     def go_on(stage: str, done: int, total: int) -> bool:
-        answer = progress(Progress(stage, done, total)) if progress else None
+        answer = progress(Progress(stage, done, total)) if progress is not None else None
         return answer is None or bool(answer)
 
     threads, seed = operator.index(threads), operator.index(seed)
@@ -67,5 +81,5 @@ def run_options(
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be callable, not {progress!r}")
     return _core.RunOptions(
-        threads, choice("device", _core.Device, device), seed, go_on if progress else None
+        threads, choice("device", _core.Device, device), seed, None if progress is None else go_on
     )
