@@ -23,7 +23,9 @@ void image(const Bytes& bytes) {
 
 inline void pfm(const Bytes& bytes) { image<io::decode_pfm, io::encode_pfm>(bytes); }
 
-inline void netpbm(const Bytes& bytes) { image<io::decode_netpbm, io::encode_netpbm>(bytes); }
+inline ImageFile decode_netpbm(std::FILE* file) { return io::decode_netpbm(file, std::nullopt); }
+
+inline void netpbm(const Bytes& bytes) { image<decode_netpbm, io::encode_netpbm>(bytes); }
 
 inline void npy(const Bytes& bytes) {
   io::decode_npy_array(as_file(bytes).get());

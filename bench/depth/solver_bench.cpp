@@ -1,6 +1,6 @@
 // The solver on the default model's own systems, beside Eigen's sparse Cholesky.
 // Usage: solver_bench DEPTH COLOR, a registered 640x480 frame.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <Eigen/SparseCholesky>

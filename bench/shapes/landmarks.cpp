@@ -2,7 +2,7 @@
 // and how much the embedded ones vary with the draw of landmarks.
 //
 //   shape_landmarks MODEL MASK OUT.png      The mask's grey pixels are the hole.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

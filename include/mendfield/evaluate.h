@@ -18,7 +18,8 @@ struct EvaluationOptions {
   ImageView given{};
   /// Depth: the result's standard deviation, which adds the score "coverage_90".
   ImageView stddev{};
-  /// Images: the value of white. By default 65535 if the truth is uint16, and otherwise 255.
+  /// Images: the value of white. By default 255 for a truth of 8 bits and 65535 for uint16; for floats, the
+  /// first of 1, 255 and 65535 that the truth fits.
   std::optional<double> white{};
 };
 

@@ -20,16 +20,38 @@ struct ImageFile {
   Array pixels{};              ///< 1 to 4 channels, or indices if there is a palette.
   std::vector<Rgb> palette{};  ///< Has an entry for every index in `pixels`.
   int orientation = 1;         ///< EXIF's code, 1 to 8, of the turn that makes the pixels upright.
-  int white = 0;               ///< The maxval of a PGM or PPM, and otherwise 0.
+  int white = 0;  ///< The largest value if that is not the type's, as in a 12-bit TIFF or a PGM; else 0.
+  bool inverted = false;  ///< A viewer shows 0 as white.
+  /// 1 where the file says that a pixel has no value: it is fully transparent, masked, outside an EXR's data
+  /// window, or equal to `GDAL_NODATA`. It may be empty.
+  Image<std::uint8_t> absent{};
 };
 
+enum class ByteOrder { big, little };
+
+/// For what a file cannot say itself. Each option is ignored by the formats that have no use for it.
+struct ReadOptions {
+  /// The channel or layer of an EXR, such as "ViewLayer.Depth.Z". By default it is found by its name.
+  std::string channel{};
+  /// Of a 16-bit PGM or PPM, or a 24-bit TIFF. Programs write these in either order.
+  std::optional<ByteOrder> byte_order{};
+  /// As in `DepthOptions`: the values that the caller takes for unknown. `read_depth` gives one of them to
+  /// the pixels that the file marks as absent.
+  std::optional<std::vector<double>> invalid{};
+};
+
+/// Of an EXR with several layers, this reads the depth if there is one.
 ImageFile read_image_file(const std::filesystem::path& path);
+ImageFile read_image_file(const std::filesystem::path& path, const ReadOptions& options);
 
 /// Upright, grey or RGB, in the file's own element type.
 Array read_photo(const std::filesystem::path& path);
+Array read_photo(const std::filesystem::path& path, const ReadOptions& options);
 
-/// Upright, with the stored values. Channels that are all alike become one.
+/// Upright, with the stored values. Channels that are all alike become one. Pixels that the file marks as
+/// absent become unknown: NaN in floats, and in whole numbers 0, unless their value means unknown already.
 Array read_depth(const std::filesystem::path& path);
+Array read_depth(const std::filesystem::path& path, const ReadOptions& options);
 
 /// Upright. 1 where the pixel is neither black nor fully transparent, and 0 elsewhere.
 Image<std::uint8_t> read_mask(const std::filesystem::path& path);
@@ -54,9 +76,10 @@ struct MatchedPhoto {
 
 /// As `read_photo`, but in the frame of a map of this size.
 MatchedPhoto read_photo_for(const std::filesystem::path& path, int height, int width,
-                            PhotoFrame frame = PhotoFrame::automatic);
+                            PhotoFrame frame = PhotoFrame::automatic, const ReadOptions& options = {});
 
-/// Stores the values as they are, and refuses a format that cannot. PNG keeps the palette of 8-bit indices.
+/// Stores the values as they are, and refuses a format that cannot. PNG and TIFF keep the palette of 8-bit
+/// indices.
 void write_image(const std::filesystem::path& path, const ImageView& image,
                  std::span<const Rgb> palette = {});
 

@@ -19,9 +19,9 @@ nb::ndarray<nb::numpy> array_to_numpy(Array array) {
   return {kept->bytes().data(), shape.size(), shape.data(), owner, nullptr, dtype_of(kept->type())};
 }
 
-template <Array (*read)(const Path&)>
-auto read_to_numpy(const Path& path) {
-  return array_to_numpy(without_gil([&] { return read(path); }));
+template <Array (*read)(const Path&, const ReadOptions&)>
+auto read_to_numpy(const Path& path, const ReadOptions& options) {
+  return array_to_numpy(without_gil([&] { return read(path, options); }));
 }
 
 std::vector<std::pair<Path, std::optional<Path>>> pair_frames(const Path& depth,
@@ -40,6 +40,12 @@ std::vector<std::pair<Path, std::optional<Path>>> pair_frames(const Path& depth,
 
 void bind_images(nb::module_& module) {
   const auto released = nb::call_guard<nb::gil_scoped_release>();
+  nb::enum_<ByteOrder>(module, "ByteOrder").value("big", ByteOrder::big).value("little", ByteOrder::little);
+  nb::class_<ReadOptions>(module, "ReadOptions")
+      .def(nb::init<>())
+      .def_rw("channel", &ReadOptions::channel)
+      .def_rw("byte_order", &ReadOptions::byte_order, or_none())
+      .def_rw("invalid", &ReadOptions::invalid, or_none());
   module.def("read_depth", read_to_numpy<read_depth>);
   module.def("read_photo", read_to_numpy<read_photo>);
   module.def("read_mask",
@@ -52,9 +58,11 @@ void bind_images(nb::module_& module) {
       .value("automatic", PhotoFrame::automatic)
       .value("stored", PhotoFrame::stored)
       .value("upright", PhotoFrame::upright);
-  module.def("read_photo_for", [](const Path& path, int height, int width, PhotoFrame frame) {
-    return array_to_numpy(without_gil([&] { return read_photo_for(path, height, width, frame).pixels; }));
-  });
+  module.def("read_photo_for",
+             [](const Path& path, int height, int width, PhotoFrame frame, const ReadOptions& options) {
+               return array_to_numpy(
+                   without_gil([&] { return read_photo_for(path, height, width, frame, options).pixels; }));
+             });
   module.def(
       "write_image",
       [](const Path& path, const ImageView& image, const std::vector<Rgb>& palette) {

@@ -60,7 +60,12 @@ def evaluate_depth(
 def evaluate_image(
     result: ArrayLike, truth: ArrayLike, *, mask: ArrayLike | None = None, white: float | None = None
 ) -> Evaluation:
-    """Scores "mae", "rmse" and "psnr". By default white is 65535 for a uint16 truth, and otherwise 255."""
+    """Scores "mae", "rmse" and "psnr".
+
+    Args:
+        white: By default 255 for a uint8 truth and 65535 for uint16; for floats, the first of 1, 255 and
+            65535 that the truth fits.
+    """
     return _evaluate(_core.evaluate_image, result, truth, mask, white=white)
 
 

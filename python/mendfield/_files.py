@@ -1,7 +1,7 @@
 """Image files: PNG, JPEG, TIFF, EXR, PFM, PGM, PPM and NPY. A write is all or nothing."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -9,10 +9,36 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _core
 from ._arguments import PathLike, choice, configure, real_array, values_of, view_of
 
+ByteOrder: TypeAlias = Literal["big", "little"]
 
-def read_depth(path: PathLike) -> NDArray[Any]:
-    """The stored values in the file's own dtype, upright. Channels that are all alike become one."""
-    return _core.read_depth(path)
+
+def _read_options(
+    channel: str | None, byte_order: ByteOrder | None, invalid: ArrayLike | None = None
+) -> _core.ReadOptions:
+    order = None if byte_order is None else choice("byte_order", _core.ByteOrder, byte_order)
+    return configure(
+        _core.ReadOptions(), channel=channel, byte_order=order, invalid=values_of("invalid", invalid)
+    )
+
+
+def read_depth(
+    path: PathLike,
+    *,
+    channel: str | None = None,
+    byte_order: ByteOrder | None = None,
+    invalid: ArrayLike | None = None,
+) -> NDArray[Any]:
+    """The stored values in the file's own dtype, upright. Channels that are all alike become one.
+
+    Pixels that the file marks as transparent or as no data become unknown: NaN in floats, and in whole
+    numbers 0, unless their value means unknown already.
+
+    Args:
+        channel: The channel of an EXR, such as "ViewLayer.Depth.Z". By default it is found by its name.
+        byte_order: Of a 16-bit PGM or a 24-bit TIFF. NYU's raw depth is "little".
+        invalid: What you will give `complete_depth` as `invalid`. The marked pixels get one of these values.
+    """
+    return _core.read_depth(path, _read_options(channel, byte_order, invalid))
 
 
 def read_photo(
@@ -20,18 +46,23 @@ def read_photo(
     *,
     like: ArrayLike | None = None,
     frame: Literal["automatic", "stored", "upright"] = "automatic",
+    channel: str | None = None,
+    byte_order: ByteOrder | None = None,
 ) -> NDArray[Any]:
     """Grey or RGB, turned upright by its EXIF orientation.
 
     Args:
         like: The depth or label map that it belongs to. The photo then comes in that map's frame.
         frame: Whether that map is like the photo as "stored" or "upright". By default their sizes decide.
+        channel: The layer of an EXR, such as "ViewLayer.Combined". By default it is found by its name.
+        byte_order: As in `read_depth`.
     """
     photo_frame = choice("frame", _core.PhotoFrame, frame)
-    if like is None:
-        return _core.read_photo_for(path, 1, 1, photo_frame) if frame == "stored" else _core.read_photo(path)
-    height, width = np.shape(like)[:2]
-    return _core.read_photo_for(path, height, width, photo_frame)
+    options = _read_options(channel, byte_order)
+    if like is None and frame != "stored":
+        return _core.read_photo(path, options)
+    height, width = (1, 1) if like is None else np.shape(like)[:2]
+    return _core.read_photo_for(path, height, width, photo_frame, options)
 
 
 def read_mask(path: PathLike) -> NDArray[np.bool_]:
@@ -46,7 +77,7 @@ def read_labels(path: PathLike) -> tuple[NDArray[Any], NDArray[np.uint8] | None]
 
 
 def write_image(path: PathLike, image: ArrayLike, *, palette: ArrayLike | None = None) -> None:
-    """Stores the values as they are, and refuses a format that cannot. PNG keeps the labels' palette."""
+    """Stores the values as they are, and refuses a format that cannot. PNG and TIFF keep a palette."""
     colors = [] if palette is None else real_array("palette", palette).reshape(-1, 3).tolist()
     _core.write_image(path, view_of("image", image), colors)
 

@@ -1,11 +1,12 @@
 #include "cli/batch.h"
 
 #include <atomic>
+#include <future>
 #include <mutex>
 #include <set>
-#include <thread>
 
 #include "cli/console.h"
+#include "cli/recipe.h"
 #include "compute/parallel.h"
 
 namespace mendfield::cli {
@@ -14,7 +15,7 @@ namespace {
 /// The reader names the file that it refuses, but a solver knows no file.
 std::string naming_frame(const std::exception& error, const dataset::DatasetFile& lead) {
   const std::string message = describe(error);
-  return message.starts_with(lead.path.native() + ": ") ? message
+  return message.starts_with(lead.path.string() + ": ") ? message
                                                         : fmt::format("{}: {}", lead.path.string(), message);
 }
 
@@ -95,6 +96,7 @@ void BatchFlags::add_reading_flags(Command& command) {
 }
 
 void BatchFlags::add_to(Command& command) {
+  command_ = command;
   add_reading_flags(command);
   command.parsed(
       "--format", "EXTENSION",
@@ -131,7 +133,7 @@ BatchReport BatchFlags::run_frames(const FrameList& frames, const FrameJob& job,
   std::atomic<std::size_t> next = 0;
   const auto work = [&, own_job = job] {
     for (std::size_t i = next++; i < pending.size() && !interrupted(); i = next++) {
-      FrameReport frame{pending[i], frames.lead(pending[i]).path};
+      FrameReport frame{pending[i], frames.lead(pending[i]).path.string()};
       try {
         frame.summary = run_frame(frames, pending[i], own_job, options);
       } catch (const Cancelled&) {
@@ -142,16 +144,16 @@ BatchReport BatchFlags::run_frames(const FrameList& frames, const FrameJob& job,
       tally.add(std::move(frame));
     }
   };
-  std::vector<std::jthread> threads(workers);
-  for (std::jthread& thread : threads) thread = std::jthread(work);
-  threads.clear();
+  std::vector<std::future<void>> threads(workers);
+  for (auto& thread : threads) thread = std::async(std::launch::async, work);
+  for (auto& thread : threads) thread.get();
   BatchReport report = tally.finish();
   report.skipped = skipped;
   return report;
 }
 
 void BatchFlags::run(const Files& files, const FrameJob& job) const {
-  const FrameList frames(files, pairing);
+  const FrameList frames(files, pairing, [&] { return recipe_of(command_.value().given(), files); });
   if (!frames.is_folder()) {
     if (shards > 1) throw UsageError("--shard needs a folder of frames");
     return running.run([&](const RunOptions& options) { return run_frame(frames, 0, job, options); });

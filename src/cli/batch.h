@@ -30,6 +30,9 @@ struct BatchFlags {
   int shard = 0;
   int shards = 1;
   bool overwrite = false;
+
+ private:
+  std::optional<Command> command_;
 };
 
 /// Throws if the run was interrupted or a frame failed.

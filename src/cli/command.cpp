@@ -23,6 +23,15 @@ void Command::section(const std::string& heading) { app_->option_defaults()->gro
 
 void Command::action(std::function<void()> run) { app_->callback(std::move(run)); }
 
+std::vector<GivenOption> Command::given() const {
+  std::vector<GivenOption> options;
+  for (const CLI::Option* option : app_->get_options()) {
+    const std::string form = option->get_expected_max() == 0 ? "" : option->get_type_name();
+    for (const std::string& value : option->results()) options.push_back({option->get_name(), form, value});
+  }
+  return options;
+}
+
 Option Command::flag(const std::string& names, bool& target, const std::string& help) {
   return Option(app_->add_flag_callback(
       names, [&target] { target = true; }, help));

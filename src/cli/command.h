@@ -1,7 +1,7 @@
 // Declares commands and their flags. Only command.cpp includes CLI11, which is slow to compile.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <functional>
@@ -35,6 +35,13 @@ class Option {
   CLI::Option* option_;
 };
 
+/// An option as the command line has it.
+struct GivenOption {
+  std::string name;  ///< The long one.
+  std::string form;  ///< As the help shows it, such as "PATH" or "INTEGER=0". Empty for a flag.
+  std::string value;
+};
+
 template <class Value>
 using Choices = std::vector<std::pair<std::string, Value>>;
 
@@ -50,6 +57,9 @@ class Command {
   /// The heading in the help for the options that follow.
   void section(const std::string& heading);
   void action(std::function<void()> run);
+
+  /// For an action: the options that were given to this command.
+  [[nodiscard]] std::vector<GivenOption> given() const;
 
   Option flag(const std::string& names, bool& target, const std::string& help);
 

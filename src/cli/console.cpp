@@ -1,13 +1,14 @@
 #include "cli/console.h"
 
-#include <fmt/core.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <mutex>
 #include <utility>
+
+#include "core/platform.h"
 
 namespace mendfield::cli {
 namespace {
@@ -50,7 +51,7 @@ ProgressBar::~ProgressBar() {
 void ProgressBar::show(const Progress& progress) {
   using namespace std::chrono_literals;
   constexpr std::int64_t kBarWidth = 24;
-  static const bool terminal = isatty(STDERR_FILENO) != 0;
+  static const bool terminal = platform::is_terminal(stderr);
   const std::scoped_lock lock(console_mutex);
   const auto now = Clock::now();
   if (progress.stage != stage_ || progress.done < done_at_start_) {
@@ -74,13 +75,13 @@ void ProgressBar::show(const Progress& progress) {
 }
 
 void defer_interrupts() {
-  struct sigaction defer {};
-  defer.sa_handler = [](int signal) { deferred_signal = signal; };
-  defer.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  sigaction(SIGINT, &defer, nullptr);
-  sigaction(SIGTERM, &defer, nullptr);
-  // A file that passes `ulimit -f` then fails to write, like one on a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
+  const auto defer = [](int signal) {
+    deferred_signal = signal;
+    std::signal(signal, SIG_DFL);
+  };
+  std::signal(SIGINT, defer);
+  std::signal(SIGTERM, defer);
+  platform::survive_file_size_limit();
 }
 
 bool interrupted() { return deferred_signal != 0; }

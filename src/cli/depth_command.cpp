@@ -21,6 +21,8 @@ struct DepthArguments {
   Output cloud{".ply"};
   DepthOptions options;
   DepthStorage storage;
+  ReadOptions depth_file;
+  ReadOptions photo_file;
   CloudOptions cloud_options;
   PhotoFrame photo_frame = PhotoFrame::automatic;
   std::string intrinsics_source;
@@ -47,15 +49,16 @@ class DepthJob {
   explicit DepthJob(const DepthArguments& arguments) : arguments_(arguments) {}
 
   Summary operator()(Frame& frame, const RunOptions& run) {
-    const Array depth = read_depth(frame[arguments_.depth]);
+    const Array depth = read_depth(frame[arguments_.depth], arguments_.depth_file);
     DepthStorage storage = arguments_.storage;
     storage.source = depth;
     storage.invalid = arguments_.options.invalid;
     io::depth_type_for(frame[arguments_.output], depth.type(), storage);
-    const MatchedPhoto photo = frame.has(arguments_.color)
-                                   ? read_photo_for(frame[arguments_.color], storage.source.height,
-                                                    storage.source.width, arguments_.photo_frame)
-                                   : MatchedPhoto{};
+    const MatchedPhoto photo =
+        frame.has(arguments_.color)
+            ? read_photo_for(frame[arguments_.color], storage.source.height, storage.source.width,
+                             arguments_.photo_frame, arguments_.photo_file)
+            : MatchedPhoto{};
     const Array confidence =
         frame.has(arguments_.confidence) ? read_depth(frame[arguments_.confidence]) : Array{};
 
@@ -140,6 +143,7 @@ void find_photos(DepthArguments& arguments) {
 void run_depth(DepthArguments& arguments) {
   if (!arguments.cloud.path.empty()) load_intrinsics(arguments);
   find_photos(arguments);
+  arguments.depth_file.invalid = arguments.options.invalid;
   arguments.options.uncertainty =
       !arguments.uncertainty.path.empty() || !arguments.preview.path.empty() || !arguments.cloud.path.empty();
   arguments.batch.run({{&arguments.depth, &arguments.color, &arguments.confidence, &arguments.region},
@@ -161,6 +165,8 @@ void add_measurement_flags(Command& command, DepthArguments& arguments) {
   command.option("--confidence", arguments.confidence.path,
                  "Like the depth map; 0 is unknown, and lower is noisier");
   add_photo_frame_flag(command, arguments.photo_frame);
+  add_depth_file_flags(command, arguments.depth_file);
+  add_photo_file_flags(command, arguments.photo_file);
   command.section("Filling");
   command.option("--region", arguments.region.path,
                  "A mask of the result's size; only its pixels are filled");

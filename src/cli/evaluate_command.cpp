@@ -3,6 +3,7 @@
 
 #include "cli/batch.h"
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "cli/shared_flags.h"
 #include "io/formats.h"
 #include "mendfield/evaluate.h"
@@ -24,6 +25,7 @@ struct EvaluateArguments {
   int worst = 6;
   Task task = Task::depth;
   EvaluationOptions options;
+  ReadOptions reading;
   BatchFlags batch;
 };
 
@@ -36,7 +38,13 @@ struct Comparison {
 Comparison compare(const EvaluateArguments& arguments, const Frame& frame) {
   const auto read = [&](const Input& input) {
     if (!frame.has(input)) return Array{};
-    return arguments.task == Task::labels ? read_labels(frame[input]).pixels : read_depth(frame[input]);
+    if (arguments.task == Task::labels) return read_labels(frame[input]).pixels;
+    if (arguments.task == Task::image) return io::read_intensities(frame[input]);
+    // The result and its uncertainty are files that we wrote.
+    const bool ours = &input == &arguments.result || &input == &arguments.stddev;
+    ReadOptions reading = ours ? ReadOptions{} : arguments.reading;
+    reading.invalid = arguments.options.invalid;
+    return read_depth(frame[input], reading);
   };
   Comparison comparison{read(arguments.result), read(arguments.truth), {}};
   const Array given = read(arguments.given);
@@ -108,13 +116,29 @@ io::Picture draw_worst(const EvaluateArguments& arguments, const FrameList& fram
     const io::ColorScale scale =
         io::fit_scale(wanted, arguments.task == Task::image ? io::Ramp::grey : io::Ramp::spectrum);
     const auto& [score, value] = evaluation.scores[0];
-    panels.push_back(
-        preview::panel_of_values(frames.lead(report->index).name, known_depth(result, invalid), scale));
+    panels.push_back(preview::panel_of_values(frames.lead(report->index).name.string(),
+                                              known_depth(result, invalid), scale));
     panels.push_back(preview::panel_of_values("truth", wanted, scale));
     panels.push_back(preview::panel_of_values(fmt::format("error: {} {:.4g}", score, value), evaluation.error,
                                               io::fit_scale(evaluation.error, io::Ramp::heat)));
   }
   return preview::arrange(panels, 3, kSide);
+}
+
+/// Means over fewer frames than the truth has cannot be compared with others, so even --quiet says this.
+std::vector<std::string> name_truths_without_result(const EvaluateArguments& arguments,
+                                                    const FrameList& frames) {
+  constexpr std::size_t kMostNamed = 20;
+  std::vector<std::string> names;
+  for (const auto& path : frames.unpaired(arguments.truth)) {
+    names.push_back(path.string());
+    if (names.size() <= kMostNamed)
+      print_note(fmt::format("{}: it has no result, and is not scored", names.back()));
+  }
+  if (names.size() > kMostNamed) {
+    print_note(fmt::format("{} more have no result; --json lists them all", names.size() - kMostNamed));
+  }
+  return names;
 }
 
 void run_evaluate(const EvaluateArguments& arguments) {
@@ -137,10 +161,11 @@ void run_evaluate(const EvaluateArguments& arguments) {
     return summary;
   };
   const BatchReport report = arguments.batch.run_frames(frames, score, true);
+  const auto without_result = name_truths_without_result(arguments, frames);
   const auto scored = scored_frames(report);
   if (!scored.empty()) {
     const auto means = mean_scores(scored);
-    const std::string json = scores_to_json(report, means);
+    const std::string json = scores_to_json(report, means, without_result);
     arguments.batch.running.json ? fmt::print("{}", json) : print_table(scored, means);
     if (!arguments.report.empty()) write_file(arguments.report, std::as_bytes(std::span(json)));
     if (!arguments.sheet.empty()) write_image(arguments.sheet, draw_worst(arguments, frames, scored));
@@ -164,7 +189,9 @@ void add_evaluate_command(Command& program) {
                  "The result's uncertainty; score how often it holds the truth");
   add_values_flag(command, "--invalid", arguments->options.invalid,
                   "Values that mean unknown, or labels to ignore");
-  command.option("--white", arguments->options.white, "For PSNR; by default 255, or 65535 for 16 bits");
+  command.option("--white", arguments->options.white,
+                 "For PSNR; by default from the truth's type and values");
+  add_depth_file_flags(command, arguments->reading);
   command.section("Outputs");
   command.option("-o,--output", arguments->report, "Write the scores as JSON");
   command.option("--sheet", arguments->sheet, "Draw the worst frames");

@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "cli/recipe.h"
 #include "cli/run_flags.h"
+#include "core/file_notes.h"
 #include "io/formats.h"
 
 namespace mendfield::cli {
@@ -26,19 +28,20 @@ void require_extension(const Output& output, const fs::path& path) {
   if (output.extension.empty() || io::find_format("name" + output.extension) != nullptr) {
     io::format_of(path);
   } else {
-    require(io::lowercase(path.extension()) == output.extension, "{}: its name must end in {}", path.string(),
-            output.extension);
+    require(io::lowercase(path.extension().string()) == output.extension, "{}: its name must end in {}",
+            path.string(), output.extension);
   }
 }
 
 }  // namespace
 
-FrameList::FrameList(Files files, PairingOptions options)
+FrameList::FrameList(Files files, PairingOptions options, const std::function<std::string()>& recipe)
     : files_(std::move(files)),
       options_(std::move(options)),
       is_folder_(names_folder(files_.inputs[0]->path)) {
   list_inputs();
   check_outputs();
+  if (is_folder_ && recipe) recipe_ = recipe();
 }
 
 void FrameList::list_inputs() {
@@ -121,13 +124,42 @@ Frame FrameList::frame(std::size_t index) const {
   return frame;
 }
 
+std::vector<fs::path> FrameList::unpaired(const Input& input) const {
+  if (!is_folder_ || !datasets_.contains(&input)) return {};
+  const dataset::Dataset& files = datasets_.at(&input);
+  std::set<const dataset::DatasetFile*> paired;
+  std::set<std::string_view> words;
+  for (const dataset::DatasetFile& lead : leads_) {
+    try {
+      const dataset::DatasetFile& partner =
+          files.partner_of(lead, files_.inputs[0]->role, options_.max_time_gap);
+      paired.insert(&partner);
+      words.insert(partner.word);
+    } catch (const InvalidInput&) {
+      continue;  // `frame` reports it.
+    }
+  }
+  std::vector<fs::path> paths;
+  for (const dataset::DatasetFile& file : files.files()) {
+    if (!paired.contains(&file) && words.contains(file.word)) paths.push_back(file.path);
+  }
+  return paths;
+}
+
 bool FrameList::is_done(std::size_t index) const {
-  const auto is_written = [&](const Output* output) {
+  bool done = !files_.outputs.empty() && !clashes_.contains(index);
+  for (const Output* output : files_.outputs) {
+    if (output->path.empty()) continue;
+    const fs::path path = output_path(*output, index);
     std::error_code ignored;
-    return output->path.empty() || is_regular_file(output_path(*output, index), ignored);
-  };
-  return !files_.outputs.empty() && !clashes_.contains(index) &&
-         std::ranges::all_of(files_.outputs, is_written);
+    if (!is_regular_file(path, ignored)) {
+      done = false;
+    } else if (const auto before = read_note(path); before && before != recipe_) {
+      refuse("{}: it was made {}; give --overwrite to redo the frames, or choose another folder",
+             path.string(), describe_change(*before, recipe_));
+    }
+  }
+  return done;
 }
 
 void FrameList::save(const Frame& frame) const {
@@ -138,6 +170,7 @@ void FrameList::save(const Frame& frame) const {
     if (is_folder_) create_directories(path.parent_path(), error);
     if (error) fail_on_file(path, "write", error);
     write_file(path, frame.contents_.at(*output));
+    if (is_folder_) write_note(path, recipe_);
   }
 }
 
@@ -145,7 +178,7 @@ void FrameList::remove_unfinished(const std::vector<std::size_t>& indices) const
   std::map<fs::path, std::set<fs::path>> names_by_folder;
   for (const Output* output : files_.outputs) {
     for (const std::size_t index : indices) {
-      const fs::path path = output_path(*output, index);
+      const fs::path path = behind_links(output_path(*output, index));
       names_by_folder[path.parent_path()].insert(path.filename());
     }
   }

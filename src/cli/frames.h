@@ -1,6 +1,7 @@
 // From the files or folders on a command line to a list of frames, each with its own files.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "core/file.h"
@@ -61,7 +62,8 @@ struct PairingOptions {
 class FrameList {
  public:
   /// Throws if the request as a whole is wrong. What is wrong with one frame comes from `frame`.
-  FrameList(Files files, PairingOptions options);
+  /// `recipe()` is noted with every output of a folder of frames.
+  FrameList(Files files, PairingOptions options, const std::function<std::string()>& recipe = {});
 
   [[nodiscard]] bool is_folder() const { return is_folder_; }
   [[nodiscard]] std::size_t size() const { return leads_.size(); }
@@ -72,6 +74,9 @@ class FrameList {
   [[nodiscard]] std::vector<std::filesystem::path> input_files() const;
 
   [[nodiscard]] Frame frame(std::size_t index) const;
+  /// The files in the folder `input` that go with no frame, and are of the same sort as those that do.
+  [[nodiscard]] std::vector<std::filesystem::path> unpaired(const Input& input) const;
+  /// Whether all its outputs exist. Throws InvalidInput if one was made by another recipe.
   [[nodiscard]] bool is_done(std::size_t index) const;
   void save(const Frame& frame) const;
 
@@ -85,6 +90,7 @@ class FrameList {
 
   Files files_;
   PairingOptions options_;
+  std::string recipe_;
   bool is_folder_;
   std::vector<dataset::DatasetFile> leads_;
   std::map<const Input*, dataset::Dataset> datasets_;

@@ -19,7 +19,7 @@ struct ImageArguments {
 };
 
 Summary restore_frame(const ImageArguments& arguments, Frame& frame, const RunOptions& run) {
-  const Array image = read_depth(frame[arguments.image]);  // Grey that was saved as RGB becomes one channel.
+  const Array image = io::read_intensities(frame[arguments.image]);
   const Array depth = frame.has(arguments.depth) ? read_depth(frame[arguments.depth]) : Array{};
   const auto missing =
       frame.has(arguments.missing) ? read_mask(frame[arguments.missing]) : Image<std::uint8_t>{};

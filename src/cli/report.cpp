@@ -61,10 +61,12 @@ std::string to_json(const Model& model) {
   return text_of({{"kind", model.kind()}, {"settings", model.settings()}, {"arrays", model.shapes()}});
 }
 
-std::string scores_to_json(const BatchReport& report, const std::vector<NamedValue>& means) {
+std::string scores_to_json(const BatchReport& report, const std::vector<NamedValue>& means,
+                           const std::vector<std::string>& without_result) {
   return text_of(
       {{"mean", object_of(means)},
        {"failed", report.failed},
+       {"without_result", without_result},
        {"frames", list_frames(report, [](const Summary& summary) { return object_of(summary.figures); })}});
 }
 

@@ -28,7 +28,8 @@ std::string to_json(const Summary& summary);
 std::string to_json(const BatchReport& report);
 std::string to_json(const Model& model);
 
-/// The frames' figures as their scores.
-std::string scores_to_json(const BatchReport& report, const std::vector<NamedValue>& means);
+/// The frames' figures as their scores, and the truths that have no result.
+std::string scores_to_json(const BatchReport& report, const std::vector<NamedValue>& means,
+                           const std::vector<std::string>& without_result);
 
 }  // namespace mendfield::cli

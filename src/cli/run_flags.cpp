@@ -1,10 +1,9 @@
 #include "cli/run_flags.h"
 
-#include <unistd.h>
-
 #include "cli/console.h"
 #include "cli/report.h"
 #include "core/check.h"
+#include "core/platform.h"
 #include "io/formats.h"
 
 namespace mendfield::cli {
@@ -55,7 +54,7 @@ void require_writable(const std::filesystem::path& output, const std::vector<std
             output.string());
   }
   require(!is_directory(output, ignored), "{}: a folder, where a file is needed", output.string());
-  if (access((output.parent_path() / ".").c_str(), W_OK) != 0) {
+  if (!platform::may_create_files_in(behind_links(output).parent_path())) {
     fail_on_file(output, "write", {errno, std::generic_category()});
   }
 }

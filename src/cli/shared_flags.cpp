@@ -39,6 +39,17 @@ void add_photo_frame_flag(Command& command, PhotoFrame& frame) {
                              "Which way up the map is, if the photo has an EXIF orientation");
 }
 
+void add_depth_file_flags(Command& command, ReadOptions& reading) {
+  command.option("--channel", reading.channel, "The channel of an EXR that holds the depth");
+  command.choice<ByteOrder>("--byte-order", reading.byte_order,
+                            {{"big", ByteOrder::big}, {"little", ByteOrder::little}},
+                            "Of a 16-bit PGM or a 24-bit TIFF; NYU's raw depth is little");
+}
+
+void add_photo_file_flags(Command& command, ReadOptions& reading) {
+  command.option("--color-channel", reading.channel, "The layer of an EXR that holds the photo");
+}
+
 void add_method_flags(Command& command, std::optional<Method>& method, SamplingOptions& sampling) {
   command.choice<Method>("--method", method, {{"fast", Method::fast}, {"mean", Method::mean}},
                          "A few solves, or Gibbs sampling; by default the model's own");

@@ -24,6 +24,12 @@ Option add_size_flag(Command& command, const std::string& names, int& height, in
 
 void add_photo_frame_flag(Command& command, PhotoFrame& frame);
 
+/// --channel and --byte-order.
+void add_depth_file_flags(Command& command, ReadOptions& reading);
+
+/// --color-channel.
+void add_photo_file_flags(Command& command, ReadOptions& reading);
+
 /// --method, and the limits of sampling.
 void add_method_flags(Command& command, std::optional<Method>& method, SamplingOptions& sampling);
 

@@ -18,6 +18,8 @@ struct TrainingArguments {
     command.option("FOLDER", folders, "Scene folders, color/ beside depth/, or plain images").required();
     command.option("-o,--output", output, "The model file").required();
     command.choice("--kind", reading.kind, kDepthKinds, "What the maps hold; by default their names say");
+    add_depth_file_flags(command, reading.depth_files);
+    add_photo_file_flags(command, reading.photo_files);
     command.option("--checkpoint", options.checkpoint.path, "Save the state here, and resume from it");
     command.option("--checkpoint-every", options.checkpoint.every, "Steps between saves");
     command.section("Training");

@@ -1,7 +1,11 @@
 #include "dataset/dataset.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <iterator>
 #include <sstream>
 
 #include "io/formats.h"
@@ -12,8 +16,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> words_of(fs::path name) {
-  std::string text = io::lowercase(name.replace_extension());
+/// Words that KITTI adds to the names of only one part of a frame.
+const Role kFillerWords = {"data", "proj", "raw"};
+
+/// Without the extension, in one letter case and one Unicode form: macOS writes "é" as "e" and an accent.
+std::string plain_name(fs::path name) {
+  const std::u8string text = name.replace_extension().generic_u8string();
+  utf8proc_uint8_t* mapped = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &mapped,
+                   static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD));
+  const std::unique_ptr<void, decltype(&std::free)> owner(mapped, std::free);
+  // A name need not be UTF-8.
+  return size < 0 ? io::lowercase({text.begin(), text.end()}) : std::string(mapped, mapped + size);
+}
+
+std::vector<std::string> words_of(const fs::path& name) {
+  std::string text = plain_name(name);
   std::ranges::replace_if(
       text, [](char letter) { return letter == '/' || letter == '.' || letter == '_' || letter == '-'; },
       ' ');
@@ -26,9 +45,12 @@ std::string_view word_of(const Role& role, const fs::path& name) {
   return found == role.end() ? std::string_view{} : *found;
 }
 
-bool has_any_role(const fs::path& name) {
-  return std::ranges::any_of(std::array{&kPhotoRole, &kConfidenceRole, &kMaskRole, &kTruthRole},
-                             [&](const Role* role) { return !word_of(*role, name).empty(); });
+/// The word that says most about what a file is, if any does. "groundtruth_depth_7_image_02" is the truth.
+std::string_view ruling_word(const fs::path& name) {
+  for (const Role* role : {&kConfidenceRole, &kMaskRole, &kTruthRole, &kDepthRole, &kPhotoRole}) {
+    if (const std::string_view word = word_of(*role, name); !word.empty()) return word;
+  }
+  return {};
 }
 
 /// The name's other words, each after a dot.
@@ -38,6 +60,17 @@ std::string key_of(const fs::path& name, const Role& role) {
     if (std::ranges::count(role, word) == 0) key.append(".").append(word);
   }
   return key;
+}
+
+std::string bare_key_of(const fs::path& name) {
+  static const Role every_word = [] {
+    Role words = kFillerWords;
+    for (const Role* role : {&kDepthRole, &kPhotoRole, &kConfidenceRole, &kMaskRole, &kTruthRole}) {
+      words.insert(words.end(), role->begin(), role->end());
+    }
+    return words;
+  }();
+  return key_of(name, every_word);
 }
 
 /// ".fr1.1305031102.175304" is the sequence ".fr1" at that time. Seconds since 1970 have nine digits or more,
@@ -52,15 +85,25 @@ std::optional<std::pair<std::string, double>> time_of(const std::string& key) {
   return std::pair(key.substr(0, start), *seconds);
 }
 
+bool is_within(const fs::path& inner, const fs::path& outer) {
+  return std::mismatch(inner.begin(), inner.end(), outer.begin(), outer.end()).second == outer.end();
+}
+
 std::vector<fs::path> image_files_below(const fs::path& folder, const std::vector<fs::path>& skipped) try {
   std::vector<fs::path> paths;
+  std::vector<fs::path> entered = {canonical(folder)};  // The folders on the way to the entry, without links.
   for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
        entry != end; ++entry) {
     std::error_code ignored;
     const auto is_this = [&](const fs::path& other) { return equivalent(entry->path(), other, ignored); };
-    const bool hidden = entry->path().filename().native().starts_with('.');
+    const bool hidden = entry->path().filename().string().starts_with('.');
     if (entry->is_directory(ignored)) {
-      if (hidden || std::ranges::any_of(skipped, is_this)) entry.disable_recursion_pending();
+      const fs::path target = canonical(entry->path(), ignored);
+      entered.resize(entry.depth() + 1);
+      const bool loops =
+          std::ranges::any_of(entered, [&](const fs::path& above) { return is_within(above, target); });
+      if (hidden || loops || std::ranges::any_of(skipped, is_this)) entry.disable_recursion_pending();
+      entered.push_back(target);
     } else if (!hidden && io::find_format(entry->path()) != nullptr) {
       paths.push_back(entry->path());
     }
@@ -81,23 +124,26 @@ Dataset::Dataset(fs::path folder, const Role& role, const std::vector<fs::path>&
     marked_ |= !files_.back().word.empty();
   }
   if (marked_)
-    std::erase_if(files_,
-                  [](const DatasetFile& file) { return file.word.empty() && has_any_role(file.name); });
+    std::erase_if(
+        files_, [](const DatasetFile& file) { return file.word.empty() && !ruling_word(file.name).empty(); });
   for (std::size_t i = 0; i < files_.size(); ++i) {
     const std::string key = key_of(files_[i].name, role);
     by_key_.emplace(key, i);
+    const std::string_view ruling = ruling_word(files_[i].name);
+    if (ruling.empty() || std::ranges::count(role, ruling) != 0)
+      by_bare_key_.emplace(bare_key_of(files_[i].name), i);
     if (const auto time = time_of(key)) by_time_.emplace(*time, i);
   }
 }
 
-const DatasetFile* Dataset::best_named(const std::string& key, const DatasetFile& other) const {
-  const auto stem_of = [](fs::path name) { return io::lowercase(name.replace_extension()); };
+const DatasetFile* Dataset::best_named(const Index& index, const std::string& key,
+                                       const DatasetFile& other) const {
   std::multimap<std::pair<std::ptrdiff_t, bool>, const DatasetFile*> ranked;
-  for (auto [match, end] = by_key_.equal_range(key); match != end; ++match) {
+  for (auto [match, end] = index.equal_range(key); match != end; ++match) {
     const DatasetFile& file = files_[match->second];
     const auto rank = std::ranges::find(role_, file.word) - role_.begin();
     if (file.path != other.path)
-      ranked.emplace(std::pair(rank, stem_of(file.name) != stem_of(other.name)), &file);
+      ranked.emplace(std::pair(rank, plain_name(file.name) != plain_name(other.name)), &file);
   }
   if (ranked.empty()) return nullptr;
   const auto best = ranked.begin();
@@ -125,9 +171,10 @@ const DatasetFile& Dataset::partner_of(const DatasetFile& other, const Role& oth
                                        double max_time_gap) const {
   require(max_time_gap >= 0, "the largest time gap is {}, and must not be negative", max_time_gap);
   const std::string key = key_of(other.name, other_role);
-  const DatasetFile* partner = best_named(key, other);
+  const DatasetFile* partner = best_named(by_key_, key, other);
   // Two folders may use the very same names, role words and all.
-  if (partner == nullptr) partner = best_named(key_of(other.name, role_), other);
+  if (partner == nullptr) partner = best_named(by_key_, key_of(other.name, role_), other);
+  if (partner == nullptr) partner = best_named(by_bare_key_, bare_key_of(other.name), other);
   if (partner == nullptr) partner = nearest_in_time(key, max_time_gap);
   if (partner != nullptr && partner->path != other.path) return *partner;
   refuse("{}: no file in {} has its name{}", other.path.string(), folder_.string(),

@@ -15,7 +15,7 @@ namespace mendfield::dataset {
 /// The words that mark a file as one part of a frame, in lower case. Earlier words win over later ones.
 using Role = std::vector<std::string_view>;
 
-inline const Role kDepthRole = {"depth", "depths", "disp", "disparity"};
+inline const Role kDepthRole = {"depth", "depths", "disp", "disparity", "velodyne"};
 inline const Role kPhotoRole = {"color", "colour", "rgb", "image", "images", "photo", "photos"};
 inline const Role kConfidenceRole = {"confidence", "conf"};
 inline const Role kMaskRole = {"mask", "masks", "missing", "region"};
@@ -30,7 +30,8 @@ struct DatasetFile {
   std::string_view word;       ///< The role's word in the name, if there is one.
 };
 
-/// The files of one role, in a folder and the folders below it. Hidden ones are passed over.
+/// The files of one role, in a folder and the folders below it. Hidden ones are passed over, and so are
+/// links back to a folder above.
 class Dataset {
  public:
   /// If any file has the role's words, those with only another role's words are left out. So is everything
@@ -45,20 +46,24 @@ class Dataset {
   [[nodiscard]] bool marked() const { return marked_; }
 
   /// The file that goes with `other`, which has `other_role`: that of the same name apart from extension,
-  /// case and the roles' words or, if names are seconds with a fraction, the nearest within `max_time_gap`.
-  /// Throws InvalidInput if there is none, or two that fit alike.
+  /// case, Unicode form and the roles' words or, if names are seconds with a fraction, the nearest within
+  /// `max_time_gap`. Throws InvalidInput if there is none, or two that fit alike.
   [[nodiscard]] const DatasetFile& partner_of(const DatasetFile& other, const Role& other_role,
                                               double max_time_gap = kMaxTimeGap) const;
 
  private:
-  [[nodiscard]] const DatasetFile* best_named(const std::string& key, const DatasetFile& other) const;
+  using Index = std::multimap<std::string, std::size_t>;
+
+  [[nodiscard]] const DatasetFile* best_named(const Index& index, const std::string& key,
+                                              const DatasetFile& other) const;
   [[nodiscard]] const DatasetFile* nearest_in_time(const std::string& key, double max_time_gap) const;
 
   std::filesystem::path folder_;
   Role role_;
   bool marked_ = false;
   std::vector<DatasetFile> files_;
-  std::multimap<std::string, std::size_t> by_key_;
+  Index by_key_;
+  Index by_bare_key_;  ///< Without the words of any role, and only of files that have no other role.
   std::map<std::pair<std::string, double>, std::size_t> by_time_;  ///< By sequence, then by time.
 };
 

@@ -9,8 +9,9 @@ namespace mendfield::dataset {
 namespace {
 
 /// At the map's own size: a phone's photo is larger than its depth map.
-Array read_photo_at_size(const std::filesystem::path& path, const ImageView& depth) {
-  Array photo = read_photo_for(path, depth.height, depth.width).pixels;
+Array read_photo_at_size(const std::filesystem::path& path, const ImageView& depth,
+                         const ReadOptions& options) {
+  Array photo = read_photo_for(path, depth.height, depth.width, PhotoFrame::automatic, options).pixels;
   const ImageView view = photo;
   if (view.height == depth.height && view.width == depth.width) return photo;
   require(
@@ -22,12 +23,16 @@ Array read_photo_at_size(const std::filesystem::path& path, const ImageView& dep
 
 }  // namespace
 
-void ExampleSet::add_map(const DatasetFile& file, const std::optional<Dataset>& photos, DepthKind kind) {
-  Array depth = read_depth(file.path);
+void ExampleSet::add_map(const DatasetFile& file, const std::optional<Dataset>& photos,
+                         const ExampleFolderOptions& options) {
+  Array depth = read_depth(file.path, options.depth_files);
   require(depth.view().channels == 1, "{}: it has colours, so it is a photo or a colour-mapped picture",
           file.path.string());
-  Array color = photos ? read_photo_at_size(photos->partner_of(file, kDepthRole).path, depth) : Array{};
-  examples_.push_back({keep(std::move(color)), keep(std::move(depth)), kind});
+  Array color =
+      photos ? read_photo_at_size(photos->partner_of(file, kDepthRole).path, depth, options.photo_files)
+             : Array{};
+  const DepthKind named = file.word.starts_with("disp") ? DepthKind::disparity : DepthKind::depth;
+  examples_.push_back({keep(std::move(color)), keep(std::move(depth)), options.kind.value_or(named)});
 }
 
 std::vector<std::string> ExampleSet::add_folder(const std::filesystem::path& folder,
@@ -39,12 +44,11 @@ std::vector<std::string> ExampleSet::add_folder(const std::filesystem::path& fol
   std::int64_t done = 0;
   for (const DatasetFile& file : maps.files()) {
     if (run.progress && !run.progress({"reading", done++, std::ssize(maps.files())})) throw Cancelled();
-    const DepthKind named = file.word.starts_with("disp") ? DepthKind::disparity : DepthKind::depth;
     try {
       if (maps.marked() || options.plain_files_are_depth) {
-        add_map(file, photos, options.kind.value_or(named));
+        add_map(file, photos, options);
       } else {
-        examples_.push_back({.color = keep(read_photo(file.path))});
+        examples_.push_back({.color = keep(read_photo(file.path, options.photo_files))});
       }
     } catch (const Error& error) {
       left_out.emplace_back(error.what());

@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "dataset/dataset.h"
-#include "mendfield/array.h"
 #include "mendfield/example.h"
+#include "mendfield/io.h"
 
 namespace mendfield::dataset {
 
@@ -14,6 +14,8 @@ struct ExampleFolderOptions {
   std::optional<DepthKind> kind{};
   /// What the files of a folder are if no name there says "depth" or "disp".
   bool plain_files_are_depth = false;
+  ReadOptions depth_files{};
+  ReadOptions photo_files{};
 };
 
 /// Owns the pixels that its examples view.
@@ -27,7 +29,8 @@ class ExampleSet {
   [[nodiscard]] std::span<const Example> examples() const { return examples_; }
 
  private:
-  void add_map(const DatasetFile& file, const std::optional<Dataset>& photos, DepthKind kind);
+  void add_map(const DatasetFile& file, const std::optional<Dataset>& photos,
+               const ExampleFolderOptions& options);
   ImageView keep(Array pixels) { return pixels_.emplace_back(std::move(pixels)); }
 
   std::deque<Array> pixels_;

@@ -1,6 +1,6 @@
 #include "dataset/label_inputs.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/elements.h"
+#include "core/photo.h"
 #include "depth/depth_map.h"
 #include "evaluate/overlaps.h"
 
@@ -98,9 +99,11 @@ Evaluation evaluate_depth(const ImageView& result, const ImageView& truth, const
 }
 
 Evaluation evaluate_image(const ImageView& result, const ImageView& truth, const EvaluationOptions& options) {
-  const double white = options.white.value_or(truth.type == ElementType::uint16 ? 65535 : 255);
-  require(white > 0, "white is {}, and must be positive", white);
   Image<float> wanted = read_truth(truth, options);
+  const double white_of_type = truth.type == ElementType::uint16 ? 65535 : 255;
+  const double white =
+      options.white.value_or(element_size(truth.type) <= 2 ? white_of_type : white_of(truth));
+  require(white > 0, "white is {}, and must be positive", white);
   Evaluation evaluation =
       compare(read_like_truth("the result", result, truth), wanted, options.mask,
               [](std::size_t /*i*/, float got, float want) { return std::abs(got - want); });

@@ -1,6 +1,6 @@
 #include "mendfield/array.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/pixels.h"
 

@@ -9,16 +9,15 @@
 
 #include <cstdio>
 
-#include "core/file.h"
-#include "mendfield/io.h"
+#include "io/formats.h"
 
 namespace mendfield::io {
 
 ImageFile decode_png(std::FILE* file);
 ImageFile decode_jpeg(std::FILE* file);
-ImageFile decode_tiff(std::FILE* file);
-ImageFile decode_exr(std::FILE* file);
-ImageFile decode_netpbm(std::FILE* file);
+ImageFile decode_tiff(std::FILE* file, std::optional<ByteOrder> order);
+ImageFile decode_exr(std::FILE* file, Content wanted, const std::string& channel);
+ImageFile decode_netpbm(std::FILE* file, std::optional<ByteOrder> order);
 ImageFile decode_pfm(std::FILE* file);
 ImageFile decode_npy(std::FILE* file);
 /// Unlike `decode_npy`, takes any shape.

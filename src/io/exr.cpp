@@ -3,11 +3,16 @@
 #include <ImfFrameBuffer.h>
 #include <ImfHeader.h>
 #include <ImfIO.h>
-#include <ImfInputFile.h>
+#include <ImfInputPart.h>
+#include <ImfMultiPartInputFile.h>
 #include <ImfOutputFile.h>
+#include <ImfPartType.h>
+#include <ImfVersion.h>
 #include <fmt/format.h>
 
+#include "core/platform.h"
 #include "io/codecs.h"
+#include "io/exr_layers.h"
 #include "io/memory_file.h"
 #include "io/pixels.h"
 
@@ -23,8 +28,8 @@ class Reader : public Imf::IStream {
     read_exactly(file_, std::as_writable_bytes(std::span(data, size)));
     return true;
   }
-  std::uint64_t tellg() override { return std::ftell(file_); }
-  void seekg(std::uint64_t position) override { std::fseek(file_, static_cast<long>(position), SEEK_SET); }
+  std::uint64_t tellg() override { return platform::tell(file_); }
+  void seekg(std::uint64_t position) override { platform::seek(file_, static_cast<std::int64_t>(position)); }
 
  private:
   std::FILE* file_;
@@ -41,32 +46,59 @@ class Writer : public Imf::OStream {
   MemoryFile& file_;
 };
 
-/// The header alone: opening the whole file already allocates by its size.
-Imf::Header read_header(Reader& reader) {
-  std::array<int, 2> magic_and_version{};
-  reader.read(reinterpret_cast<char*>(magic_and_version.data()), sizeof magic_and_version);
-  Imf::Header header;
-  header.readFrom(reader, magic_and_version[1]);
-  reader.seekg(0);
-  return header;
+std::vector<std::int64_t> shape_of(const Imath::Box2i& window, std::int64_t channels = 1) {
+  return image_shape(std::int64_t{window.max.y} - window.min.y + 1,
+                     std::int64_t{window.max.x} - window.min.x + 1, channels);
 }
 
-/// A renderer's depth pass if there is one, such as "Z" or "ViewLayer.Depth.Z"; otherwise the picture.
-Names choose_channels(const Imf::ChannelList& channels) {
-  Names all;
-  for (auto channel = channels.begin(); channel != channels.end(); ++channel)
-    all.emplace_back(channel.name());
-  if (all.size() == 1) return all;
-  for (const std::string& name : all) {
-    if (name == "Z" || name == "depth" || name.ends_with("Depth.Z") || name.ends_with("depth.Z"))
-      return {name};
+/// The parts' headers alone, with their sizes checked: opening the whole file already allocates by those.
+std::vector<Imf::Header> read_headers(std::FILE* file) {
+  Reader reader(file);
+  std::array<int, 2> magic_and_version{};
+  read_exactly(file, std::as_writable_bytes(std::span(magic_and_version)));
+  int& version = magic_and_version[1];
+  std::vector<Imf::Header> headers;
+  do {
+    headers.emplace_back().readFrom(reader, version);
+    shape_of(headers.back().dataWindow());
+    // A zero byte ends the list.
+  } while (Imf::isMultiPart(version) && std::ungetc(std::getc(file), file) != 0);
+  std::rewind(file);
+  return headers;
+}
+
+/// Deep parts, which have many samples to a pixel, are left out.
+std::vector<ExrChannel> flat_channels(const std::vector<Imf::Header>& headers) {
+  std::vector<ExrChannel> channels;
+  for (int part = 0; part < std::ssize(headers); ++part) {
+    const Imf::Header& header = headers[part];
+    if (header.hasType() && Imf::isDeepData(header.type())) continue;
+    const std::string part_name = headers.size() > 1 && header.hasName() ? header.name() : "";
+    for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel) {
+      channels.emplace_back(part, part_name, channel.name());
+    }
   }
-  const auto has = [&](const std::string& name) { return channels.findChannel(name) != nullptr; };
-  for (const Names& set : std::array<Names, 4>{{{"R", "G", "B", "A"}, {"R", "G", "B"}, {"Y", "A"}, {"Y"}}}) {
-    if (std::ranges::all_of(set, has)) return set;
+  require(!channels.empty(), "the EXR has only deep data; flatten it first");
+  return channels;
+}
+
+/// A render of a region stores only that region, and one with overscan stores more than the picture. This
+/// cuts or pads the stored pixels to the picture, which all parts share.
+ImageFile in_display_window(Array stored, const Imath::Box2i& data, const Imath::Box2i& display) {
+  const ImageView from = stored;
+  const auto shape = shape_of(display, from.channels);
+  if (shape == stored.shape()) return {std::move(stored)};
+  ImageFile image{Array(from.type, shape)};
+  image.absent.assign(static_cast<int>(shape[0]), static_cast<int>(shape[1]), 1, 1);
+  const int left = std::max(data.min.x, display.min.x);
+  const std::int64_t columns = std::int64_t{std::min(data.max.x, display.max.x)} - left + 1;
+  for (int y = std::max(data.min.y, display.min.y); columns > 0 && y <= std::min(data.max.y, display.max.y);
+       ++y) {
+    std::copy_n(element_at(from, y - data.min.y, left - data.min.x), columns * from.pixel_stride,
+                row_of(image.pixels, y - display.min.y) + (left - display.min.x) * from.pixel_stride);
+    std::fill_n(&image.absent(y - display.min.y, left - display.min.x), columns, 0);
   }
-  refuse("the EXR has the channels {}, and none is known as depth (Z), grey (Y) or RGB",
-         fmt::join(all, ", "));
+  return image;
 }
 
 Imf::FrameBuffer slices_of(const ImageView& view, const Names& names, const Imath::Box2i& window) {
@@ -81,19 +113,24 @@ Imf::FrameBuffer slices_of(const ImageView& view, const Names& names, const Imat
 
 }  // namespace
 
-ImageFile decode_exr(std::FILE* file) try {
-  Reader reader(file);
-  const Imf::Header header = read_header(reader);
+ImageFile decode_exr(std::FILE* file, Content wanted, const std::string& channel) try {
+  const std::vector<Imf::Header> headers = read_headers(file);
+  const std::vector<ExrChannel> chosen = choose_channels(flat_channels(headers), wanted, channel);
+  Names names;
+  for (const ExrChannel& one : chosen) names.push_back(one.stored_name);
+  const Imf::Header& header = headers[chosen[0].part];
   const Imath::Box2i& window = header.dataWindow();
-  const Names names = choose_channels(header.channels());
-  const bool whole = header.channels()[names[0]].type == Imf::UINT;
-  ImageFile image{Array(whole ? ElementType::uint32 : ElementType::float32,
-                        image_shape(std::int64_t{window.max.y} - window.min.y + 1,
-                                    std::int64_t{window.max.x} - window.min.x + 1, std::ssize(names)))};
-  Imf::InputFile input(reader);
-  input.setFrameBuffer(slices_of(image.pixels, names, window));
+  shape_of(header.displayWindow());
+  const bool whole = std::ranges::all_of(
+      names, [&](const std::string& name) { return header.channels()[name].type == Imf::UINT; });
+
+  Array pixels(whole ? ElementType::uint32 : ElementType::float32, shape_of(window, std::ssize(names)));
+  Reader reader(file);
+  Imf::MultiPartInputFile parts(reader);
+  Imf::InputPart input(parts, chosen[0].part);
+  input.setFrameBuffer(slices_of(pixels, names, window));
   input.readPixels(window.min.y, window.max.y);
-  return image;
+  return in_display_window(std::move(pixels), window, header.displayWindow());
 } catch (const Iex::BaseExc& error) {
   refuse("the EXR is damaged or unsupported: {}", error.what());
 }

@@ -1,6 +1,6 @@
 #include "io/formats.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/codecs.h"
 #include "io/pixels.h"
@@ -10,7 +10,21 @@ namespace mendfield::io {
 namespace {
 
 using namespace std::string_view_literals;
-using Decoder = ImageFile (*)(std::FILE*);
+using Decoder = ImageFile (*)(std::FILE*, Content, const ReadOptions&);
+
+template <ImageFile (*decode)(std::FILE*)>
+ImageFile plain(std::FILE* file, Content /*wanted*/, const ReadOptions& /*options*/) {
+  return decode(file);
+}
+
+template <ImageFile (*decode)(std::FILE*, std::optional<ByteOrder>)>
+ImageFile ordered(std::FILE* file, Content /*wanted*/, const ReadOptions& options) {
+  return decode(file, options.byte_order);
+}
+
+ImageFile layered(std::FILE* file, Content wanted, const ReadOptions& options) {
+  return decode_exr(file, wanted, options.channel);
+}
 
 const std::vector<Format>& formats() {
   using enum ElementType;
@@ -35,20 +49,20 @@ const std::vector<Format>& formats() {
 /// By the first bytes, since data sets do name JPEGs ".png".
 Decoder decoder_for(std::FILE* file) {
   static constexpr std::array<std::pair<std::string_view, Decoder>, 14> kSignatures = {{
-      {"\x89PNG", decode_png},
-      {"\xFF\xD8\xFF", decode_jpeg},
-      {"II*\0"sv, decode_tiff},
-      {"MM\0*"sv, decode_tiff},
-      {"II+\0"sv, decode_tiff},
-      {"MM\0+"sv, decode_tiff},
-      {"\x76\x2F\x31\x01", decode_exr},
-      {"\x93NUM", decode_npy},
-      {"Pf", decode_pfm},
-      {"PF", decode_pfm},
-      {"P2", decode_netpbm},
-      {"P3", decode_netpbm},
-      {"P5", decode_netpbm},
-      {"P6", decode_netpbm},
+      {"\x89PNG", plain<decode_png>},
+      {"\xFF\xD8\xFF", plain<decode_jpeg>},
+      {"II*\0"sv, ordered<decode_tiff>},
+      {"MM\0*"sv, ordered<decode_tiff>},
+      {"II+\0"sv, ordered<decode_tiff>},
+      {"MM\0+"sv, ordered<decode_tiff>},
+      {"\x76\x2F\x31\x01", layered},
+      {"\x93NUM", plain<decode_npy>},
+      {"Pf", plain<decode_pfm>},
+      {"PF", plain<decode_pfm>},
+      {"P2", ordered<decode_netpbm>},
+      {"P3", ordered<decode_netpbm>},
+      {"P5", ordered<decode_netpbm>},
+      {"P6", ordered<decode_netpbm>},
   }};
   std::string start(4, ' ');
   start.resize(std::fread(start.data(), 1, start.size(), file));
@@ -65,7 +79,7 @@ Decoder decoder_for(std::FILE* file) {
 bool Format::holds(ElementType type) const { return std::ranges::count(types, type) != 0; }
 
 const Format* find_format(const std::filesystem::path& path) {
-  const auto found = std::ranges::find(formats(), lowercase(path.extension()), &Format::extension);
+  const auto found = std::ranges::find(formats(), lowercase(path.extension().string()), &Format::extension);
   return found == formats().end() ? nullptr : &*found;
 }
 
@@ -74,6 +88,11 @@ const Format& format_of(const std::filesystem::path& path) {
   std::vector<std::string_view> known;
   for (const Format& format : formats()) known.push_back(format.extension);
   refuse("{}: the extension picks the format, and must be one of {}", path.string(), fmt::join(known, " "));
+}
+
+ImageFile read_content(const std::filesystem::path& path, Content wanted, const ReadOptions& options) {
+  const OpenFile file = open_file(path);
+  return naming_file(path, [&] { return decoder_for(file.get())(file.get(), wanted, options); });
 }
 
 Bytes encode_array(const std::filesystem::path& path, Array array, std::span<const Rgb> palette) {
@@ -94,14 +113,15 @@ Bytes encode_array(const std::filesystem::path& path, Array array, std::span<con
 
 namespace mendfield {
 
-ImageFile read_image_file(const std::filesystem::path& path) {
-  const OpenFile file = open_file(path);
-  return naming_file(path, [&] { return io::decoder_for(file.get())(file.get()); });
+ImageFile read_image_file(const std::filesystem::path& path) { return read_image_file(path, {}); }
+
+ImageFile read_image_file(const std::filesystem::path& path, const ReadOptions& options) {
+  return io::read_content(path, io::Content::depth, options);
 }
 
 Array read_array(const std::filesystem::path& path) {
   const OpenFile file = open_file(path);
-  if (naming_file(path, [&] { return io::decoder_for(file.get()); }) != io::decode_npy)
+  if (naming_file(path, [&] { return io::decoder_for(file.get()); }) != io::plain<io::decode_npy>)
     return read_labels(path).pixels;
   return naming_file(path, [&] { return io::decode_npy_array(file.get()); });
 }

@@ -23,6 +23,14 @@ const Format* find_format(const std::filesystem::path& path);
 /// As `find_format`, but throws InvalidInput if there is none.
 const Format& format_of(const std::filesystem::path& path);
 
+/// What to take from a file that holds both.
+enum class Content { depth, picture };
+
+ImageFile read_content(const std::filesystem::path& path, Content wanted, const ReadOptions& options = {});
+
+/// As `read_photo`, but in the file's own levels, and with channels that are all alike as one.
+Array read_intensities(const std::filesystem::path& path);
+
 Bytes encode_array(const std::filesystem::path& path, Array array, std::span<const Rgb> palette = {});
 
 inline Bytes encode_image(const std::filesystem::path& path, const ImageView& image,

@@ -1,6 +1,7 @@
 // PGM, PPM and PFM: a few words of text, then the samples.
 #include <cmath>
 
+#include "io/byte_order.h"
 #include "io/codecs.h"
 #include "io/pixels.h"
 #include "io/text.h"
@@ -64,7 +65,7 @@ constexpr int kUpsideDown = 4;  // As an EXIF orientation.
 
 }  // namespace
 
-ImageFile decode_netpbm(std::FILE* file) {
+ImageFile decode_netpbm(std::FILE* file, std::optional<ByteOrder> order) {
   const std::string magic = next_word(file);
   const bool plain = magic == "P2" || magic == "P3";
   require(plain || magic == "P5" || magic == "P6", "not a PGM or PPM file");
@@ -78,7 +79,11 @@ ImageFile decode_netpbm(std::FILE* file) {
         wide ? read_plain_samples<std::uint16_t>(file, shape) : read_plain_samples<std::uint8_t>(file, shape);
   } else {
     image.pixels = read_binary_samples(file, wide ? ElementType::uint16 : ElementType::uint8, shape);
-    if (wide) swap_bytes(image.pixels.bytes(), 2);
+    if (wide && order != ByteOrder::little) swap_bytes(image.pixels.bytes(), 2);
+    require(
+        !wide || order || !looks_byte_swapped(image.pixels, 2),
+        "its samples look little-endian, as in NYU's raw depth, but the format's byte order is big-endian; "
+        "say which it is with --byte-order little or big (byte_order in Python)");
   }
   return image;
 }

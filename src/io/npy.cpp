@@ -1,5 +1,5 @@
 // NumPy's format, versions 1 to 3: a signature, a Python dictionary as text, then the elements.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <limits>
 

@@ -43,6 +43,12 @@ void swap_bytes(std::span<std::byte> bytes, std::size_t size) {
   for (std::size_t at = 0; at < bytes.size(); at += size) std::ranges::reverse(bytes.subspan(at, size));
 }
 
+void mark_transparent(ImageFile& image) {
+  mark_absent(image, image.pixels.view().channels - 1, 1,
+              [](int /*channel*/, double alpha) { return alpha == 0; });
+  if (std::ranges::count(image.absent.elements(), 0) == 0) image.absent = {};
+}
+
 Array widen_halves(const Array& halves) {
   Array floats(ElementType::float32, halves.shape());
   std::ranges::transform(halves.elements<std::uint16_t>(), floats.elements<float>().begin(),

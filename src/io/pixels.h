@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "core/elements.h"
-#include "mendfield/array.h"
+#include "mendfield/io.h"
 
 namespace mendfield::io {
 
@@ -56,6 +56,27 @@ ImageView turned(ImageView image, int orientation);
 
 /// Reverses the bytes of each element of `size` bytes.
 void swap_bytes(std::span<std::byte> bytes, std::size_t size);
+
+/// Adds the pixels whose channels `first` to `first + count - 1` all satisfy `test(channel, value)` to
+/// `image.absent`.
+template <class Test>
+void mark_absent(ImageFile& image, int first, int count, const Test& test) {
+  const ImageView view = image.pixels;
+  std::vector<double> row(std::size_t{1} * view.width * view.channels);
+  for (int y = 0; y < view.height; ++y) {
+    read_elements(element_at(view, y, 0), view.type, view.channel_stride, std::ssize(row), row.data());
+    for (int x = 0; x < view.width; ++x) {
+      bool all = true;
+      for (int c = first; c < first + count; ++c) all = all && test(c, row[x * view.channels + c]);
+      if (!all) continue;
+      if (image.absent.empty()) image.absent.assign(view.height, view.width);
+      image.absent(y, x) = 1;
+    }
+  }
+}
+
+/// Adds the pixels whose last channel, alpha, is 0. If that is all of them, the channel was never filled in.
+void mark_transparent(ImageFile& image);
 
 /// float32 from the IEEE half-precision bits in a uint16 array.
 Array widen_halves(const Array& halves);

@@ -29,6 +29,26 @@ std::vector<Rgb> palette_of(png_structp png, png_infop info, const Array& indice
   return palette;
 }
 
+/// A tRNS chunk holds an alpha for each index of a palette, or else the one grey or colour that is
+/// transparent.
+void apply_transparency_chunk(png_structp png, png_infop info, int stored_bits, ImageFile& image) {
+  png_bytep alphas = nullptr;
+  int count = 0;
+  png_color_16p key = nullptr;
+  if (png_get_tRNS(png, info, &alphas, &count, &key) == 0) return;
+  if (!image.palette.empty()) {
+    mark_absent(image, 0, 1, [&](int /*channel*/, double index) {
+      return index < count && alphas[static_cast<int>(index)] == 0;
+    });
+  } else if (image.pixels.view().channels == 1) {
+    const int stretch = stored_bits < 8 ? 255 / ((1 << stored_bits) - 1) : 1;
+    mark_absent(image, 0, 1, [&](int /*channel*/, double grey) { return grey == key->gray * stretch; });
+  } else {
+    const std::array color = {key->red, key->green, key->blue};
+    mark_absent(image, 0, 3, [&](int channel, double value) { return value == color.at(channel); });
+  }
+}
+
 void set_palette(png_structp png, png_infop info, const ImageFile& image) {
   const std::size_t used = std::ranges::max(image.pixels.elements<std::uint8_t>()) + 1;
   std::vector<png_color> colors;
@@ -66,6 +86,8 @@ ImageFile decode_png(std::FILE* file) {
   }
   png_read_end(png, info);
   if (indexed) image.palette = palette_of(png, info, image.pixels);
+  apply_transparency_chunk(png, info, bits, image);
+  if ((png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) != 0) mark_transparent(image);
   png_bytep exif = nullptr;
   png_uint_32 exif_size = 0;
   if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0)

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
+#include "io/formats.h"
 #include "io/pixels.h"
-#include "mendfield/io.h"
 
 namespace mendfield {
 namespace {
@@ -16,28 +16,88 @@ void apply_palette(ImageFile& image) {
   const auto& shape = image.pixels.shape();
   Array colors(ElementType::uint8, io::image_shape(shape[0], shape[1], channels));
   auto out = colors.elements<std::uint8_t>().begin();
-  for (const std::uint8_t index : image.pixels.elements<std::uint8_t>()) {
+  const Image<std::int32_t> indices = read_channel<std::int32_t>(image.pixels);
+  for (const std::int32_t index : indices.elements()) {
     out = std::copy_n(image.palette[index].begin(), channels, out);
   }
   image.pixels = std::move(colors);
   image.palette.clear();
 }
 
-/// A 10-bit PPM is white at 1023, and the library takes white from the element type.
-template <class Sample>
-void stretch_to_white(ImageFile& image) {
-  constexpr int kWhite = std::numeric_limits<Sample>::max();
-  if (image.white == 0 || image.white == kWhite || image.pixels.type() != element_type_of<Sample>()) return;
-  const double gain = static_cast<double>(kWhite) / image.white;
-  for (Sample& sample : image.pixels.elements<Sample>()) {
-    sample = static_cast<Sample>(std::min<long>(std::lround(sample * gain), kWhite));
-  }
+/// Calls `change(sample, white)` on each sample apart from alpha, if they are unsigned whole numbers.
+template <class Change>
+void change_levels(ImageFile& image, const Change& change) {
+  const ImageView view = image.pixels;
+  visit_element_type(view.type, [&]<class Sample>(Sample) {
+    if constexpr (std::is_unsigned_v<Sample>) {
+      const Sample white = image.white == 0 ? std::numeric_limits<Sample>::max() : image.white;
+      const auto samples = image.pixels.elements<Sample>();
+      for (std::size_t pixel = 0; pixel < samples.size(); pixel += view.channels) {
+        for (Sample& sample : samples.subspan(pixel, io::color_channels(view))) change(sample, white);
+      }
+    }
+  });
 }
 
-ImageFile read_colors(const std::filesystem::path& path) {
-  ImageFile image = read_image_file(path);
+/// A 10-bit file is white at 1023, and the library takes white from the element type.
+void stretch_to_white(ImageFile& image) {
+  const double full = image.pixels.type() == ElementType::uint8 ? 255 : 65535;
+  if (image.white == 0 || image.white == full) return;
+  const double gain = full / image.white;
+  change_levels(image, [&]<class Sample>(Sample& sample, Sample /*white*/) {
+    sample = static_cast<Sample>(std::min(std::round(static_cast<double>(sample) * gain), full));
+  });
+  if (image.pixels.type() != ElementType::uint32) return;
+  Array narrow(ElementType::uint16, image.pixels.shape());
+  std::ranges::copy(image.pixels.elements<std::uint32_t>(), narrow.elements<std::uint16_t>().begin());
+  image.pixels = std::move(narrow);
+}
+
+/// The file as a viewer shows it, apart from its orientation.
+ImageFile read_colors(const std::filesystem::path& path, const ReadOptions& options = {}) {
+  ImageFile image = io::read_content(path, io::Content::picture, options);
   apply_palette(image);
+  if (!image.inverted) return image;
+  require(io::letter_of(image.pixels.type()) == 'u', "{}: it shows 0 as white, but {} has no value for black",
+          path.string(), io::name_of(image.pixels.type()));
+  change_levels(image, [](auto& sample, auto white) { sample = white - sample; });
   return image;
+}
+
+/// Gives each absent pixel a value that means unknown under `invalid`, in floats if the type has none.
+void make_absent_unknown(ImageFile& image, const std::optional<std::vector<double>>& invalid) {
+  if (image.absent.empty()) return;
+  const bool done = visit_element_type(image.pixels.type(), [&]<class T>(T) {
+    using Limits = std::numeric_limits<T>;
+    T unknown = Limits::quiet_NaN();  // 0 in whole numbers.
+    if (Limits::is_integer && invalid) {
+      const auto fitting = std::ranges::find_if(*invalid, [](double value) {
+        return value == std::rint(value) && value >= static_cast<double>(Limits::lowest()) &&
+               value < std::ldexp(1.0, Limits::digits);
+      });
+      if (fitting == invalid->end()) return false;
+      unknown = static_cast<T>(*fitting);
+    }
+    const auto is_unknown = [&](T value) {
+      if (invalid) return std::ranges::count(*invalid, static_cast<double>(value)) != 0;
+      return value <= 0 || (std::is_same_v<T, std::uint16_t> && value == Limits::max());
+    };
+    const std::size_t channels = image.pixels.view().channels;
+    const auto samples = image.pixels.elements<T>();
+    for (std::size_t i = 0; i < image.absent.elements().size(); ++i) {
+      const auto pixel = samples.subspan(i * channels, channels);
+      if (image.absent.elements()[i] == 0) continue;
+      std::ranges::fill(pixel, Limits::is_integer && is_unknown(pixel[0]) ? T{pixel[0]} : unknown);
+    }
+    return true;
+  });
+  if (done) return;
+  const ImageView whole = image.pixels;
+  Array floats(ElementType::float32, image.pixels.shape());
+  const auto out = floats.elements<float>();
+  read_elements(whole.data, whole.type, whole.channel_stride, std::ssize(out), out.data());
+  image.pixels = std::move(floats);
+  make_absent_unknown(image, invalid);
 }
 
 /// The first `channels` channels, turned by `orientation`.
@@ -48,8 +108,7 @@ Array take_pixels(ImageFile& image, int channels, int orientation) {
 }
 
 Array take_photo(ImageFile& image, int orientation) {
-  stretch_to_white<std::uint8_t>(image);
-  stretch_to_white<std::uint16_t>(image);
+  stretch_to_white(image);
   return take_pixels(image, io::color_channels(image.pixels), orientation);
 }
 
@@ -70,18 +129,29 @@ Array take_values(ImageFile& image) {
 
 }  // namespace
 
-Array read_photo(const std::filesystem::path& path) {
-  ImageFile image = read_colors(path);
-  return take_photo(image, image.orientation);
-}
-
-Array read_depth(const std::filesystem::path& path) {
+Array io::read_intensities(const std::filesystem::path& path) {
   ImageFile image = read_colors(path);
   return take_values(image);
 }
 
+Array read_photo(const std::filesystem::path& path) { return read_photo(path, {}); }
+
+Array read_photo(const std::filesystem::path& path, const ReadOptions& options) {
+  ImageFile image = read_colors(path, options);
+  return take_photo(image, image.orientation);
+}
+
+Array read_depth(const std::filesystem::path& path) { return read_depth(path, {}); }
+
+Array read_depth(const std::filesystem::path& path, const ReadOptions& options) {
+  ImageFile image = read_image_file(path, options);
+  apply_palette(image);
+  make_absent_unknown(image, options.invalid);
+  return take_values(image);
+}
+
 ImageFile read_labels(const std::filesystem::path& path) {
-  ImageFile image = read_image_file(path);
+  ImageFile image = io::read_content(path, io::Content::picture);
   return {take_values(image), std::move(image.palette)};
 }
 
@@ -98,12 +168,16 @@ Image<std::uint8_t> read_mask(const std::filesystem::path& path) {
         if (alpha == (row[x] == 0)) mask(y, x) = alpha ? 0 : 1;
       }
     }
+    if (image.absent.empty()) continue;
+    read_row(io::turned(image.absent, image.orientation), y, 0, row.data());
+    for (int x = 0; x < view.width; ++x) mask(y, x) = row[x] == 0 ? mask(y, x) : 0;
   }
   return mask;
 }
 
-MatchedPhoto read_photo_for(const std::filesystem::path& path, int height, int width, PhotoFrame frame) {
-  ImageFile image = read_colors(path);
+MatchedPhoto read_photo_for(const std::filesystem::path& path, int height, int width, PhotoFrame frame,
+                            const ReadOptions& options) {
+  ImageFile image = read_colors(path, options);
   if (image.orientation == 1) return {take_photo(image, 1), {}};
 
   const auto misfit = [&](const ImageView& photo) {

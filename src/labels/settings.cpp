@@ -1,6 +1,6 @@
 #include "labels/settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mendfield {
 

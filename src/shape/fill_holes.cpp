@@ -1,6 +1,6 @@
 #include "shape/fill_holes.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

@@ -42,6 +42,10 @@ def files_in(folder):
     return sorted(str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file())
 
 
+def kitti(part, frame):
+    return f"d/{part}/2011_09_26_drive_0002_sync_{part}_{frame:010}_image_02.png"
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 120
     while not condition():
@@ -63,6 +67,20 @@ def assert_whole_and_alike(folder, count):
         (["d/x/depth.png", "d/y/disp.png"], ["d/x/color.jpg", "d/y/rgb.png"], ["d"]),
         (["d/f-0.depth.png", "d/f-1.depth.png"], ["d/f-0.color.png", "d/f-1.color.png"], ["d"]),
         (
+            ["d/caf\u00e9.png", "d/\u00c4rger.png"],
+            ["c/cafe\u0301.jpg", "c/a\u0308rger.jpg"],
+            ["d", "--color", "c"],
+        ),
+        ([kitti("velodyne_raw", 5), kitti("velodyne_raw", 8)], [kitti("image", 5), kitti("image", 8)], ["d"]),
+        (
+            [
+                "d/drive/proj_depth/velodyne_raw/image_02/05.png",
+                "d/drive/proj_depth/velodyne_raw/image_03/05.png",
+            ],
+            ["c/drive/image_02/data/05.png", "c/drive/image_03/data/05.png"],
+            ["d", "--color", "c"],
+        ),
+        (
             ["d/depth/1305031102.160407.png", "d/depth/1305031102.226738.png"],
             ["d/rgb/1305031102.175304.png", "d/rgb/1305031102.211214.png", "d/rgb/1305031102.243211.png"],
             ["d"],
@@ -78,6 +96,31 @@ def test_each_frame_gets_its_own_photo(cli, depths, colors, arguments):
     for depth, color in zip(depths, colors, strict=False):
         cli("depth", depth, "--color", color, "-o", "one.npy")
         assert_array_equal(mendfield.read_depth(depth.replace("d/", "out/", 1)), np.load("one.npy"))
+
+
+def test_kitti_s_three_folders_pair_and_a_truth_is_never_a_photo(cli):
+    make_frames([kitti("velodyne_raw", 5), kitti("velodyne_raw", 8)], [kitti("image", 5)])
+    make_frames([kitti("groundtruth_depth", 5), kitti("groundtruth_depth", 8)])
+    result = cli("depth", "d/velodyne_raw", "--color", "d/image", "-o", "out", status=1)
+    assert "0000000008_image_02.png: no file in d/image" in result.stderr
+    assert json.loads(cli("evaluate", "out", "d/groundtruth_depth", "--json").stdout)["failed"] == 0
+    with pytest.raises(ValueError, match=r"0000000008_image_02\.png: no file in d"):
+        mendfield.pair_frames("d")
+
+
+def test_links_that_lead_back_up_are_not_followed(cli):
+    make_frames(["set/d/a.png", "set/other/b.png", "elsewhere/c.png"])
+    for link, target in {"self": ".", "up": "..", "more": "../../elsewhere", "more/back": "../set/d"}.items():
+        Path("set/d", link).symlink_to(target)
+    cli("depth", "set/d", "-o", "out")
+    assert files_in("out") == ["a.png", "more/c.png"]
+
+
+def test_evaluate_names_each_truth_that_has_no_result(cli):
+    make_frames(["out/a/depth.png", "set/a/gt.png", "set/b/gt.png", "set/a/depth.png"], ["set/b/color.png"])
+    result = cli("evaluate", "out", "set", "--json", "--quiet")
+    assert result.stderr == "set/b/gt.png: it has no result, and is not scored\n"
+    assert json.loads(result.stdout)["without_result"] == ["set/b/gt.png"]
 
 
 def test_bad_frames_are_reported_and_the_rest_go_on(cli):
@@ -108,6 +151,36 @@ def test_a_second_run_does_only_what_is_missing(cli):
     Path("views/b.png").unlink()
     assert [frames_done(), frames_done("--overwrite")] == [1, 3]
     assert files_in("d/out") == ["a.tif", "b.tif", "c.tif"]
+
+
+def test_outputs_made_with_other_options_do_not_pass_as_done(cli, refusal):
+    make_frames(["work/d/a.png", "work/d/b.png", "work/e/a.png"])
+    Path("m.safetensors").write_bytes(mendfield.load_model("gated").to_bytes())
+    run = "depth", "work/d", "-o", "work/out", "--model", "m.safetensors"
+    cli(*run, "--noise", 5)
+    assert "a.png: it was made with --noise 5, not --noise 9; give --overwrite" in refusal(*run, "--noise", 9)
+    assert "without --kind disparity;" in refusal(*run, "--noise", 5, "--kind", "disparity")
+    assert "with DEPTH ../d, not DEPTH ../e;" in refusal("depth", "work/e", *run[2:], "--noise", 5)
+
+    # A redo that covered only some frames leaves the others stale.
+    cli(*run, "--overwrite", "--shard", "0/2")
+    assert "b.png: it was made with --noise 5;" in refusal(*run)
+    cli(*run, "--overwrite")
+
+    Path("work").rename("moved")
+    same = "depth", Path("moved/d").resolve(), "-o", "moved/out/", *run[4:], "--kind", "depth", "--jobs", 1
+    assert json.loads(cli(*same, "--json").stdout)["skipped"] == 2
+    Path("m.safetensors").write_bytes(mendfield.load_model("joint").to_bytes())
+    assert "with --model (a file with checksum" in refusal(*same)
+
+
+def test_two_runs_into_one_folder_both_finish(cli):
+    make_sequence(12)
+    with subprocess.Popen(["mendfield", "depth", "in", "-o", "out", "--quiet"]) as first:
+        wait_for(lambda: any(Path("out").rglob("*.png*")))
+        cli("depth", "in", "-o", "out")
+    assert first.returncode == 0
+    assert_whole_and_alike("out", 12)
 
 
 @pytest.mark.parametrize("first", [0, 1])
