@@ -8,6 +8,7 @@
 #include <cstddef>
 
 #include "compute/buffer.h"
+#include "compute/offset.h"
 #include "mendfield/image.h"
 
 namespace mendfield::linear {
@@ -16,16 +17,7 @@ namespace mendfield::linear {
 inline constexpr int kChunk = kMaxLanes;
 inline constexpr int kParts = 4;
 
-struct Offset {
-  int y = 0;
-  int x = 0;
-
-  friend constexpr Offset operator+(Offset a, Offset b) { return {a.y + b.y, a.x + b.x}; }
-  friend constexpr Offset operator-(Offset a, Offset b) { return {a.y - b.y, a.x - b.x}; }
-  friend constexpr Offset operator*(int factor, Offset a) { return {factor * a.y, factor * a.x}; }
-  constexpr Offset operator-() const { return {-y, -x}; }
-  constexpr bool operator==(const Offset&) const = default;
-};
+using compute::Offset;
 
 constexpr Offset corner_of(int part) { return {part / 2, part % 2}; }
 constexpr int part_of(Offset pixel) { return (pixel.y & 1) * 2 + (pixel.x & 1); }

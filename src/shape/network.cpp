@@ -43,8 +43,8 @@ Network::Network(int classes) : class_count(classes) {
     layer.output_offsets = window_offsets(layer.output, 0, layer.kind == up ? 2 : 1);
     const int inputs = static_cast<int>(layer.input_offsets.size());
     const int outputs = static_cast<int>(layer.output_offsets.size());
-    layer.weights = MatrixLayout::packed(inputs, outputs);
-    layer.transposed_weights = MatrixLayout::packed(outputs, inputs);
+    layer.weights = nn::MatrixLayout::packed(inputs, outputs);
+    layer.transposed_weights = nn::MatrixLayout::packed(outputs, inputs);
     layer.first_weight = std::exchange(weight_count, weight_count + layer.weight_count());
   }
   weights.resize(weight_count);

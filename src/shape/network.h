@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "compute/aligned.h"
+#include "nn/product.h"
 #include "shape/hole.h"
-#include "shape/multiply.h"
 
 namespace mendfield::shape {
 
@@ -44,8 +44,8 @@ struct Layer {
   /// The product is (cells x inputs) (inputs x outputs). These say where a cell's inputs and outputs lie.
   std::vector<int> input_offsets{};
   std::vector<int> output_offsets{};
-  MatrixLayout weights{};
-  MatrixLayout transposed_weights{};
+  nn::MatrixLayout weights{};
+  nn::MatrixLayout transposed_weights{};
   std::size_t first_weight = 0;
 
   /// A bias per channel follows the matrix.

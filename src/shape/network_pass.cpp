@@ -120,8 +120,8 @@ void NetworkPass::run_layer(std::size_t k) {
       std::copy_n(biases, layer.channels, values + cell);
     if (layer.skip >= 0) add_floats(values + at, &activations_[layer.skip].values[at], count);
   });
-  add_product({activations_[k].values.data(), cells_[k].inputs, layer.input_offsets},
-              layer.weights.read(weights), {values, cells_[k].outputs, layer.output_offsets});
+  nn::add_product({activations_[k].values.data(), cells_[k].inputs, layer.input_offsets},
+                  layer.weights.read(weights), {values, cells_[k].outputs, layer.output_offsets});
   if (k + 1 == cells_.size()) return;
   output.for_each_run([&](int at, int count) {
     for (float& value : std::span(values + at, count)) value = std::max(value, kLeak * value);
@@ -180,12 +180,12 @@ void NetworkPass::run_layer_backwards(std::size_t k, std::span<const float> tran
       add_floats(by_weight + layer.matrix_size(), slopes + cell, layer.channels);
     }
   });
-  const MatrixRef<const float> slopes{output.slopes.data(), cells_[k].outputs, layer.output_offsets};
-  add_product({activations_[k].values.data(), layer.input_offsets, cells_[k].inputs}, slopes,
-              layer.weights.write(by_weight));
+  const nn::MatrixRef<const float> slopes{output.slopes.data(), cells_[k].outputs, layer.output_offsets};
+  nn::add_product({activations_[k].values.data(), layer.input_offsets, cells_[k].inputs}, slopes,
+                  layer.weights.write(by_weight));
   if (k == 0) return;
-  add_product(slopes, layer.transposed_weights.read(&transposed[layer.first_weight]),
-              {activations_[k].slopes.data(), cells_[k].inputs, layer.input_offsets});
+  nn::add_product(slopes, layer.transposed_weights.read(&transposed[layer.first_weight]),
+                  {activations_[k].slopes.data(), cells_[k].inputs, layer.input_offsets});
 }
 
 }  // namespace mendfield::shape

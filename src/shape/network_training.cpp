@@ -35,8 +35,8 @@ void orthogonalise(AlignedVector<float>& matrix, int columns) {
   constexpr float kA = 3.4445F;
   constexpr float kB = -4.7750F;
   constexpr float kC = 2.0315F;
-  const auto tall = MatrixLayout::packed(static_cast<int>(matrix.size()) / columns, columns);
-  const auto square = MatrixLayout::packed(columns, columns);
+  const auto tall = nn::MatrixLayout::packed(static_cast<int>(matrix.size()) / columns, columns);
+  const auto square = nn::MatrixLayout::packed(columns, columns);
   const double norm = std::sqrt(std::inner_product(matrix.begin(), matrix.end(), matrix.begin(), 1e-30));
   for (float& value : matrix) value *= static_cast<float>(1 / norm);
   AlignedVector<float> gram;
@@ -45,13 +45,13 @@ void orthogonalise(AlignedVector<float>& matrix, int columns) {
   for (int step = 0; step < 5; ++step) {
     const auto x = tall.read(matrix.data());
     gram.assign(square.rows.size() * columns, 0);
-    add_product(x.transposed(), x, square.write(gram.data()));
+    nn::add_product(x.transposed(), x, square.write(gram.data()));
     factor.assign(gram.size(), 0);
-    add_product(square.read(gram.data()), square.read(gram.data()), square.write(factor.data()));
+    nn::add_product(square.read(gram.data()), square.read(gram.data()), square.write(factor.data()));
     for (std::size_t i = 0; i < factor.size(); ++i) factor[i] = kB * gram[i] + kC * factor[i];
     for (int i = 0; i < columns; ++i) factor[i * columns + i] += kA;
     next.assign(matrix.size(), 0);
-    add_product(x, square.read(factor.data()), tall.write(next.data()));
+    nn::add_product(x, square.read(factor.data()), tall.write(next.data()));
     matrix.swap(next);
   }
 }

@@ -1,7 +1,7 @@
 #include "shape/network.h"
 
+#include "nn/product.h"
 #include "shape/blend.h"
-#include "shape/multiply.h"
 #include "shape/network_pass.h"
 #include "support/expect.h"
 #include "support/gaussian_reference.h"
@@ -16,13 +16,13 @@ TEST(AddProduct, MatchesThePlainProduct) {
   const auto expected = test::product(test::rows_of(a), test::rows_of(b));
   Image<float> flipped(7, 19);
   for (int i = 0; i < 7 * 19; ++i) flipped(i % 7, i / 7) = a.elements()[i];
-  const auto tall = MatrixLayout::packed(19, 7);
-  const auto wide = MatrixLayout::packed(7, 19);
+  const auto tall = nn::MatrixLayout::packed(19, 7);
+  const auto wide = nn::MatrixLayout::packed(7, 19);
   for (const auto& left : {tall.read(a.row(0)), wide.read(flipped.row(0)).transposed()}) {
     test::for_each_simd_target([&] {
       Image<float> sums(1, 19, kColumns);
-      add_product(left, MatrixLayout::packed(7, kColumns).read(b.row(0)),
-                  MatrixLayout::packed(19, kColumns).write(sums.row(0)));
+      nn::add_product(left, nn::MatrixLayout::packed(7, kColumns).read(b.row(0)),
+                      nn::MatrixLayout::packed(19, kColumns).write(sums.row(0)));
       EXPECT_LT(test::largest_gap(test::rows_of(sums), expected), 1e-5);
     });
   }
