@@ -4,8 +4,9 @@
 
 #include <stdexcept>
 
+#include "io/calibration/calibration.h"
+#include "io/cloud.h"
 #include "io/codecs.h"
-#include "mendfield/cloud.h"
 
 namespace mendfield::fuzz {
 
@@ -33,8 +34,15 @@ inline void npy(const Bytes& bytes) {
 }
 
 inline void intrinsics(const Bytes& bytes) {
-  parse_intrinsics({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  const io::Calibration calibration({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, "");
+  try {
+    std::ignore = calibration.pose();
+  } catch (const InvalidInput&) {  // Most files have none.
+  }
+  std::ignore = calibration.camera(io::SensorRole::color);
 }
+
+inline void ply(const Bytes& bytes) { io::decode_ply(bytes); }
 
 inline void model(const Bytes& bytes) {
   const Bytes saved = Model::from_bytes(bytes).to_bytes();

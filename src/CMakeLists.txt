@@ -19,7 +19,8 @@ if(MENDFIELD_IO)
   mendfield_library(mendfield_io io)
   mendfield_add_sources(mendfield_io io dataset preview)
   target_link_libraries(mendfield_io PUBLIC mendfield
-    PRIVATE JPEG::JPEG OpenEXR::OpenEXR PkgConfig::exif PNG::PNG TIFF::TIFF ${UTF8PROC_LIBRARY})
+    PRIVATE JPEG::JPEG OpenEXR::OpenEXR PkgConfig::exif PNG::PNG TIFF::TIFF ${UTF8PROC_LIBRARY}
+            PkgConfig::xml PkgConfig::yaml)
 endif()
 if(MENDFIELD_CLI)
   add_subdirectory(cli)

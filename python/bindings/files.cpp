@@ -1,10 +1,9 @@
-// Image files, point clouds, data sets and scores.
+// Image files, data sets and scores.
 #include <nanobind/stl/array.h>
 
 #include "bindings/support.h"
 #include "dataset/dataset.h"
 #include "io/pixels.h"
-#include "mendfield/cloud.h"
 #include "mendfield/evaluate.h"
 #include "mendfield/io.h"
 
@@ -85,34 +84,6 @@ void bind_images(nb::module_& module) {
              released);
 }
 
-void bind_clouds(nb::module_& module) {
-  using Fields = std::tuple<double, double, double, double, int, int>;
-  module.def("read_intrinsics", [](const Path& path) {
-    const auto [fx, fy, cx, cy, width, height] = read_intrinsics(path);
-    return Fields(fx, fy, cx, cy, width, height);
-  });
-  module.def("parse_intrinsics", [](const std::string& text) {
-    const auto [fx, fy, cx, cy, width, height] = parse_intrinsics(text);
-    return Fields(fx, fy, cx, cy, width, height);
-  });
-  nb::class_<CloudOptions>(module, "CloudOptions")
-      .def(nb::init<>())
-      .def_rw("color", &CloudOptions::color, keeps_view())
-      .def_rw("stddev", &CloudOptions::stddev, keeps_view())
-      .def_rw("source", &CloudOptions::source, keeps_view())
-      .def_rw("max_stddev", &CloudOptions::max_stddev, or_none())
-      .def_rw("scale", &CloudOptions::scale)
-      .def_rw("kind", &CloudOptions::kind)
-      .def_rw("baseline", &CloudOptions::baseline, or_none());
-  module.def(
-      "write_cloud",
-      [](const Path& path, const ImageView& depth, const Fields& camera, const CloudOptions& options) {
-        const auto [fx, fy, cx, cy, width, height] = camera;
-        return write_cloud(path, depth, {fx, fy, cx, cy, width, height}, options).points;
-      },
-      nb::call_guard<nb::gil_scoped_release>());
-}
-
 template <Evaluation (*evaluate)(const ImageView&, const ImageView&, const EvaluationOptions&)>
 auto evaluate_to_python(const ImageView& result, const ImageView& truth, const EvaluationOptions& options) {
   Evaluation evaluation = without_gil([&] { return evaluate(result, truth, options); });
@@ -136,7 +107,6 @@ void bind_evaluation(nb::module_& module) {
 
 void bind_files(nb::module_& module) {
   bind_images(module);
-  bind_clouds(module);
   bind_evaluation(module);
 }
 

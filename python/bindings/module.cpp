@@ -9,6 +9,7 @@ void bind_crf(nanobind::module_& module);
 void bind_shape(nanobind::module_& module);
 void bind_labels(nanobind::module_& module);
 void bind_files(nanobind::module_& module);
+void bind_camera(nanobind::module_& module);
 
 }  // namespace mendfield::python
 
@@ -20,4 +21,5 @@ NB_MODULE(_core, module) {
   bind_shape(module);
   bind_labels(module);
   bind_files(module);
+  bind_camera(module);
 }

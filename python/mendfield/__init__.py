@@ -10,7 +10,8 @@ Every solving call releases the GIL, stops on Ctrl-C, and takes these options:
 """
 
 from . import _core
-from ._cloud import Intrinsics, read_intrinsics, write_cloud
+from ._camera import Intrinsics, project_points, read_intrinsics, read_pose, register_depth
+from ._cloud import Mesh, mesh_of, normals_of, points_of, read_points, write_cloud, write_mesh
 from ._core import Cancelled
 from ._crf import CrfGradient, CrfResult, DenseCrf, FilterResult, FreeEnergy, gaussian_filter
 from ._depth import DepthCompleter, DepthResult, RestoreResult, complete_depth, restore_image
@@ -81,6 +82,15 @@ __all__ = [
     "train_labels",
     "train_shapes",
     "write_cloud",
+    "Mesh",
+    "mesh_of",
+    "normals_of",
+    "points_of",
+    "read_points",
+    "write_mesh",
+    "project_points",
+    "read_pose",
+    "register_depth",
     "write_depth",
     "write_image",
 ]

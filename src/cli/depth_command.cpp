@@ -1,8 +1,10 @@
 #include "cli/batch.h"
+#include "cli/camera_flags.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/geometry_flags.h"
 #include "cli/shared_flags.h"
-#include "io/cloud.h"
+#include "depth/depth_map.h"
 #include "io/formats.h"
 #include "io/pixels.h"
 #include "preview/previews.h"
@@ -18,30 +20,16 @@ struct DepthArguments {
   Output output;
   Output uncertainty;
   Output preview{".png"};
-  Output cloud{".ply"};
+  Output registered;
   DepthOptions options;
   DepthStorage storage;
   ReadOptions depth_file;
   ReadOptions photo_file;
-  CloudOptions cloud_options;
   PhotoFrame photo_frame = PhotoFrame::automatic;
-  std::string intrinsics_source;
-  Intrinsics intrinsics;
+  CameraFlags cameras;
+  GeometryFlags geometry;
   BatchFlags batch;
 };
-
-/// A file or, if there is none of that name, the numbers themselves. A size from the flag wins.
-void load_intrinsics(DepthArguments& arguments) {
-  const std::string& source = arguments.intrinsics_source;
-  const bool numbers = !std::filesystem::exists(source) && source.find_first_of(", ") != std::string::npos &&
-                       source.find('/') == std::string::npos;
-  const Intrinsics stated = std::exchange(
-      arguments.intrinsics,
-      numbers ? naming_file(source, [&] { return parse_intrinsics(source); }) : read_intrinsics(source));
-  if (stated.width == 0 && stated.height == 0) return;
-  arguments.intrinsics.width = stated.width;
-  arguments.intrinsics.height = stated.height;
-}
 
 /// Fills frames one after another, and keeps the solver's memory for as long as the region stays the same.
 class DepthJob {
@@ -49,40 +37,80 @@ class DepthJob {
   explicit DepthJob(const DepthArguments& arguments) : arguments_(arguments) {}
 
   Summary operator()(Frame& frame, const RunOptions& run) {
-    const Array depth = read_depth(frame[arguments_.depth], arguments_.depth_file);
+    const auto [stored, depth, photo, confidence] = read_measurements(frame, run);
     DepthStorage storage = arguments_.storage;
-    storage.source = depth;
+    storage.source = stored;
     storage.invalid = arguments_.options.invalid;
-    io::depth_type_for(frame[arguments_.output], depth.type(), storage);
-    const MatchedPhoto photo =
-        frame.has(arguments_.color)
-            ? read_photo_for(frame[arguments_.color], storage.source.height, storage.source.width,
-                             arguments_.photo_frame, arguments_.photo_file)
-            : MatchedPhoto{};
-    const Array confidence =
-        frame.has(arguments_.confidence) ? read_depth(frame[arguments_.confidence]) : Array{};
+    io::depth_type_for(frame[arguments_.output], stored.type(), storage);
+    const ImageView given = depth.empty() ? stored.view() : depth.view();
 
-    const DepthResult& result = completer_for(frame, run).complete(depth, photo.pixels, confidence);
+    const DepthResult& result = completer_for(frame, run).complete(given, photo.pixels, confidence);
     Summary summary = result.summary;
     if (!photo.assumption.empty()) summary.assumptions.push_back(photo.assumption);
     frame.set(arguments_.output, io::encode_depth(frame[arguments_.output], result.depth, storage));
-    if (frame.has(arguments_.uncertainty)) set_uncertainty(frame, result.stddev, depth.type());
-    if (frame.has(arguments_.cloud)) set_cloud(frame, depth, photo.pixels, result, summary);
+    if (frame.has(arguments_.uncertainty)) set_uncertainty(frame, result.stddev, stored.type());
+    if (frame.has(arguments_.registered))
+      frame.set(arguments_.registered, io::encode_depth(frame[arguments_.registered], depth, storage));
+    if (arguments_.geometry.wanted()) {
+      const Intrinsics camera =
+          arguments_.cameras.color_camera(frame, result.depth.height(), result.depth.width());
+      arguments_.geometry.write(
+          frame, result.depth, camera,
+          {.color = photo.pixels, .stddev = result.stddev, .source = given, .kind = arguments_.options.kind},
+          summary);
+    }
     if (frame.has(arguments_.preview)) {
       DepthOptions options = arguments_.options;
       options.confidence = confidence;
-      const io::Picture preview = preview::preview_depth(depth, photo.pixels, options, result);
+      const io::Picture preview = preview::preview_depth(given, photo.pixels, options, result);
       frame.set(arguments_.preview, io::encode_image(frame[arguments_.preview], preview));
     }
     return summary;
   }
 
  private:
+  struct Measurements {
+    Array stored;
+    Image<float> registered{};  ///< Empty if `stored` is in the photo's view already.
+    MatchedPhoto photo{};
+    Array confidence{};
+  };
+
   struct Solver {
     std::filesystem::path region_path;
     Image<std::uint8_t> region;
     DepthCompleter completer;
   };
+
+  [[nodiscard]] Measurements read_measurements(const Frame& frame, const RunOptions& run) const {
+    const CameraFlags& cameras = arguments_.cameras;
+    const auto& path = frame[arguments_.depth];
+    const bool is_scan = cameras.is_scan(path);
+    Measurements in{is_scan ? Array(read_points(path)) : read_depth(path, arguments_.depth_file)};
+    if (frame.has(arguments_.confidence)) in.confidence = read_depth(frame[arguments_.confidence]);
+    if (frame.has(arguments_.color)) {
+      const auto [height, width] = cameras.registers() ? cameras.photo_size(frame) : std::pair(in.stored.view().height, in.stored.view().width);
+      in.photo = read_photo_for(frame[arguments_.color], height, width, arguments_.photo_frame, arguments_.photo_file);
+    }
+    if (!cameras.registers()) return in;
+    in.registered = is_scan ? cameras.project(frame, in.stored, in.photo.pixels, run)
+                            : cameras.register_map(frame, known_depths(in), in.photo.pixels, run);
+    if (is_scan) in.stored = Array(in.registered);
+    in.confidence = {};
+    return in;
+  }
+
+  /// The map before it is registered, with NaN where `--invalid` or a confidence of 0 says unknown.
+  [[nodiscard]] Image<float> known_depths(const Measurements& in) const {
+    depth::DepthMap map;
+    map.read("depth", in.stored, arguments_.options.invalid);
+    if (in.confidence.empty()) return std::move(map.values);
+    require_plane_like("confidence", in.confidence, "depth", map.values.height(), map.values.width());
+    std::ranges::transform(map.values.elements(), read_channel<float>(in.confidence).elements(),
+                           map.values.elements().begin(),
+                           [](float value, float confidence) { return confidence > 0 ? value : NAN; });
+    return std::move(map.values);
+  }
 
   DepthCompleter& completer_for(const Frame& frame, const RunOptions& run) {
     const auto& path = frame[arguments_.region];
@@ -111,20 +139,6 @@ class DepthJob {
     frame.set(arguments_.uncertainty, io::encode_depth(path, capped, storage));
   }
 
-  void set_cloud(Frame& frame, const ImageView& depth, const ImageView& color, const DepthResult& result,
-                 Summary& summary) const {
-    CloudOptions options = arguments_.cloud_options;
-    options.color = color;
-    options.stddev = result.stddev;
-    options.source = depth;
-    options.kind = arguments_.options.kind;
-    auto [bytes, cloud] = io::encode_cloud(result.depth, arguments_.intrinsics, options);
-    frame.set(arguments_.cloud, std::move(bytes));
-    summary.figures.push_back({"cloud_points", static_cast<double>(cloud.points)});
-    summary.assumptions.push_back(fmt::format("The intrinsics refer to an image of {}x{} pixels.",
-                                              cloud.intrinsics.width, cloud.intrinsics.height));
-  }
-
   const DepthArguments& arguments_;
   std::shared_ptr<Solver>
       solver_;  // Shared only because std::function copies; copies are made while it is null.
@@ -141,14 +155,23 @@ void find_photos(DepthArguments& arguments) {
 }
 
 void run_depth(DepthArguments& arguments) {
-  if (!arguments.cloud.path.empty()) load_intrinsics(arguments);
+  CameraFlags& cameras = arguments.cameras;
+  GeometryFlags& geometry = arguments.geometry;
+  cameras.check(geometry.wanted());
+  geometry.check();
+  if (cameras.registers() && arguments.options.kind != DepthKind::depth)
+    throw UsageError("only depth can be registered, and --kind is disparity");
+  if (!cameras.registers() && !arguments.registered.path.empty())
+    throw UsageError("--registered requires --calibration or --pose");
   find_photos(arguments);
   arguments.depth_file.invalid = arguments.options.invalid;
   arguments.options.uncertainty =
-      !arguments.uncertainty.path.empty() || !arguments.preview.path.empty() || !arguments.cloud.path.empty();
-  arguments.batch.run({{&arguments.depth, &arguments.color, &arguments.confidence, &arguments.region},
-                       {&arguments.output, &arguments.uncertainty, &arguments.preview, &arguments.cloud}},
-                      DepthJob(arguments));
+      !arguments.uncertainty.path.empty() || !arguments.preview.path.empty() || geometry.wanted();
+  arguments.batch.run(
+      {{&arguments.depth, &arguments.color, &arguments.confidence, &arguments.region, &cameras.calibration},
+       {&arguments.output, &arguments.uncertainty, &arguments.preview, &arguments.registered, &geometry.cloud,
+        &geometry.mesh}},
+      DepthJob(arguments));
 }
 
 void add_measurement_flags(Command& command, DepthArguments& arguments) {
@@ -186,20 +209,7 @@ void add_output_flags(Command& command, DepthArguments& arguments) {
   command.option("--scale", arguments.storage.scale,
                  "Multiply the values; floats need it to become whole numbers");
   command.choice("--type", arguments.storage.type, types, "By default the input's, if the format has it");
-
-  CloudOptions& options = arguments.cloud_options;
-  command.section("Point cloud");
-  Option cloud =
-      command.option("--cloud", arguments.cloud.path, "Write points with colour and uncertainty as PLY");
-  cloud.needs(
-      command.option("--intrinsics", arguments.intrinsics_source, "A file, or fx,fy,cx,cy").needs(cloud));
-  add_size_flag(command, "--intrinsics-size", arguments.intrinsics.height, arguments.intrinsics.width,
-                "The image that they refer to; by default the depth map or the photo")
-      .needs(cloud);
-  command.option("--max-stddev", options.max_stddev, "Drop more doubtful points; in the input's unit")
-      .needs(cloud);
-  command.option("--cloud-scale", options.scale, "Multiply lengths; 0.001 turns mm into m").needs(cloud);
-  command.option("--baseline", options.baseline, "For disparity: z = fx baseline / disparity").needs(cloud);
+  command.option("--registered", arguments.registered.path, "Write the registered map before it is filled");
 }
 
 }  // namespace
@@ -207,13 +217,15 @@ void add_output_flags(Command& command, DepthArguments& arguments) {
 void add_depth_command(Command& program) {
   const auto arguments = std::make_shared<DepthArguments>();
   Command command = program.add_command("depth", "Fill, upsample or denoise depth maps");
-  command.option("DEPTH", arguments->depth.path, "A depth map, or a folder of them").required();
-  command.option("--color", arguments->color.path,
-                 "The registered photo; if larger, the result has its size");
+  command.option("DEPTH", arguments->depth.path, "A depth map or a LiDAR scan, or a folder of them")
+      .required();
+  command.option("--color", arguments->color.path, "The photo; if larger, the result has its size");
   command.option("-o,--output", arguments->output.path, "The result; its extension picks the format")
       .required();
   add_measurement_flags(command, *arguments);
   add_output_flags(command, *arguments);
+  arguments->cameras.add_to(command);
+  arguments->geometry.add_to(command);
   arguments->batch.add_to(command);
   command.action([arguments] { run_depth(*arguments); });
 }

@@ -55,7 +55,8 @@ TEST(FuzzCorpus, IsAcceptedOrRefusedAsEachNameSays) {
                                                                  {"model", fuzz::model},
                                                                  {"netpbm", fuzz::netpbm},
                                                                  {"npy", fuzz::npy},
-                                                                 {"pfm", fuzz::pfm}};
+                                                                 {"pfm", fuzz::pfm},
+                                                                 {"ply", fuzz::ply}};
   for (const auto& [name, parser] : parsers) {
     for (const fs::path& path : fs::directory_iterator(fs::path(FUZZ_CORPUS) / name)) {
       EXPECT_EQ(fuzz::accepts(parser, read_file(path, 1 << 20)),
