@@ -79,9 +79,10 @@ Lens::Ray Lens::without_radial(Ray distorted) const {
 }
 
 void Lens::project(std::span<float> x, std::span<float> y) const {
+  const std::size_t count = x.size();
   const auto transform = [&](auto distort) {
     MENDFIELD_INDEPENDENT
-    for (std::size_t i = 0; i < x.size(); ++i) {
+    for (std::size_t i = 0; i < count; ++i) {
       const Ray ray = distort(Ray{x[i], y[i]}, x[i] * x[i] + y[i] * y[i]);
       x[i] = fx_ * ray.x + cx_;
       y[i] = fy_ * ray.y + cy_;
@@ -104,15 +105,16 @@ void Lens::project(std::span<float> x, std::span<float> y) const {
 }
 
 void Lens::unproject(std::span<float> x, std::span<float> y) const {
+  const std::size_t count = x.size();
   MENDFIELD_INDEPENDENT
-  for (std::size_t i = 0; i < x.size(); ++i) {
+  for (std::size_t i = 0; i < count; ++i) {
     x[i] = (x[i] - cx_) / fx_;
     y[i] = (y[i] - cy_) / fy_;
   }
   if (!distorts_) return;
   // The tangential terms are small, so each round gains about two digits.
   const int rounds = model_ == DistortionModel::fisheye || (k_[2] == 0 && k_[3] == 0) ? 0 : 3;
-  for (std::size_t i = 0; i < x.size(); ++i) {
+  for (std::size_t i = 0; i < count; ++i) {
     Ray radial{x[i], y[i]};
     Ray ray = without_radial(radial);
     for (int round = 0; round < rounds; ++round) {
@@ -126,11 +128,12 @@ void Lens::unproject(std::span<float> x, std::span<float> y) const {
 }
 
 void Reprojection::operator()(std::span<float> x, std::span<float> y, std::span<float> depth) const {
+  const std::size_t count = x.size();
   std::array<std::array<float, 4>, 3> m{};
   for (int i = 0; i < 3; ++i) std::ranges::copy(pose_[i], m[i].begin());
   from_.unproject(x, y);
   MENDFIELD_INDEPENDENT
-  for (std::size_t i = 0; i < x.size(); ++i) {
+  for (std::size_t i = 0; i < count; ++i) {
     const auto along = [&](int axis) {
       return depth[i] * (m[axis][0] * x[i] + m[axis][1] * y[i] + m[axis][2]) + m[axis][3];
     };

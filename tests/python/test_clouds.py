@@ -88,3 +88,65 @@ def test_intrinsics_of_another_size_must_state_it(tmp_path):
     with pytest.raises(ValueError, match="another aspect ratio"):
         mendfield.write_cloud(tmp_path / "a.ply", depth, camera._replace(width=640, height=360))
     assert mendfield.write_cloud(tmp_path / "a.ply", depth, camera._replace(width=640, height=480)) == 48 * 64
+
+
+def test_a_stereo_calibration_gives_the_baseline_and_doffs(cli):
+    camera = "[20 0 7.5; 0 20 5.5; 0 0 1]"
+    with open("calib.txt", "w") as file:
+        file.write(f"cam0={camera}\ncam1={camera}\ndoffs=6\nbaseline=200\nwidth=16\nheight=12\n")
+    np.save("disp.npy", np.full((12, 16), 2.0))
+    cli(
+        "depth",
+        "disp.npy",
+        "--kind",
+        "disparity",
+        "-o",
+        "a.npy",
+        "--cloud",
+        "a.ply",
+        "--intrinsics",
+        "calib.txt",
+    )
+    assert_allclose(np.array(open3d.io.read_point_cloud("a.ply").points)[:, 2], 20 * 0.2 / (2 + 6))
+    halved = mendfield.points_of(np.ones((6, 8)), "calib.txt", kind="disparity", baseline=200)
+    assert_allclose(halved[..., 2], 20 * 200 / (2 + 6))
+
+
+def test_a_camera_that_counts_from_the_corner_has_the_same_rays():
+    corner = mendfield.Intrinsics(20, 20, 8, 6, 16, 12, first_pixel=0.5)
+    for depth in np.ones((12, 16)), np.ones((24, 32)):
+        assert_allclose(
+            mendfield.points_of(depth, corner), mendfield.points_of(depth, (20, 20, 7.5, 5.5, 16, 12))
+        )
+
+
+def test_normals_face_the_camera_and_do_not_look_across_edges():
+    _, depth, _, (focal, _, cx, cy) = scene.render(240, 320)
+    rows, columns = np.indices(depth.shape)
+    rays = np.dstack([(columns - cx) / focal, (rows - cy) / focal, np.ones(depth.shape)])
+    away = scene.trace(rays, np.zeros(3))[2]
+    normals = mendfield.normals_of(depth, (focal, focal, cx, cy))
+    assert (np.isnan(normals).all(-1) == (depth == 0)).all()
+    cosines = -(normals * away).sum(-1)[depth > 0] / np.linalg.norm(away[depth > 0], axis=-1)
+    assert np.percentile(np.degrees(np.arccos(cosines.clip(-1, 1))), [50, 97]) == pytest.approx([0, 0], abs=3)
+
+
+def test_the_mesh_is_cut_at_steps_and_not_on_slopes(tmp_path):
+    floor = 1000 / np.linspace(0.3, 1, 12)[:, None] * np.ones(16)  # Its rows lie up to 21% apart.
+    assert len(mendfield.mesh_of(floor, (20, 20, 7.5, 5.5)).triangles) == 2 * 11 * 15
+
+    depth = np.full((12, 16), 1000.0)
+    depth[:, 8:] = 1100
+    depth[3, 3] = 0
+    vertices, triangles = mendfield.mesh_of(depth, (20, 20, 7.5, 5.5))
+    assert (len(vertices), len(triangles)) == (12 * 16 - 1, 2 * 11 * 14 - 4)
+    assert np.ptp(vertices[triangles][..., 2], axis=1).max() == 0
+    assert len(mendfield.mesh_of(depth, (20, 20, 7.5, 5.5), max_step=0.2).triangles) == 2 * 11 * 15 - 4
+
+    mendfield.write_mesh(tmp_path / "a.ply", depth, (20, 20, 7.5, 5.5), color=depth / 1100, normals=True)
+    mesh = open3d.io.read_triangle_mesh(str(tmp_path / "a.ply"))
+    assert_allclose(mesh.vertices, vertices)
+    assert_allclose(mesh.triangles, triangles)
+    assert mesh.has_vertex_colors()
+    for normals in np.array(mesh.vertex_normals), np.array(mesh.compute_triangle_normals().triangle_normals):
+        assert_allclose(normals[:, 2], -1)

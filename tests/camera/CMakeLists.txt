@@ -1,0 +1,1 @@
+mendfield_test(camera camera_test.cpp)

@@ -1,0 +1,159 @@
+"""The examples for a RealSense, on librealsense's software device, and for ROS recordings."""
+
+import threading
+from contextlib import contextmanager
+
+import fill_bag
+import numpy as np
+import open3d
+import pyrealsense2 as rs
+import pytest
+import realsense
+import scene
+from rosbags import rosbag1, rosbag2
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_typestore
+
+import mendfield
+
+HEIGHT, WIDTH = 96, 128
+# The depth camera takes frame 0 of the scene, and the colour camera takes frame 3, a little to its right.
+DEPTH_VIEW, COLOR_VIEW = scene.render(HEIGHT, WIDTH, 0), scene.render(HEIGHT, WIDTH, 3)
+TRANSLATION = [-0.3 * np.sin(0.3), 0, 0]
+
+
+def share_right(depth_in_mm):
+    return np.mean(np.abs(depth_in_mm / COLOR_VIEW.truth - 1) < 0.02)
+
+
+def software_stream(device, name, kind, pixel_format, pixels):
+    camera = rs.intrinsics()
+    camera.height, camera.width = HEIGHT, WIDTH
+    camera.fx, camera.fy, camera.ppx, camera.ppy = DEPTH_VIEW.intrinsics
+    stream = rs.video_stream()
+    stream.type, stream.fmt, stream.uid, stream.fps = kind, pixel_format, int(kind), 30
+    stream.height, stream.width, stream.bpp, stream.intrinsics = HEIGHT, WIDTH, pixels.strides[1], camera
+    sensor = device.add_sensor(name)
+    frame = rs.software_video_frame()
+    frame.profile = sensor.add_video_stream(stream, True).as_video_stream_profile()
+    frame.bpp, frame.stride, frame.depth_units = pixels.strides[1], pixels.strides[0], 0.0005
+    frame.domain = rs.timestamp_domain.hardware_clock
+    return sensor, frame, pixels
+
+
+@contextmanager
+def software_camera():
+    """A context with one device, which is played from a thread, and which looks for no other."""
+    context = rs.context({"dds": False, "device-mask": int(rs.product_line.sw_only) | 0xFF})
+    device = rs.software_device()
+    device.register_info(rs.camera_info.serial_number, "1")
+    depth = software_stream(device, "Depth", rs.stream.depth, rs.format.z16, 2 * DEPTH_VIEW.depth)
+    color = software_stream(device, "Color", rs.stream.color, rs.format.rgb8, COLOR_VIEW.color)
+    pose = rs.extrinsics()
+    pose.rotation, pose.translation = np.eye(3).ravel().tolist(), TRANSLATION
+    depth[1].profile.register_extrinsics_to(color[1].profile, pose)
+    device.create_matcher(rs.matchers.default)
+    device.add_to(context)
+    done = threading.Event()
+
+    def play():
+        number = 0
+        while not done.wait(0.03):
+            number += 1
+            for sensor, frame, pixels in depth, color:
+                frame.pixels, frame.frame_number, frame.timestamp = pixels, number, number * 1000 / 30
+                sensor.on_video_frame(frame)
+
+    player = threading.Thread(target=play)
+    player.start()
+    try:
+        yield context
+    finally:
+        done.set()
+        player.join()
+
+
+def test_the_realsense_loop_gives_the_colour_cameras_cloud_in_metres(tmp_path):
+    with software_camera() as context:
+        realsense.main(context, [str(tmp_path / "a.ply"), "--frames", "3"])
+    cloud = open3d.io.read_point_cloud(str(tmp_path / "a.ply"))
+    assert share_right(1000 * np.array(cloud.points)[:, 2].reshape(HEIGHT, WIDTH)) > 0.96
+    assert np.allclose(255 * np.array(cloud.colors), COLOR_VIEW.color.reshape(-1, 3))
+
+
+def record(path, ros2, encoding, depth):
+    """Three frames. Photos are recorded long after their stamps, and the last frame's photo is missing."""
+    store = get_typestore(Stores.ROS2_HUMBLE if ros2 else Stores.ROS1_NOETIC)
+
+    def make(name, **fields):
+        return store.types[name.replace("/", "/msg/")](**fields)
+
+    def header(milliseconds, frame_id):
+        stamp = make("builtin_interfaces/Time", sec=5, nanosec=milliseconds * 10**6)
+        return make("std_msgs/Header", stamp=stamp, frame_id=frame_id, **{} if ros2 else {"seq": 0})
+
+    def image(head, name, pixels):
+        rows = np.pad(pixels.reshape(HEIGHT, -1).view(np.uint8), ((0, 0), (0, 8)))
+        layout = {"height": HEIGHT, "width": WIDTH, "step": rows.shape[1], "is_bigendian": 0}
+        return make("sensor_msgs/Image", header=head, encoding=name, data=rows.ravel(), **layout)
+
+    def info(head):
+        fx, fy, cx, cy = DEPTH_VIEW.intrinsics
+        arrays = {"d": np.zeros(5), "k": np.array([fx, 0, cx, 0, fy, cy, 0, 0, 1]), "r": np.eye(3).ravel()}
+        arrays = {k if ros2 else k.upper(): v for k, v in (arrays | {"p": np.zeros(12)}).items()}
+        roi = make(
+            "sensor_msgs/RegionOfInterest", x_offset=0, y_offset=0, height=0, width=0, do_rectify=False
+        )
+        sizes = {"height": HEIGHT, "width": WIDTH, "binning_x": 0, "binning_y": 0, "roi": roi}
+        return make("sensor_msgs/CameraInfo", header=head, distortion_model="plumb_bob", **sizes, **arrays)
+
+    messages = [(0, "/note", make("std_msgs/String", data="kept"))]
+    for time in 0, 100, 200:
+        messages.append((time + 1, "/depth/camera_info", info(header(time, "depth"))))
+        messages.append((time + 2, "/depth/image_raw", image(header(time, "depth"), encoding, depth)))
+    for time in 5, 105:
+        photo = np.ascontiguousarray(COLOR_VIEW.color[..., ::-1])
+        messages.append((time + 90, "/color/camera_info", info(header(time, "color"))))
+        messages.append((time + 91, "/color/image_raw", image(header(time, "color"), "bgr8", photo)))
+    serialize = store.serialize_cdr if ros2 else store.serialize_ros1
+    with rosbag2.Writer(path, version=8) if ros2 else rosbag1.Writer(path) as writer:
+        kinds = {topic: message.__msgtype__ for _, topic, message in messages}
+        connections = {t: writer.add_connection(t, kind, typestore=store) for t, kind in kinds.items()}
+        for time, topic, message in sorted(messages, key=lambda entry: entry[0]):
+            writer.write(connections[topic], (6000 + time) * 10**6, serialize(message, kinds[topic]))
+
+
+def messages_in(path):
+    found = {}
+    with AnyReader([path]) as reader:
+        for connection, _, data in reader.messages():
+            found.setdefault(connection.topic, []).append(reader.deserialize(data, connection.msgtype))
+    return found
+
+
+@pytest.mark.parametrize("ros2", [False, True])
+@pytest.mark.parametrize(("encoding", "registers"), [("16UC1", True), ("32FC1", True), ("16UC1", False)])
+def test_a_recording_gains_the_filled_depth(tmp_path, capsys, ros2, encoding, registers):
+    given = (DEPTH_VIEW if registers else COLOR_VIEW).depth
+    depth = given if encoding == "16UC1" else np.where(given > 0, given / 1000, np.nan).astype(np.float32)
+    source, target = (tmp_path / (name if ros2 else f"{name}.bag") for name in ("in", "out"))
+    record(source, ros2, encoding, depth)
+    np.savetxt(tmp_path / "pose.txt", np.c_[np.eye(3), TRANSLATION])
+    words = [str(source), str(target), "--depth", "/depth/image_raw", "--color", "/color/image_raw"]
+    fill_bag.main(words + ["--pose", str(tmp_path / "pose.txt")] * registers)
+
+    assert "Filled 2 frames, and skipped 1" in capsys.readouterr().out
+    found = messages_in(target)
+    assert [found["/note"][0].data, len(found["/depth/image_raw"])] == ["kept", 3]
+    images, infos = found["/filled_depth/image_raw"], found["/filled_depth/camera_info"]
+    assert [image.header.stamp.nanosec for image in images] == [0, 10**8]
+    for image, info in zip(images, infos, strict=True):
+        assert (image.encoding, image.header.frame_id, info.header) == (encoding, "color", image.header)
+        assert fill_bag.camera_of(info) == mendfield.Intrinsics(*COLOR_VIEW.intrinsics, WIDTH, HEIGHT)
+        assert share_right(fill_bag.pixels_of(image) * (1 if encoding == "16UC1" else 1000)) > 0.96
+
+
+def test_a_wrong_topic_is_answered_with_the_right_ones(tmp_path):
+    record(tmp_path / "in.bag", False, "16UC1", DEPTH_VIEW.depth)
+    with pytest.raises(SystemExit, match="/color/image_raw, /depth/image_raw"):
+        fill_bag.main([str(tmp_path / "in.bag"), str(tmp_path / "out.bag"), "--depth", "/d", "--color", "/c"])
