@@ -7,7 +7,7 @@ It saves the last frame's cloud. Put your own code in the loop of `main`.
 
 import argparse
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 import mendfield
 
+FORMATS = rs.format.z16, rs.format.rgb8
 LENSES = {
     rs.distortion.none: "brown_conrady",
     rs.distortion.brown_conrady: "brown_conrady",
@@ -44,44 +45,50 @@ def pose_between(source: rs.video_frame, target: rs.video_frame) -> NDArray[np.f
     return np.c_[np.reshape(stated.rotation, (3, 3), order="F"), stated.translation]
 
 
-def filled_views(context: rs.context) -> Iterator[View]:
-    config = rs.config()
-    config.enable_stream(rs.stream.depth, rs.format.z16)
-    config.enable_stream(rs.stream.color, rs.format.rgb8)
-    pipeline = rs.pipeline(context)
-    pipeline.start(config)
-    completer = mendfield.DepthCompleter()
-    try:
+def framesets(device: rs.device) -> Iterator[rs.composite_frame]:
+    """Depth and colour, each in the device's default mode, matched by time."""
+    syncer = rs.syncer()
+    with ExitStack() as running:
+        for sensor in device.sensors:
+            profiles = [p for p in sensor.profiles if p.is_default() and p.format() in FORMATS]
+            if profiles:
+                sensor.open(profiles)
+                running.callback(sensor.close)
+                sensor.start(syncer)
+                running.callback(sensor.stop)
         while True:
-            frames = pipeline.wait_for_frames()
-            depth, color = frames.get_depth_frame(), frames.get_color_frame()
-            camera, metres = camera_of(color), depth.get_units()
-            measured = mendfield.register_depth(
-                np.asarray(depth.get_data()),
-                camera_of(depth),
-                camera,
-                pose_between(depth, color),
-                scale=metres,
-            )
-            if np.isnan(measured).all():  # The lens is covered, or everything is too near.
-                continue
-            photo = np.array(color.get_data())  # A copy, since the camera wants its buffer back.
-            yield View(photo, completer.complete(metres * measured, photo).depth, camera)
-    finally:
-        pipeline.stop()
+            frames = syncer.wait_for_frames()
+            if frames.get_depth_frame() and frames.get_color_frame():
+                yield frames
 
 
-def main(context: rs.context, words: list[str] | None = None) -> None:
+def filled_views(frames: Iterator[rs.composite_frame]) -> Iterator[View]:
+    completer = mendfield.DepthCompleter()
+    for frameset in frames:
+        depth, color = frameset.get_depth_frame(), frameset.get_color_frame()
+        cameras, metres = (camera_of(depth), camera_of(color)), depth.get_units()
+        pose = pose_between(depth, color)
+        measured = mendfield.register_depth(np.asarray(depth.get_data()), *cameras, pose, scale=metres)
+        if np.isnan(measured).all():  # The lens is covered, or everything is too near.
+            continue
+        photo = np.array(color.get_data())  # A copy, since the camera wants its buffer back.
+        yield View(photo, completer.complete(metres * measured, photo).depth, cameras[1])
+
+
+def main(device: rs.device, words: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cloud")
     parser.add_argument("--frames", type=int, default=90)
     arguments = parser.parse_args(words)
-    with closing(filled_views(context)) as views:
-        for view in islice(views, arguments.frames):
+    with closing(framesets(device)) as frames:
+        for view in islice(filled_views(frames), arguments.frames):
             points = mendfield.points_of(view.depth, view.camera)
             print(f"The nearest point is {np.nanmin(np.linalg.norm(points, axis=-1)):.2f} m away.")
     mendfield.write_cloud(arguments.cloud, view.depth, view.camera, color=view.color, normals=True)
 
 
 if __name__ == "__main__":
-    main(rs.context())
+    devices = rs.context().query_devices()
+    if len(devices) == 0:
+        raise SystemExit("No RealSense camera is connected.")
+    main(devices[0])

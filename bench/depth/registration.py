@@ -44,7 +44,9 @@ def main() -> None:
     for case, target in targets.items():
         ours = partial(mendfield.register_depth, depth, source, target, POSE)
         lens = np.array([target.distortion[:5]]) if any(target.distortion) else None
-        theirs = partial(cv2.registerDepth, matrix_of(source), matrix_of(target), lens, POSE, depth, (640, 480))
+        theirs = partial(
+            cv2.registerDepth, matrix_of(source), matrix_of(target), lens, POSE, depth, (640, 480)
+        )
         calls = {"OpenCV": theirs, "one thread": partial(ours, threads=1), "all threads": ours}
         inner = ndimage.binary_erosion(ndimage.binary_closing(theirs() > 0, iterations=2), iterations=2)
         for name, time_taken in milliseconds(calls).items():

@@ -61,10 +61,10 @@ class Intrinsics(_Pinhole):
         self.first_pixel, self.baseline, self.doffs = first_pixel, baseline, doffs
         return self
 
-    def _replace(self, **changes: Any) -> "Intrinsics":  # type: ignore[override]
+    def _replace(self, **changes: Any) -> "Intrinsics":
         return Intrinsics(**(self._asdict() | vars(self) | changes))
 
-    __replace__ = _replace  # type: ignore[assignment]
+    __replace__ = _replace
 
     def __repr__(self) -> str:
         stated = {name: value for name, value in vars(self).items() if value != getattr(Intrinsics, name)}
@@ -92,7 +92,8 @@ def _size_of(shape: Sequence[int] | None) -> tuple[int, int]:
 def _from_compiled(camera: _core.Intrinsics) -> Intrinsics:
     names = *Intrinsics._fields, "distortion", "first_pixel", "baseline", "doffs"
     fields: dict[str, Any] = {name: getattr(camera, name) for name in names}
-    return Intrinsics(**fields | {"distortion_model": camera.distortion_model.name})
+    fields["distortion_model"] = camera.distortion_model.name
+    return Intrinsics(**fields)
 
 
 def compiled_camera(
@@ -118,7 +119,7 @@ def compiled_pose(pose: PoseLike) -> list[list[float]]:
     matrix = real_array("pose", pose).astype(float)
     if matrix.shape not in ((4, 4), (3, 4)):
         raise ValueError(f"pose has shape {matrix.shape}, and must be 4 x 4 or 3 x 4")
-    return [*matrix.tolist(), [0, 0, 0, 1]][:4]
+    return [*matrix.tolist(), [0.0, 0.0, 0.0, 1.0]][:4]
 
 
 def _name_of(sensor: str | int | None) -> str:

@@ -119,8 +119,8 @@ def write_cloud(
         normals: Also write those of `normals_of`.
     """
     numbers = {"max_stddev": max_stddev, "scale": scale, "baseline": baseline, "max_step": max_step}
-    maps = depth, intrinsics, kind, source, color, stddev
-    return _core.write_cloud(path, *_arguments(*maps, normals=bool(normals), **numbers))
+    arguments = _arguments(depth, intrinsics, kind, source, color, stddev, normals=bool(normals), **numbers)
+    return _core.write_cloud(path, *arguments)
 
 
 def write_mesh(
@@ -140,8 +140,8 @@ def write_mesh(
 ) -> int:
     """As `write_cloud`, with the triangles of `mesh_of`."""
     numbers = {"max_stddev": max_stddev, "scale": scale, "baseline": baseline, "max_step": max_step}
-    maps = depth, intrinsics, kind, source, color, stddev
-    return _core.write_mesh(path, *_arguments(*maps, normals=bool(normals), **numbers))
+    arguments = _arguments(depth, intrinsics, kind, source, color, stddev, normals=bool(normals), **numbers)
+    return _core.write_mesh(path, *arguments)
 
 
 def read_points(path: PathLike) -> NDArray[np.float64]:

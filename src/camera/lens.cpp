@@ -81,12 +81,14 @@ Lens::Ray Lens::without_radial(Ray distorted) const {
 void Lens::project(std::span<float> x, std::span<float> y) const {
   const std::size_t count = x.size();
   const auto transform = [&](auto distort) {
-    MENDFIELD_INDEPENDENT
-    for (std::size_t i = 0; i < count; ++i) {
-      const Ray ray = distort(Ray{x[i], y[i]}, x[i] * x[i] + y[i] * y[i]);
-      x[i] = fx_ * ray.x + cx_;
-      y[i] = fy_ * ray.y + cy_;
-    }
+    with_wide_vectors([&] {
+      MENDFIELD_INDEPENDENT
+      for (std::size_t i = 0; i < count; ++i) {
+        const Ray ray = distort(Ray{x[i], y[i]}, x[i] * x[i] + y[i] * y[i]);
+        x[i] = fx_ * ray.x + cx_;
+        y[i] = fy_ * ray.y + cy_;
+      }
+    });
   };
   const auto before_fold = [this](float squared) { return squared <= fold_squared_ ? 1.0F : NAN; };
   if (!distorts_) return transform([](Ray ray, float /*squared*/) { return ray; });
@@ -106,24 +108,31 @@ void Lens::project(std::span<float> x, std::span<float> y) const {
 
 void Lens::unproject(std::span<float> x, std::span<float> y) const {
   const std::size_t count = x.size();
-  MENDFIELD_INDEPENDENT
-  for (std::size_t i = 0; i < count; ++i) {
-    x[i] = (x[i] - cx_) / fx_;
-    y[i] = (y[i] - cy_) / fy_;
-  }
+  with_wide_vectors([&] {
+    const float across = 1 / fx_;
+    const float down = 1 / fy_;
+    MENDFIELD_INDEPENDENT
+    for (std::size_t i = 0; i < count; ++i) {
+      x[i] = (x[i] - cx_) * across;
+      y[i] = (y[i] - cy_) * down;
+    }
+  });
   if (!distorts_) return;
   // The tangential terms are small, so each round gains about two digits.
   const int rounds = model_ == DistortionModel::fisheye || (k_[2] == 0 && k_[3] == 0) ? 0 : 3;
-  for (std::size_t i = 0; i < count; ++i) {
-    Ray radial{x[i], y[i]};
-    Ray ray = without_radial(radial);
-    for (int round = 0; round < rounds; ++round) {
-      const Ray shift = tangential_shift(ray, radial);
-      radial = {x[i] - shift.x, y[i] - shift.y};
-      ray = without_radial(radial);
+  // A pixel's rounds wait for each other, so a few pixels go through them side by side.
+  constexpr std::size_t kGroup = 32;
+  for (std::size_t first = 0; first < count; first += kGroup) {
+    const std::size_t size = std::min(kGroup, count - first);
+    std::array<Ray, kGroup> shifts{};
+    for (int round = 0; round <= rounds; ++round) {
+      for (std::size_t i = 0; i < size; ++i) {
+        const Ray radial{x[first + i] - shifts[i].x, y[first + i] - shifts[i].y};
+        const Ray ray = without_radial(radial);
+        shifts[i] = tangential_shift(ray, radial);
+        if (round == rounds) std::tie(x[first + i], y[first + i]) = std::pair(ray.x, ray.y);
+      }
     }
-    x[i] = ray.x;
-    y[i] = ray.y;
   }
 }
 
@@ -132,19 +141,21 @@ void Reprojection::operator()(std::span<float> x, std::span<float> y, std::span<
   std::array<std::array<float, 4>, 3> m{};
   for (int i = 0; i < 3; ++i) std::ranges::copy(pose_[i], m[i].begin());
   from_.unproject(x, y);
-  MENDFIELD_INDEPENDENT
-  for (std::size_t i = 0; i < count; ++i) {
-    const auto along = [&](int axis) {
-      return depth[i] * (m[axis][0] * x[i] + m[axis][1] * y[i] + m[axis][2]) + m[axis][3];
-    };
-    const float right = along(0);
-    const float down = along(1);
-    const float ahead = along(2);
-    const float inverse = (ahead > 0 ? 1.0F : NAN) / ahead;
-    x[i] = right * inverse;
-    y[i] = down * inverse;
-    depth[i] = ahead;
-  }
+  with_wide_vectors([&] {
+    MENDFIELD_INDEPENDENT
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto along = [&](int axis) {
+        return depth[i] * (m[axis][0] * x[i] + m[axis][1] * y[i] + m[axis][2]) + m[axis][3];
+      };
+      const float right = along(0);
+      const float down = along(1);
+      const float ahead = along(2);
+      const float inverse = (ahead > 0 ? 1.0F : NAN) / ahead;
+      x[i] = right * inverse;
+      y[i] = down * inverse;
+      depth[i] = ahead;
+    }
+  });
   to_.project(x, y);
 }
 

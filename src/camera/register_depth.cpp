@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
-#include <numeric>
+#include <string>
 
 #include "camera/intrinsics.h"
 #include "camera/lens.h"
+#include "camera/squares.h"
 #include "camera/surfaces.h"
 #include "camera/target_view.h"
+#include "compute/aligned.h"
 #include "compute/parallel.h"
 #include "compute/vectorise.h"
 #include "core/check.h"
@@ -20,18 +22,19 @@ namespace {
 
 constexpr int kBandRows = 24;
 
-/// The first whole number at or past a coordinate, within [0, limit]. A coordinate that rounding
-/// has put just past a whole number counts as that number.
-float first_pixel_from(float coordinate, float limit) {
-  return limit - static_cast<float>(static_cast<int>(clamped(limit - coordinate + 1e-3F, 0, limit)));
+/// The first whole number at or past a coordinate, within [0, limit].
+int first_pixel_from(float coordinate, int limit) {
+  return static_cast<int>(clamped(std::ceil(coordinate - kRoundingSlack), 0, static_cast<float>(limit)));
 }
 
-/// Points in the target view, as three rows or planes.
+/// Where points land in the target's view, and their depths there.
 struct Places {
   void assign(int height, int width) {
     if (x.height() == height && x.width() == width) return;
     for (Image<float>* plane : {&x, &y, &z}) plane->assign(height, width);
   }
+
+  [[nodiscard]] PointRow row(int index) const { return {x.row(index), y.row(index), z.row(index)}; }
 
   Image<float> x, y, z;
 };
@@ -48,7 +51,10 @@ class Band {
     read(first);
     find_outline(first);
     clear_z_buffer();
-    for (int row = 1; row < last_; ++row) draw_squares(row);
+    for (int row = 1; row < last_; ++row) {
+      draw_squares(centres_.row(row), centres_.row(row + 1), &whole_(row, 1), depth_.width - 1,
+                   {z_buffer_.row(0), top_, target_.height, target_.width});
+    }
     draw_outline();
   }
 
@@ -77,7 +83,7 @@ class Band {
       }
     }
     surfaces_.find(depths_, std::min(source_.fx, source_.fy), CloudOptions().max_step);
-    centres_.assign(depths_.height(), width);
+    centres_.assign(depths_.height(), width + kMaxLanes);
     for (int row = 1; row <= last_; ++row) {
       const std::span x(centres_.x.row(row), width);
       const std::span y(centres_.y.row(row), width);
@@ -92,18 +98,22 @@ class Band {
   /// Lists the known pixels that touch a square which is not whole, and projects their four corners.
   void find_outline(int first) {
     const int width = depth_.width;
-    if (whole_.empty()) whole_.assign(kBandRows + 2, width + 1);
+    if (whole_.empty()) whole_.assign(kBandRows + 2, width + kMaxLanes);
     for (int row = 0; row <= last_; ++row) surfaces_.mark_whole_squares(row, whole_.row(row) + 1);
     outline_.clear();
+    marks_.resize(width);
     for (int row = 1; row <= last_; ++row) {
       const std::int32_t* above = whole_.row(row - 1);
       const std::int32_t* below = whole_.row(row);
       const float* x = centres_.x.row(row);
+      char* marks = marks_.data();
+      MENDFIELD_INDEPENDENT
       for (int column = 0; column < width; ++column) {
-        if ((above[column] & above[column + 1] & below[column] & below[column + 1]) == 0 &&
-            !std::isnan(x[column]))
-          outline_.push_back({row, column});
+        const int is_inside = above[column] & above[column + 1] & below[column] & below[column + 1];
+        marks[column] = static_cast<char>(static_cast<int>(!std::isnan(x[column])) & ~is_inside);
       }
+      for (auto at = marks_.find(1); at != std::string::npos; at = marks_.find(1, at + 1))
+        outline_.push_back({row, static_cast<int>(at)});
     }
     corners_.assign(static_cast<int>(outline_.size()), 4);
     for (int i = 0; i < std::ssize(outline_); ++i) {
@@ -142,64 +152,6 @@ class Band {
     z_buffer_.assign(static_cast<int>(clamped(high + 2, top_, height)) - top_, target_.width, 1, INFINITY);
   }
 
-  void draw_squares(int row) {
-    const int count = depth_.width - 1;
-    boxes_.resize(4 * count);
-    planes_.resize(5 * count);
-    int* const lefts = boxes_.data();
-    int* const tops = lefts + count;
-    int* const widths = tops + count;
-    int* const heights = widths + count;
-    float* const starts = planes_.data();
-    float* const across = starts + count;
-    float* const down = across + count;
-    float* const nearest = down + count;
-    float* const farthest = nearest + count;
-
-    const float *x0 = centres_.x.row(row), *x1 = centres_.x.row(row + 1);
-    const float *y0 = centres_.y.row(row), *y1 = centres_.y.row(row + 1);
-    const float *z0 = centres_.z.row(row), *z1 = centres_.z.row(row + 1);
-    const std::int32_t* whole = whole_.row(row) + 1;
-    const auto width = static_cast<float>(target_.width);
-    const auto height = static_cast<float>(target_.height);
-    MENDFIELD_INDEPENDENT
-    for (int i = 0; i < count; ++i) {
-      const auto least = [i](const float* a, const float* b) {
-        return lesser(lesser(a[i], a[i + 1]), lesser(b[i], b[i + 1]));
-      };
-      const auto most = [i](const float* a, const float* b) {
-        return greater(greater(a[i], a[i + 1]), greater(b[i], b[i + 1]));
-      };
-      // The changes along the square's two diagonals give the plane's slopes.
-      const float ax = x1[i + 1] - x0[i], ay = y1[i + 1] - y0[i], az = z1[i + 1] - z0[i];
-      const float bx = x1[i] - x0[i + 1], by = y1[i] - y0[i + 1], bz = z1[i] - z0[i + 1];
-      const float area = ax * by - ay * bx;
-      const float inverse_area = 1 / area;
-      const float left = first_pixel_from(least(x0, x1), width);
-      const float top = first_pixel_from(least(y0, y1), height);
-      const int is_drawn = whole[i] & static_cast<int>(area == area);
-      lefts[i] = static_cast<int>(left);
-      tops[i] = static_cast<int>(top);
-      widths[i] = static_cast<int>(first_pixel_from(most(x0, x1), width) - left);
-      heights[i] = static_cast<int>(first_pixel_from(most(y0, y1), height) - top) & -is_drawn &
-                   -static_cast<int>(widths[i] > 0);
-      across[i] = (az * by - ay * bz) * inverse_area;
-      down[i] = (ax * bz - az * bx) * inverse_area;
-      starts[i] = z0[i] + across[i] * (left - x0[i]) + down[i] * (top - y0[i]);
-      nearest[i] = least(z0, z1);
-      farthest[i] = most(z0, z1);
-    }
-    for (int i = 0; i < count; ++i) {
-      float start = starts[i];
-      for (int line = 0; line < heights[i]; ++line, start += down[i]) {
-        float* out = &z_buffer_(tops[i] - top_ + line, lefts[i]);
-        float z = start;
-        for (const float* end = out + widths[i]; out != end; ++out, z += across[i])
-          *out = lesser(clamped(z, nearest[i], farthest[i]), *out);
-      }
-    }
-  }
-
   void draw_outline() {
     for (int i = 0; i < std::ssize(outline_); ++i) {
       const auto [row, column] = outline_[i];
@@ -227,12 +179,11 @@ class Band {
         include(x - 0.5F, y - 0.5F);
         include(x + 0.5F, y + 0.5F);
       }
-      const auto pixel = [](float place, int limit) {
-        return static_cast<int>(first_pixel_from(place, limit));
-      };
-      for (int line = pixel(top, target_.height); line < pixel(bottom, target_.height); ++line) {
+      const int end_line = first_pixel_from(bottom, target_.height);
+      const int end = first_pixel_from(right, target_.width);
+      for (int line = first_pixel_from(top, target_.height); line < end_line; ++line) {
         float* out = z_buffer_.row(line - top_);
-        for (int at = pixel(left, target_.width); at < pixel(right, target_.width); ++at)
+        for (int at = first_pixel_from(left, target_.width); at < end; ++at)
           out[at] = lesser(centres_.z(row, column), out[at]);
       }
     }
@@ -247,11 +198,10 @@ class Band {
   Surfaces surfaces_;
   Image<std::int32_t> whole_;  ///< Of the square below and left of each pixel.
   Places centres_;
+  std::string marks_;  ///< A string, for its fast search.
   std::vector<Pixel> outline_;
   Places corners_;
   Image<float> extremes_;
-  std::vector<int> boxes_;
-  std::vector<float> planes_;
   int top_ = 0;  ///< The target's row that the z-buffer starts at.
   Image<float> z_buffer_;
 };
@@ -263,7 +213,7 @@ void draw_depth_map(const ImageView& depth, const Intrinsics& source, const Intr
   std::mutex merging;
   parallel_for((depth.height + kBandRows - 1) / kBandRows, [&](int index) {
     Band& band = bands[thread_index()];
-    band.draw(index * kBandRows);
+    with_wide_vectors([&] { band.draw(index * kBandRows); });
     const std::scoped_lock lock(merging);
     band.merge_into(z_buffer);
   });

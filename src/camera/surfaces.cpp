@@ -44,16 +44,18 @@ void Surfaces::find(const Image<float>& depth, double focal_length, double max_s
     right_.assign(height, width);
     down_.assign(height, width);
   }
-  for (int y = 0; y < height; ++y) {
-    const float* in = depth.row(y);
-    float* out = &inverse_(y + 1, 1);
-    for (int x = 0; x < width; ++x) out[x] = 1 / in[x];
-  }
   const float edge_on = greater(max_step, kSteepestSlope / focal_length);
-  for (int y = 0; y < height; ++y) {
-    join(&inverse_(y + 1, 1), 1, width, max_step, edge_on, right_.row(y));
-    join(&inverse_(y + 1, 1), inverse_.width(), width, max_step, edge_on, down_.row(y));
-  }
+  with_wide_vectors([&] {
+    for (int y = 0; y < height; ++y) {
+      const float* in = depth.row(y);
+      float* out = &inverse_(y + 1, 1);
+      for (int x = 0; x < width; ++x) out[x] = 1 / in[x];
+    }
+    for (int y = 0; y < height; ++y) {
+      join(&inverse_(y + 1, 1), 1, width, max_step, edge_on, right_.row(y));
+      join(&inverse_(y + 1, 1), inverse_.width(), width, max_step, edge_on, down_.row(y));
+    }
+  });
 }
 
 void Surfaces::mark_whole_squares(int y, std::int32_t* whole) const {

@@ -57,7 +57,7 @@ void CameraFlags::check(bool needs_camera) {
 }
 
 bool CameraFlags::is_scan(const std::filesystem::path& path) const {
-  if (!registers() && io::lowercase(path.extension()) == ".npy") return false;
+  if (!registers() && io::lowercase(path.extension().string()) == ".npy") return false;
   const bool holds_points = io::holds_points(path);
   if (holds_points && !registers())
     throw UsageError("a scan requires --calibration, or --intrinsics and --pose");
@@ -84,7 +84,8 @@ Intrinsics CameraFlags::color_camera(const Frame& frame, int height, int width) 
 std::pair<int, int> CameraFlags::photo_size(const Frame& frame) const {
   const Intrinsics camera = color_camera(frame, 0, 0);
   const auto twice = [](double centre) { return static_cast<int>(std::clamp(2 * centre, 1.0, 1e6)); };
-  return camera.width != 0 ? std::pair(camera.height, camera.width) : std::pair(twice(camera.cy), twice(camera.cx));
+  return camera.width != 0 ? std::pair(camera.height, camera.width)
+                           : std::pair(twice(camera.cy), twice(camera.cx));
 }
 
 Pose CameraFlags::pose(const Frame& frame) const { return part(pose_, frame).pose(depth_name_, color_name_); }

@@ -29,7 +29,7 @@ class CameraFlags {
   [[nodiscard]] Image<float> project(const Frame& frame, const ImageView& points, const ImageView& photo,
                                      const RunOptions& run) const;
 
-  Input calibration{{"calib", "calibration"}};
+  Input calibration{{"calib", "calibration"}, {}, {".json", ".txt", ".xml", ".yaml", ".yml"}};
 
  private:
   /// One part of the calibration, which its own flag may replace.

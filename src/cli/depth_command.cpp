@@ -89,8 +89,11 @@ class DepthJob {
     Measurements in{is_scan ? Array(read_points(path)) : read_depth(path, arguments_.depth_file)};
     if (frame.has(arguments_.confidence)) in.confidence = read_depth(frame[arguments_.confidence]);
     if (frame.has(arguments_.color)) {
-      const auto [height, width] = cameras.registers() ? cameras.photo_size(frame) : std::pair(in.stored.view().height, in.stored.view().width);
-      in.photo = read_photo_for(frame[arguments_.color], height, width, arguments_.photo_frame, arguments_.photo_file);
+      const auto [height, width] = cameras.registers()
+                                       ? cameras.photo_size(frame)
+                                       : std::pair(in.stored.view().height, in.stored.view().width);
+      in.photo = read_photo_for(frame[arguments_.color], height, width, arguments_.photo_frame,
+                                arguments_.photo_file);
     }
     if (!cameras.registers()) return in;
     in.registered = is_scan ? cameras.project(frame, in.stored, in.photo.pixels, run)
@@ -163,6 +166,7 @@ void run_depth(DepthArguments& arguments) {
     throw UsageError("only depth can be registered, and --kind is disparity");
   if (!cameras.registers() && !arguments.registered.path.empty())
     throw UsageError("--registered requires --calibration or --pose");
+  if (cameras.registers()) arguments.depth.others = {".bin", ".ply"};
   find_photos(arguments);
   arguments.depth_file.invalid = arguments.options.invalid;
   arguments.options.uncertainty =

@@ -50,7 +50,7 @@ void FrameList::list_inputs() {
   for (const Input* input : files_.inputs) {
     if (names_folder(input->path)) {
       const dataset::Dataset& dataset =
-          datasets_.try_emplace(input, input->path, input->role, output_folders).first->second;
+          datasets_.try_emplace(input, input->path, input->role, output_folders, input->others).first->second;
       require(!dataset.files().empty(), "{}: the folder holds no image file", input->path.string());
     } else if (!input->path.empty()) {
       open_file(input->path);

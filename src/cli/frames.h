@@ -13,6 +13,7 @@ namespace mendfield::cli {
 struct Input {
   dataset::Role role{};
   std::filesystem::path path{};
+  dataset::Extensions others{};  ///< What a folder may hold besides images.
 };
 
 /// A file or, for a folder of frames, a folder.

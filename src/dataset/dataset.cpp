@@ -89,7 +89,8 @@ bool is_within(const fs::path& inner, const fs::path& outer) {
   return std::mismatch(inner.begin(), inner.end(), outer.begin(), outer.end()).second == outer.end();
 }
 
-std::vector<fs::path> image_files_below(const fs::path& folder, const std::vector<fs::path>& skipped) try {
+std::vector<fs::path> image_files_below(const fs::path& folder, const std::vector<fs::path>& skipped,
+                                        const Extensions& others) try {
   std::vector<fs::path> paths;
   std::vector<fs::path> entered = {canonical(folder)};  // The folders on the way to the entry, without links.
   for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
@@ -104,7 +105,9 @@ std::vector<fs::path> image_files_below(const fs::path& folder, const std::vecto
           std::ranges::any_of(entered, [&](const fs::path& above) { return is_within(above, target); });
       if (hidden || loops || std::ranges::any_of(skipped, is_this)) entry.disable_recursion_pending();
       entered.push_back(target);
-    } else if (!hidden && io::find_format(entry->path()) != nullptr) {
+    } else if (!hidden &&
+               (io::find_format(entry->path()) != nullptr ||
+                std::ranges::count(others, io::lowercase(entry->path().extension().string())) != 0)) {
       paths.push_back(entry->path());
     }
   }
@@ -116,9 +119,10 @@ std::vector<fs::path> image_files_below(const fs::path& folder, const std::vecto
 
 }  // namespace
 
-Dataset::Dataset(fs::path folder, const Role& role, const std::vector<fs::path>& skipped)
+Dataset::Dataset(fs::path folder, const Role& role, const std::vector<fs::path>& skipped,
+                 const Extensions& others)
     : folder_(std::move(folder)), role_(role) {
-  for (const fs::path& path : image_files_below(folder_, skipped)) {
+  for (const fs::path& path : image_files_below(folder_, skipped, others)) {
     const fs::path name = path.lexically_relative(folder_);
     files_.push_back({path, name, word_of(role, name)});
     marked_ |= !files_.back().word.empty();

@@ -21,6 +21,9 @@ inline const Role kConfidenceRole = {"confidence", "conf"};
 inline const Role kMaskRole = {"mask", "masks", "missing", "region"};
 inline const Role kTruthRole = {"gt", "truth", "groundtruth", "depth", "depths", "disp", "disparity"};
 
+/// Such as ".bin", in lower case.
+using Extensions = std::vector<std::string_view>;
+
 /// Seconds. The default of TUM's own association tool.
 inline constexpr double kMaxTimeGap = 0.02;
 
@@ -35,9 +38,9 @@ struct DatasetFile {
 class Dataset {
  public:
   /// If any file has the role's words, those with only another role's words are left out. So is everything
-  /// inside the folders `skipped`.
+  /// inside the folders `skipped`. `others` lets in files that are no images.
   Dataset(std::filesystem::path folder, const Role& role,
-          const std::vector<std::filesystem::path>& skipped = {});
+          const std::vector<std::filesystem::path>& skipped = {}, const Extensions& others = {});
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   /// Sorted by name.

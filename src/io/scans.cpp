@@ -154,7 +154,7 @@ Image<double> decode_ply(std::span<const std::byte> bytes) {
 }
 
 bool holds_points(const std::filesystem::path& path) {
-  const std::string extension = lowercase(path.extension());
+  const std::string extension = lowercase(path.extension().string());
   if (extension != ".npy") return extension == ".bin" || extension == ".ply";
   const std::vector<std::int64_t> shape = read_array(path).shape();
   return shape.size() == 2 && (shape[1] == 3 || shape[1] == 4);
@@ -165,7 +165,7 @@ bool holds_points(const std::filesystem::path& path) {
 namespace mendfield {
 
 Image<double> read_points(const std::filesystem::path& path) {
-  const std::string name = io::lowercase(path.filename());
+  const std::string name = io::lowercase(path.filename().string());
   if (name.ends_with(".npy")) {
     const Array rows = read_array(path);
     require(rows.shape().size() == 2 && rows.shape()[1] >= 3 && rows.shape()[1] <= 16,

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "mendfield/cloud.h"
+#include "support/expect.h"
 
 namespace mendfield {
 namespace {
@@ -15,6 +16,22 @@ TEST(Intrinsics, UnpacksIntoSixNumbers) {
   width = 320;
   const auto [a, b, c, d, e, f] = Intrinsics(camera);
   EXPECT_EQ(std::tuple(a, b, c, d, e, f), std::tuple(500, 510, 320, 240, 320, 480));
+}
+
+TEST(Registration, DrawsAPlaneExactlyOnEveryInstructionSet) {
+  // 1 / z is linear in a pixel's ray, and a quarter turn about the axis only swaps the ray's parts.
+  const auto plane = [](double right, double down) { return 1000 / (1 + 0.3 * right - 0.2 * down); };
+  Image<float> depth(61, 61);
+  for (int y = 0; y < 61; ++y) {
+    for (int x = 0; x < 61; ++x) depth(y, x) = plane((x - 30) / 50.0, (y - 30) / 50.0);
+  }
+  const Pose turn = {{{0, -1, 0, 0}, {1, 0, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}};
+  test::for_each_simd_target([&] {
+    const Image<float> view = register_depth(depth, {50, 50, 30, 30}, {130, 130, 70, 50, 141, 101}, turn);
+    for (int y = 0; y < 101; ++y) {
+      for (int x = 0; x < 141; ++x) ASSERT_NEAR(view(y, x), plane((y - 50) / 130.0, (70 - x) / 130.0), 0.2);
+    }
+  });
 }
 
 TEST(Registration, AnyPoseLensAndDepthGiveDepthsAheadOrNothing) {

@@ -34,48 +34,49 @@ def software_stream(device, name, kind, pixel_format, pixels):
     stream.type, stream.fmt, stream.uid, stream.fps = kind, pixel_format, int(kind), 30
     stream.height, stream.width, stream.bpp, stream.intrinsics = HEIGHT, WIDTH, pixels.strides[1], camera
     sensor = device.add_sensor(name)
-    frame = rs.software_video_frame()
-    frame.profile = sensor.add_video_stream(stream, True).as_video_stream_profile()
-    frame.bpp, frame.stride, frame.depth_units = pixels.strides[1], pixels.strides[0], 0.0005
+    return sensor, sensor.add_video_stream(stream, True).as_video_stream_profile(), pixels
+
+
+def play_frame(sensor, profile, pixels, number):
+    frame = rs.software_video_frame()  # The sensor takes it over.
+    frame.profile, frame.pixels, frame.depth_units = profile, bytearray(pixels.tobytes()), 0.0005
+    frame.stride, frame.bpp = pixels.strides[:2]
+    frame.frame_number, frame.timestamp = number, number * 1000 / 30
     frame.domain = rs.timestamp_domain.hardware_clock
-    return sensor, frame, pixels
+    sensor.on_video_frame(frame)
 
 
 @contextmanager
 def software_camera():
-    """A context with one device, which is played from a thread, and which looks for no other."""
-    context = rs.context({"dds": False, "device-mask": int(rs.product_line.sw_only) | 0xFF})
+    """A device that is played from a thread."""
     device = rs.software_device()
-    device.register_info(rs.camera_info.serial_number, "1")
     depth = software_stream(device, "Depth", rs.stream.depth, rs.format.z16, 2 * DEPTH_VIEW.depth)
     color = software_stream(device, "Color", rs.stream.color, rs.format.rgb8, COLOR_VIEW.color)
     pose = rs.extrinsics()
     pose.rotation, pose.translation = np.eye(3).ravel().tolist(), TRANSLATION
-    depth[1].profile.register_extrinsics_to(color[1].profile, pose)
+    depth[1].register_extrinsics_to(color[1], pose)
     device.create_matcher(rs.matchers.default)
-    device.add_to(context)
     done = threading.Event()
 
     def play():
         number = 0
         while not done.wait(0.03):
             number += 1
-            for sensor, frame, pixels in depth, color:
-                frame.pixels, frame.frame_number, frame.timestamp = pixels, number, number * 1000 / 30
-                sensor.on_video_frame(frame)
+            play_frame(*depth, number)
+            play_frame(*color, number)
 
     player = threading.Thread(target=play)
     player.start()
     try:
-        yield context
+        yield device
     finally:
         done.set()
         player.join()
 
 
 def test_the_realsense_loop_gives_the_colour_cameras_cloud_in_metres(tmp_path):
-    with software_camera() as context:
-        realsense.main(context, [str(tmp_path / "a.ply"), "--frames", "3"])
+    with software_camera() as device:
+        realsense.main(device, [str(tmp_path / "a.ply"), "--frames", "3"])
     cloud = open3d.io.read_point_cloud(str(tmp_path / "a.ply"))
     assert share_right(1000 * np.array(cloud.points)[:, 2].reshape(HEIGHT, WIDTH)) > 0.96
     assert np.allclose(255 * np.array(cloud.colors), COLOR_VIEW.color.reshape(-1, 3))

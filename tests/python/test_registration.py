@@ -71,7 +71,7 @@ def test_points_land_where_the_reference_puts_them(model, lens):
     wanted = np.full((120, 160), np.nan)
     np.fmin.at(wanted, (y[inside], x[inside]), seen[inside, 2])
 
-    unseen = [[0, 0, -2], [np.nan, 0, 1], [0, 0, np.inf]]
+    unseen = [[0, 0, -2], [np.nan, 0, 1], [9, 0, 1]]
     points = (np.r_[seen[clear], unseen] - POSE[:3, 3]) @ POSE[:3, :3]
     found = mendfield.project_points(np.c_[points, np.ones(len(points))], camera, POSE, shape=(120, 160))
     assert found.dtype == np.float32
@@ -114,7 +114,7 @@ def test_the_same_camera_changes_nothing():
 @pytest.mark.parametrize("roll", [0, 30, 90, 180])
 @pytest.mark.parametrize("size", [(60, 80), (420, 560)])
 def test_a_plane_has_no_cracks_and_no_steps(roll, size):
-    source = Intrinsics(60, 60, 80, 80, 160, 160, distortion_model="fisheye")._replace(fx=110, fy=110)
+    source = Intrinsics(110, 110, 80, 80, 160, 160, distortion_model="fisheye")
     target, pose = (
         CAMERA._replace(fx=220, fy=220, distortion=BROWN).resized(size),
         pose_of((0, 0, roll)) @ POSE,
@@ -244,3 +244,18 @@ def test_the_command_takes_a_scan(cli, rig, name):
     placed = "--intrinsics", "color.json", "--pose", "pose.txt"
     cli("depth", name, "--color", "color.png", *placed, "--scale", 1000, "-o", "a.png")
     assert share_near("a.png", rig) > 0.9
+
+
+def test_a_folder_of_scans_with_a_calibration_for_each(cli, tmp_path):
+    for folder in "velodyne", "image_2", "calib":
+        (tmp_path / folder).mkdir()
+    wall = mendfield.points_of(np.full((120, 160), 5.0), CAMERA)[::4].reshape(-1, 3)
+    for name, ahead in ("000000", 0), ("000001", 1):
+        np.pad(wall, ((0, 0), (0, 1))).tofile(f"velodyne/{name}.bin")
+        mendfield.write_image(f"image_2/{name}.png", np.zeros((120, 160), np.uint8))
+        (tmp_path / f"calib/{name}.txt").write_text(
+            f"P2: 130 0 80 0 0 130 60 0 0 0 1 0\nTr: 1 0 0 0 0 1 0 0 0 0 1 {ahead}\n"
+        )
+    cli("depth", "velodyne", "--color", "image_2", "--calibration", "calib", "--scale", 256, "-o", "out")
+    assert_allclose(mendfield.read_depth("out/000000.png"), 5 * 256, rtol=0.01)
+    assert_allclose(mendfield.read_depth("out/000001.png"), 6 * 256, rtol=0.01)

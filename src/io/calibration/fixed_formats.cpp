@@ -138,7 +138,7 @@ bool read_colmap(std::string_view text, Calibration& out) {
   for (const Node& line : root.children) {
     const std::string model = line.text.substr(0, line.text.find_first_of(" \t"));
     const std::vector<double> values = Node{.text = line.text.substr(model.size())}.numbers();
-    if (!parse_number<int>(line.name) || values.size() < 2 || std::isupper(model[0] & 0x7F) == 0)
+    if (!parse_number<int>(line.name) || values.size() < 4 || std::isupper(model[0] & 0x7F) == 0)
       return false;
     Sensor& sensor = sensors.emplace_back(Sensor{line.name});
     try {
