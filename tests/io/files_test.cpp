@@ -95,7 +95,8 @@ TEST(Cloud, DropsUnknownAndDoubtfulPoints) {
   const Image<std::uint16_t> photo(1, 1, 4);
   const CloudOptions options{
       .color = photo, .stddev = ImageView::packed(stddev.data(), 2, 3), .max_stddev = 0.2};
-  EXPECT_EQ(io::encode_cloud(ImageView::packed(depth.data(), 2, 3), {2, 2, 1, 0.5}, options).summary.points,
+  EXPECT_EQ(io::encode_cloud(ImageView::packed(depth.data(), 2, 3), {2, 2, 1, 0.5}, options, io::Faces::none)
+                .summary.points,
             3);
 }
 
