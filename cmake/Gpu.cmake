@@ -2,6 +2,21 @@
 # points for builds that leave it out. docs/gpu.md explains the three ways to build them.
 file(GLOB_RECURSE device_sources CONFIGURE_DEPENDS src/*.cu)
 
+# CMake before 3.31 makes no unity files for CUDA. As in Unity.cmake, each folder becomes one.
+if(CMAKE_UNITY_BUILD)
+  list(TRANSFORM device_sources REPLACE "/[^/]+$" "" OUTPUT_VARIABLE folders)
+  list(REMOVE_DUPLICATES folders)
+  set(device_sources "")
+  foreach(folder IN LISTS folders)
+    file(GLOB includes RELATIVE ${PROJECT_SOURCE_DIR}/src ${folder}/*.cu)
+    list(TRANSFORM includes REPLACE ".+" "#include \"\\0\"\n")
+    list(JOIN includes "" content)
+    cmake_path(GET folder FILENAME name)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/device/${name}.cu CONTENT "${content}")
+    list(APPEND device_sources ${PROJECT_BINARY_DIR}/device/${name}.cu)
+  endforeach()
+endif()
+
 # mendfield_device_library(TARGET source...) compiles the device code, and these sources, into objects.
 function(mendfield_device_library target)
   add_library(${target} OBJECT ${device_sources} ${ARGN})

@@ -16,18 +16,22 @@ if(SKBUILD)
   install(TARGETS mendfield_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python EXCLUDE_FROM_ALL)
 endif()
 
-# The package without pip: put this build folder's python/ on PYTHONPATH.
-set(package ${CMAKE_CURRENT_BINARY_DIR}/mendfield)
-set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
-file(MAKE_DIRECTORY ${package})
-file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/mendfield mendfield/*)
-list(REMOVE_ITEM entries __pycache__)
-foreach(entry IN LISTS entries)
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/mendfield/${entry} ${package}/${entry} SYMBOLIC)
-endforeach()
+# The package without pip: put the build folder that holds `module` on PYTHONPATH.
+function(mendfield_link_package module)
+  set(package ${CMAKE_CURRENT_BINARY_DIR}/mendfield)
+  set(sources ${PROJECT_SOURCE_DIR}/python/mendfield)
+  set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${sources} ${sources}/*)
+  list(REMOVE_ITEM entries __pycache__)
+  foreach(entry IN LISTS entries)
+    file(CREATE_LINK ${sources}/${entry} ${package}/${entry} SYMBOLIC)
+  endforeach()
+endfunction()
+mendfield_link_package(_core)
 
 # Build this after a change to the bindings. The stub is committed, so that type checkers need no build.
 add_custom_target(python_stub
-  COMMAND ${Python_EXECUTABLE} -m nanobind.stubgen --quiet --import ${package} --module _core
+  COMMAND ${Python_EXECUTABLE} -m nanobind.stubgen --quiet --import $<TARGET_FILE_DIR:_core> --module _core
           --output-file ${CMAKE_CURRENT_SOURCE_DIR}/mendfield/_core.pyi
   DEPENDS _core)

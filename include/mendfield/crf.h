@@ -39,6 +39,13 @@ struct CrfResult {
   Summary summary;
 };
 
+/// The caller's packed arrays for a result.
+struct CrfOutputs {
+  std::span<float> probabilities;    ///< Points x labels.
+  std::span<std::int64_t> labels{};  ///< One for each point. Optional.
+  Device memory = Device::cpu;       ///< Where both lie.
+};
+
 /// The parts of the free energy that mean field lowers.
 struct FreeEnergy {
   double unary = 0;     ///< sum of Q U
@@ -46,6 +53,9 @@ struct FreeEnergy {
   double entropy = 0;   ///< -sum of Q log Q
 
   [[nodiscard]] double total() const { return unary + pairwise - entropy; }
+  FreeEnergy& operator+=(const FreeEnergy& part) {
+    return *this = {unary + part.unary, pairwise + part.pairwise, entropy + part.entropy};
+  }
 };
 
 /// The derivatives of a loss.
@@ -57,15 +67,16 @@ struct CrfGradient {
 };
 
 namespace crf {
-class MeanField;
+class Field;
 }
 
 /// Every array is over the grid, and is copied. Kernels are built once and serve any number of unaries.
 /// Several threads may call the const members at once.
 class DenseCrf {
  public:
-  /// The unary starts at 0.
-  DenseCrf(const PointGrid& grid, int labels);
+  /// The unary starts at 0. The CRF lives on `device`, which the RunOptions of every step must name too. On
+  /// the GPU its arrays may come from either memory.
+  DenseCrf(const PointGrid& grid, int labels, Device device = Device::cpu);
   DenseCrf(DenseCrf&&) noexcept;
   DenseCrf& operator=(DenseCrf&&) noexcept;
   ~DenseCrf();
@@ -73,7 +84,7 @@ class DenseCrf {
   /// U, with a channel per label: lower is likelier, and +inf rules a label out.
   void set_unary(const ImageView& energies, const RunOptions& run = {});
   /// Holds each point at its label, or leaves it free where that is negative. No view frees every point.
-  void clamp(const ImageView& labels);
+  void clamp(const ImageView& labels, const RunOptions& run = {});
 
   /// Adds a kernel that all labels share, and returns its number.
   int add_kernel(const Features& features, const KernelOptions& options = {}, const RunOptions& run = {});
@@ -85,6 +96,8 @@ class DenseCrf {
   [[nodiscard]] CrfResult infer(const InferenceOptions& options = {}) const;
   /// As `infer`, into the caller's packed array of points x labels, which may be `options.start`.
   Summary infer_into(std::span<float> probabilities, const InferenceOptions& options = {}) const;
+  /// As `infer_into`, with the labels too, and into GPU memory if the CRF lives there.
+  Summary infer_to(const CrfOutputs& outputs, const InferenceOptions& options = {}) const;
 
   [[nodiscard]] FreeEnergy free_energy(const ImageView& probabilities, const RunOptions& run = {}) const;
 
@@ -92,9 +105,14 @@ class DenseCrf {
   /// them. Every kernel must be shared by all labels, and have the normalization `symmetric` or `none`.
   [[nodiscard]] CrfGradient gradient(const ImageView& by_probabilities, int iterations,
                                      const RunOptions& run = {}) const;
+  /// As `gradient`, but the derivative by the unary goes to the caller's packed array, which lies in
+  /// `memory`.
+  CrfGradient gradient_to(std::span<float> unary, Device memory, const ImageView& by_probabilities,
+                          int iterations, const RunOptions& run = {}) const;
 
  private:
-  std::unique_ptr<crf::MeanField> field_;
+  Device device_;
+  std::unique_ptr<crf::Field> field_;
 };
 
 }  // namespace mendfield

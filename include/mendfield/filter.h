@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "mendfield/image.h"
@@ -66,5 +67,11 @@ struct FilterResult {
 
 FilterResult gaussian_filter(const PointGrid& grid, const ImageView& values, const Features& features,
                              const FilterOptions& options = {}, const RunOptions& run = {});
+
+/// As `gaussian_filter`, into the caller's packed array of the size of `values`, which lies in `memory`. The
+/// result's own `values` stay empty.
+FilterResult gaussian_filter_to(std::span<float> out, Device memory, const PointGrid& grid,
+                                const ImageView& values, const Features& features,
+                                const FilterOptions& options = {}, const RunOptions& run = {});
 
 }  // namespace mendfield

@@ -43,8 +43,8 @@ auto signal_watcher() {
 }
 
 void make_run_options(RunOptions* options, int threads, Device device, std::uint64_t seed,
-                      const std::optional<Callback>& callback) {
-  new (options) RunOptions{threads, device, seed, signal_watcher()};
+                      const std::optional<Callback>& callback, std::uintptr_t stream) {
+  new (options) RunOptions{threads, device, seed, signal_watcher(), stream_at(stream)};
   if (!callback) return;
   // The std::function holds the Python function, and takes the GIL when it is copied or destroyed.
   options->progress = [kept = *callback](const Progress& now) {
@@ -107,11 +107,11 @@ void bind_model(nb::module_& module) {
 
 }  // namespace
 
-ElementType element_type_of(const InputArray& array) {
+ElementType element_type_of(nb::dlpack::dtype dtype) {
   using enum nb::dlpack::dtype_code;
-  const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
+  const auto code = static_cast<nb::dlpack::dtype_code>(dtype.code);
   require(code == Int || code == UInt || code == Float || code == Bool, "the array must hold real numbers");
-  return io::element_type(code == Float ? 'f' : code == Int ? 'i' : 'u', array.itemsize());
+  return io::element_type(code == Float ? 'f' : code == Int ? 'i' : 'u', dtype.bits / 8);
 }
 
 nb::dlpack::dtype dtype_of(ElementType type) {
@@ -134,7 +134,7 @@ void bind_core(nb::module_& module) {
   nb::enum_<Device>(module, "Device").value("cpu", Device::cpu).value("cuda", Device::cuda);
   nb::class_<RunOptions>(module, "RunOptions")
       .def("__init__", make_run_options, nb::arg("threads"), nb::arg("device"), nb::arg("seed"),
-           nb::arg("progress").none());
+           nb::arg("progress").none(), nb::arg("stream") = 0);
   bind_summary(module);
   bind_model(module);
 }

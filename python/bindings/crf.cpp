@@ -4,7 +4,7 @@
 #include <nanobind/stl/function.h>
 
 #include "bindings/daemon_threads.h"
-#include "bindings/support.h"
+#include "bindings/gpu.h"
 #include "core/check.h"
 #include "mendfield/embedding.h"
 
@@ -35,6 +35,14 @@ void bind_filter(nb::module_& module) {
     FilterResult result = without_gil([&] { return gaussian_filter(grid, values, features, options, run); });
     return std::tuple(to_numpy(std::move(result.values)).value(), result.method, result.summary);
   });
+  module.def("gaussian_filter_to_gpu", [](const GpuMemory& out, const PointGrid& grid,
+                                          const ImageView& values, const Features& features,
+                                          const FilterOptions& options, const RunOptions& run) {
+    const FilterResult result = without_gil([&] {
+      return gaussian_filter_to(out.elements<float>(), Device::cuda, grid, values, features, options, run);
+    });
+    return std::pair(result.method, result.summary);
+  });
 }
 
 void bind_dense_crf(nb::module_& module) {
@@ -48,7 +56,8 @@ void bind_dense_crf(nb::module_& module) {
       .def_rw("start", &InferenceOptions::start, keeps_view())
       .def_rw("run", &InferenceOptions::run);
   nb::class_<DenseCrf>(module, "DenseCrf")
-      .def(nb::init<const PointGrid&, int>())
+      .def(nb::init<const PointGrid&, int, Device>(), nb::arg("grid"), nb::arg("labels"),
+           nb::arg("device") = Device::cpu)
       .def("set_unary", &DenseCrf::set_unary, released)
       .def("clamp", &DenseCrf::clamp, released)
       .def("set_weight", &DenseCrf::set_weight)
@@ -73,6 +82,23 @@ void bind_dense_crf(nb::module_& module) {
              return std::tuple(to_numpy(std::move(gradient.unary)).value(), gradient.weights,
                                gradient.compatibilities);
            })
+      .def(
+          "infer_to_gpu",
+          [](const DenseCrf& crf, const GpuMemory& out, const GpuMemory& labels,
+             const InferenceOptions& options) {
+            return crf.infer_to({out.elements<float>(), labels.elements<std::int64_t>(), Device::cuda},
+                                options);
+          },
+          released)
+      .def(
+          "gradient_to_gpu",
+          [](const DenseCrf& crf, const GpuMemory& unary, const ImageView& by_probabilities, int iterations,
+             const RunOptions& run) {
+            const CrfGradient gradient =
+                crf.gradient_to(unary.elements<float>(), Device::cuda, by_probabilities, iterations, run);
+            return std::pair(gradient.weights, gradient.compatibilities);
+          },
+          released)
       .def("free_energy", [](const DenseCrf& crf, const ImageView& probabilities, const RunOptions& run) {
         const FreeEnergy energy = without_gil([&] { return crf.free_energy(probabilities, run); });
         return std::tuple(energy.unary, energy.pairwise, energy.entropy);

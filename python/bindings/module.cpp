@@ -4,6 +4,7 @@ namespace mendfield::python {
 
 // Each is defined in a file of its own. Types must be bound before the functions that use them.
 void bind_core(nanobind::module_& module);
+void bind_gpu(nanobind::module_& module);
 void bind_depth(nanobind::module_& module);
 void bind_crf(nanobind::module_& module);
 void bind_shape(nanobind::module_& module);
@@ -16,6 +17,7 @@ void bind_camera(nanobind::module_& module);
 NB_MODULE(_core, module) {
   using namespace mendfield::python;
   bind_core(module);
+  bind_gpu(module);
   bind_depth(module);
   bind_crf(module);
   bind_shape(module);

@@ -23,8 +23,14 @@ using InputArray = nb::ndarray<nb::ro, nb::device::cpu>;
 template <class T>
 using OutputArray = nb::ndarray<nb::numpy, T>;
 
-ElementType element_type_of(const InputArray& array);
+ElementType element_type_of(nb::dlpack::dtype dtype);
+inline ElementType element_type_of(const InputArray& array) { return element_type_of(array.dtype()); }
 nb::dlpack::dtype dtype_of(ElementType type);
+
+/// Python holds a cudaStream_t as a number.
+inline void* stream_at(std::uintptr_t address) {
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
 
 /// Moves `owner` to where Python can free it.
 template <class Owner>

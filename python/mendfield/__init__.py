@@ -4,7 +4,7 @@ Arrays of any real dtype and stride go in, and are never changed. Bad input rais
 Every solving call releases the GIL, stops on Ctrl-C, and takes these options:
 
     threads   0 uses every core. The result does not depend on it.
-    device    "cpu" or "cuda".
+    device    "cpu" or "cuda". A job on the GPU also takes GPU arrays, and then returns them.
     seed      Of the random numbers.
     progress  Called with a `Progress`. Returning False raises `Cancelled`.
 """
@@ -19,6 +19,7 @@ from ._embedding import Embedding, embed, isomap
 from ._evaluate import Evaluation, evaluate_depth, evaluate_image, evaluate_labels
 from ._fields import Expert, FieldSample, experts_of, sample_field, train_field, train_gated
 from ._files import pair_frames, read_depth, read_labels, read_mask, read_photo, write_depth, write_image
+from ._gpu import GpuArray, release_gpu_memory
 from ._labels import LabelResult, label_settings_of, refine_labels, train_labels
 from ._model import Model, builtin_model_names, load_model
 from ._run import Progress, Summary
@@ -47,6 +48,7 @@ __all__ = [
     "FieldSample",
     "FilterResult",
     "FreeEnergy",
+    "GpuArray",
     "Intrinsics",
     "LabelResult",
     "Mesh",
@@ -83,6 +85,7 @@ __all__ = [
     "read_pose",
     "refine_labels",
     "register_depth",
+    "release_gpu_memory",
     "restore_image",
     "sample_field",
     "train_field",

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._gpu import GpuArray, gpu_array, is_on_gpu
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -30,6 +31,11 @@ def real_array(name: str, value: ArrayLike) -> NDArray[Any]:
     return array
 
 
+def array_anywhere(name: str, value: ArrayLike) -> NDArray[Any] | GpuArray:
+    """As `real_array`, but an array in GPU memory stays there."""
+    return gpu_array(name, value) if is_on_gpu(value) else real_array(name, value)
+
+
 def view_of(name: str, value: ArrayLike | None) -> _core.ImageView:
     """A view that keeps the array alive. None gives the view that means "not given"."""
     if value is None:
@@ -37,10 +43,10 @@ def view_of(name: str, value: ArrayLike | None) -> _core.ImageView:
     shape = np.shape(value)
     if len(shape) in (2, 3):
         _core.require_size(name, *shape[:2])  # Before `real_array` might copy it.
-    array = real_array(name, value)
+    array = array_anywhere(name, value)
     if array.ndim not in (2, 3) or array.shape[-1] >= 2**31:
         raise ValueError(f"{name} has shape {shape}, and must be height x width (x channels)")
-    return _core.ImageView(array)
+    return array.image_view(name, 2) if isinstance(array, GpuArray) else _core.ImageView(array)
 
 
 def values_of(name: str, values: ArrayLike | None) -> list[float] | None:

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import choice, configure, real_array
-from ._grids import Points, labels_last
+from ._gpu import GpuArray, returner_for
+from ._grids import Points, labels_back, labels_last
 from ._run import Device, ProgressCallback, Summary, run_options, summary_of
 
 FilterMethod: TypeAlias = Literal["exact", "separable", "lattice"]
@@ -96,13 +97,18 @@ def gaussian_filter(
     `DenseCrf.add_kernel`.
     """
     array, points = labels_last("values", values, -1)
-    filtered, used, summary = _core.gaussian_filter(
+    arguments = (
         points.grid,
         points.view("values", array),
         points.features(features, position_width, feature_width),
         _filter_options(points, method, normalization, own_term, trust),
         run_options(threads, device, seed, progress),
     )
+    if device == "cuda" and (returner := returner_for(values)):
+        out = GpuArray.empty(array.shape, np.float32)
+        used, summary = _core.gaussian_filter_to_gpu(out.memory, *arguments)
+        return FilterResult(returner(out), used.name, summary_of(summary))
+    filtered, used, summary = _core.gaussian_filter(*arguments)
     return FilterResult(filtered.reshape(array.shape), used.name, summary_of(summary))
 
 
@@ -114,7 +120,8 @@ class DenseCrf:
     Args:
         unary: Energies: lower is likelier, and inf rules a label out. Besides the labels' axis, it spans a
             list of points, an image or a volume.
-        threads, device: For every step that follows.
+        threads, device: For every step that follows. With "cuda", any array may be in GPU memory, and
+            results are arrays of the same library as the unary.
     """
 
     def __init__(
@@ -125,10 +132,15 @@ class DenseCrf:
         self._label_axis = label_axis
         self._threads = threads
         self._device: Device = device
-        self._run = run_options(threads, device, 0, None)
         self._lock = threading.Lock()
-        self._compiled = _core.DenseCrf(self._points.grid, self._labels)
+        self._compiled = _core.DenseCrf(
+            self._points.grid, self._labels, choice("device", _core.Device, device)
+        )
         self.set_unary(unary)
+
+    @property
+    def _run(self) -> _core.RunOptions:
+        return run_options(self._threads, self._device, 0, None)
 
     def _view_by_label(self, name: str, value: ArrayLike) -> _core.ImageView:
         array, points = labels_last(name, value, self._label_axis)
@@ -141,12 +153,13 @@ class DenseCrf:
         view = self._view_by_label("the unary", unary)
         with self._lock:
             self._compiled.set_unary(view, self._run)
+            self._returner = returner_for(unary)
 
     def clamp(self, labels: ArrayLike | None) -> None:
         """Holds each point at its label, or leaves it free where that is negative. None frees every point."""
         view = self._points.view("labels", labels)
         with self._lock:
-            self._compiled.clamp(view)
+            self._compiled.clamp(view, self._run)
 
     def add_kernel(
         self,
@@ -217,7 +230,8 @@ class DenseCrf:
         Args:
             tolerance: Stops once an update changes no probability by more. 0 runs every iteration.
             start: The first marginals, in the unary's shape. By default softmax(-unary).
-            threads, device: By default the CRF's own.
+            threads: By default the CRF's own.
+            device: It can only be the CRF's own.
         """
         options = configure(
             _core.InferenceOptions(),
@@ -228,7 +242,15 @@ class DenseCrf:
                 self._threads if threads is None else threads, device or self._device, seed, progress
             ),
         )
-        marginals = np.empty((*self._points.shape, self._labels), np.float32)
+        shape = (*self._points.shape, self._labels)
+        if returner := self._returner:
+            out, labels = GpuArray.empty(shape, np.float32), GpuArray.empty(shape[:-1], np.int64)
+            with self._lock:
+                summary = self._compiled.infer_to_gpu(out.memory, labels.memory, options)
+            return CrfResult(
+                returner(labels_back(out, self._label_axis)), returner(labels), summary_of(summary)
+            )
+        marginals = np.empty(shape, np.float32)
         with self._lock:
             summary = self._compiled.infer_into(marginals, options)
         return CrfResult(
@@ -243,10 +265,17 @@ class DenseCrf:
         Every kernel must be shared by all labels, and have the normalization "symmetric" or "none".
         """
         view = self._view_by_label("by_probabilities", by_probabilities)
+        shape = (*self._points.shape, self._labels)
         with self._lock:
-            unary, weights, costs = self._compiled.gradient(view, iterations, self._run)
+            if returner := self._returner:
+                out = GpuArray.empty(shape, np.float32)
+                weights, costs = self._compiled.gradient_to_gpu(out.memory, view, iterations, self._run)
+                by_unary = returner(labels_back(out, self._label_axis))
+            else:
+                unary, weights, costs = self._compiled.gradient(view, iterations, self._run)
+                by_unary = np.moveaxis(unary.reshape(shape), -1, self._label_axis)
         return CrfGradient(
-            np.moveaxis(unary.reshape(*self._points.shape, self._labels), -1, self._label_axis),
+            by_unary,
             np.array(weights),
             [np.reshape(rows, (self._labels, self._labels)) if rows else None for rows in costs],
         )

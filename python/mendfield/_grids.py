@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import real_array, values_of, view_of
+from ._arguments import array_anywhere, real_array, values_of, view_of
+from ._gpu import GpuArray, gpu_array, is_on_gpu
 
 
 class Points:
@@ -29,6 +30,8 @@ class Points:
         shape = np.shape(value)
         if self.shape not in (shape, shape[:-1]):
             raise ValueError(f"{name} has shape {shape}, but {self.name} spans the shape {self.shape}")
+        if is_on_gpu(value):
+            return gpu_array(name, value).image_view(name, len(self.shape))
         channels = math.prod(shape[len(self.shape) :])
         return view_of(
             name, real_array(name, value).reshape(math.prod(self.shape[:-1]), self.shape[-1], channels)
@@ -45,7 +48,10 @@ class Points:
 
 
 def labels_last(name: str, value: ArrayLike, label_axis: int) -> tuple[NDArray[Any], Points]:
-    """The array with its axis of labels moved to the end, and the points that the other axes span."""
+    """The array with its axis of labels moved to the end, and the points that the other axes span.
+
+    One in GPU memory comes back as a GpuArray, which `Points.view` takes too.
+    """
     shape = np.shape(value)
     if not -len(shape) <= label_axis < len(shape):
         raise ValueError(f"label_axis is {label_axis}, but {name} has shape {shape}")
@@ -53,4 +59,12 @@ def labels_last(name: str, value: ArrayLike, label_axis: int) -> tuple[NDArray[A
     points = Points(
         f"{name}, of shape {shape} with labels on axis {label_axis},", shape[:axis] + shape[axis + 1 :]
     )
-    return np.moveaxis(real_array(name, value), axis, -1), points
+    array: Any = array_anywhere(name, value)
+    return array.transpose([*range(axis), *range(axis + 1, len(shape)), axis]), points
+
+
+def labels_back(array: GpuArray, label_axis: int) -> GpuArray:
+    """The reverse of `labels_last`, for a result."""
+    axes = list(range(array.ndim - 1))
+    axes.insert(label_axis % array.ndim, array.ndim - 1)
+    return array.transpose(axes)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias, cast
 
 from . import _core
 from ._arguments import choice
+from ._gpu import current_stream
 
 
 class Progress(NamedTuple):
@@ -80,6 +81,7 @@ def run_options(
         raise ValueError(f"seed is {seed}, and must be from 0 to 2**64 - 1")
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be callable, not {progress!r}")
+    stream = current_stream() if device == "cuda" else 0
     return _core.RunOptions(
-        threads, choice("device", _core.Device, device), seed, None if progress is None else go_on
+        threads, choice("device", _core.Device, device), seed, None if progress is None else go_on, stream
     )

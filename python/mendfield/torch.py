@@ -1,17 +1,15 @@
 """The dense CRF for PyTorch: a layer that refines a network's logits, and a loss for weak supervision.
 
 Both take scores of N x L x H x W, or N x L x D x H x W for volumes, beside guides that differ only in their
-channels. They compute in float32 in the C++ engine, and return the scores' dtype and device. The guide gets
-no gradient.
+channels. They compute in float32 in the C++ engine, and return the scores' dtype and device. Tensors on
+an NVIDIA GPU stay there, which needs a CUDA build. The guide gets no gradient.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
@@ -24,13 +22,19 @@ __all__ = ["DenseCrf", "DenseCrfLoss"]
 _LEAST_PROBABILITY = 1e-30
 
 
-def _array(tensor: Tensor) -> NDArray[np.float32]:
-    array: NDArray[np.float32] = tensor.detach().to("cpu", torch.float32).numpy()
-    return array
+def _array(tensor: Tensor) -> Any:
+    """As the engine takes it: a tensor on a GPU, and otherwise a NumPy array."""
+    single = tensor.detach().float()
+    return single.contiguous() if single.is_cuda else single.cpu().numpy()
 
 
-def _tensor(arrays: Sequence[NDArray[Any]], like: Tensor) -> Tensor:
-    return torch.from_numpy(np.stack(arrays)).to(like.device, like.dtype)
+def _tensor(arrays: Sequence[Any], like: Tensor) -> Tensor:
+    return torch.stack([torch.as_tensor(array) for array in arrays]).to(like.device, like.dtype)
+
+
+def _where(tensor: Tensor) -> dict[str, Any]:
+    """The options that run a job where the tensor is."""
+    return {"threads": torch.get_num_threads(), "device": "cuda" if tensor.is_cuda else "cpu"}
 
 
 def _at_least_single(tensor: Tensor) -> Tensor:
@@ -49,13 +53,12 @@ def _check_batch(name: str, scores: Tensor, guide: Tensor) -> None:
         )
 
 
-def _color_features(guide: Tensor) -> NDArray[np.float32]:
+def _color_features(guide: Tensor) -> Any:
     """One item's channels on the last axis, in units of the widest one's range."""
-    values = np.moveaxis(_array(guide), 0, -1)
-    pixels = tuple(range(values.ndim - 1))
-    values = values - values.min(pixels)
-    features: NDArray[np.float32] = values / (values.max() or 1)
-    return features
+    values = guide.detach().float().movedim(0, -1)
+    values = values - values.amin(tuple(range(values.ndim - 1)))
+    widest = values.max()
+    return _array(values / widest.where(widest != 0, 1))
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,8 @@ class _Kernels:
 
     def field(self, logits: Tensor, guide: Tensor, weights: Tensor, costs: Tensor | None) -> _crf.DenseCrf:
         smooth_weight, color_weight = weights.tolist()
-        compatibility = None if costs is None else _array(costs)
-        field = _crf.DenseCrf(-_array(logits), threads=torch.get_num_threads())
+        compatibility = None if costs is None else _array(costs.cpu())
+        field = _crf.DenseCrf(-_array(logits), **_where(logits))
         field.add_kernel(position_width=self.smooth_width, weight=smooth_weight, compatibility=compatibility)
         field.add_kernel(
             _color_features(guide),
@@ -149,7 +152,8 @@ class DenseCrf(nn.Module):
         sigmoid = logits.shape[1] == 1
         if sigmoid:
             wide = torch.cat([torch.zeros_like(wide), wide], 1)
-        probabilities = _MeanField.apply(wide, color, self.weights, self.compatibility, self.kernels)
+        with torch.cuda.device_of(wide):
+            probabilities = _MeanField.apply(wide, color, self.weights, self.compatibility, self.kernels)
         refined = probabilities.clamp_min(_LEAST_PROBABILITY).log()
         return (refined[:, 1:] - refined[:, :1] if sigmoid else refined).to(logits.dtype)
 
@@ -187,22 +191,23 @@ class DenseCrfLoss(nn.Module):
             shares = torch.cat([1 - shares, shares], 1)
         trust = torch.ones_like(shares[:, 0]) if mask is None else (mask != 0).to(shares)
         with_ones = torch.cat([torch.ones_like(shares[:, :1]), shares], 1)
-        filtered = _tensor(
-            [self._filter(*item) for item in zip(with_ones, color, trust, strict=True)], shares
-        )
+        with torch.cuda.device_of(shares):
+            filtered = _tensor(
+                [self._filter(*item) for item in zip(with_ones, color, trust, strict=True)], shares
+            )
         row_sums, pulls = filtered[:, :1], filtered[:, 1:]
         # S G S has the derivative 2 G S, since G is symmetric. So the pulls can be constants.
         disagreement = shares * row_sums - (2 * shares - shares.detach()) * pulls
         return (disagreement.sum() / trust.sum().clamp_min(1)).to(probabilities.dtype)
 
-    def _filter(self, values: Tensor, guide: Tensor, trust: Tensor) -> NDArray[np.float32]:
+    def _filter(self, values: Tensor, guide: Tensor, trust: Tensor) -> Tensor:
         result = _crf.gaussian_filter(
-            np.moveaxis(_array(values), 0, -1),
+            _array(values.movedim(0, -1)),
             _color_features(guide),
             position_width=self.position_width,
             feature_width=self.color_width,
             method=self.method,
             trust=_array(trust),
-            threads=torch.get_num_threads(),
+            **_where(values),
         )
-        return np.moveaxis(result.values, -1, 0)
+        return torch.as_tensor(result.values).movedim(-1, 0)

@@ -14,7 +14,7 @@ void require_image(std::string_view name, const ImageView& image) {
   require_size(name, image.height, image.width);
   require(image.channels > 0, "{} has no channel", name);
   require(image.data != nullptr, "{} has no data", name);
-  require(image.memory == Device::cpu, "{} is in GPU memory, and this job reads it on the CPU", name);
+  require(image.memory == Device::cpu, "{} is in GPU memory, and this job runs on the CPU", name);
 }
 
 void require_plane_like(std::string_view name, const ImageView& image, std::string_view other_name,

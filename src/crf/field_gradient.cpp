@@ -23,8 +23,7 @@ RecordedInference::RecordedInference(const MeanField& field, int iterations)
     : field_(field), labels_(field.labels()), stride_(gauss::row_stride(std::max(field.labels(), 2))) {
   require(iterations >= 0, "iterations is {}, and must not be negative", iterations);
   for (const PairwiseTerm& term : field.terms_) {
-    require(term.filters.size() == 1 && term.symmetric,
-            "a gradient needs kernels that all labels share, with the normalization symmetric or none");
+    require_differentiable(term.filters.size(), term.symmetric);
     passes_.emplace_back(term.filters[0], stride_);
   }
   marginals_.push_back(update({}));
@@ -183,6 +182,19 @@ class RecordedInference::Backward {
 
 FieldGradient RecordedInference::gradient(const ImageView& by_probabilities) const {
   return Backward(*this, by_probabilities).run();
+}
+
+CrfGradient MeanField::gradient(const ImageView& by_probabilities, int iterations, std::span<float> unary,
+                                Device memory) const {
+  require(memory == Device::cpu, "the output is in GPU memory, and device is cpu");
+  FieldGradient found = RecordedInference(*this, iterations).gradient(by_probabilities);
+  std::ranges::copy(found.unary.elements(), unary.begin());
+  CrfGradient gradient;
+  for (KernelGradient& kernel : found.kernels) {
+    gradient.weights.push_back(kernel.weight);
+    gradient.compatibilities.push_back(std::move(kernel.compatibility));
+  }
+  return gradient;
 }
 
 }  // namespace mendfield::crf

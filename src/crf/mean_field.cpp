@@ -15,39 +15,15 @@ namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-/// Larger weights could overflow single precision.
-float checked_weight(std::string_view name, double weight) {
-  constexpr double kLargest = 1e9;
-  require(std::abs(weight) <= kLargest, "{} is {}, and must be finite and within {:g} of 0", name, weight,
-          kLargest);
-  return static_cast<float>(weight);
-}
-
 /// Rows of logits are at least four floats, so that one label needs no code of its own.
 std::size_t logit_stride(int labels) { return gauss::row_stride(std::max(labels, 2)); }
-
-std::vector<float> transposed_costs(std::span<const double> costs, std::size_t labels) {
-  require(costs.empty() || costs.size() == labels * labels,
-          "the compatibility has {} entries, and {} labels need {}", costs.size(), labels, labels * labels);
-  std::vector<float> transposed(costs.size());
-  for (std::size_t i = 0; i < costs.size(); ++i) {
-    transposed[i] = checked_weight("a compatibility", costs[i % labels * labels + i / labels]);
-  }
-  return transposed;
-}
 
 void check_energies(const gauss::Tiling& tiling, const gauss::Tile& tile, int labels, const float* energies) {
   const std::span all(energies, static_cast<std::size_t>(tile.count) * labels);
   int unusual = 0;
   for (const float energy : all) unusual += static_cast<int>(!(std::abs(energy) < kInfinity));
   for (int i = 0; unusual > 0 && i < tile.count; ++i, energies += labels) {
-    for (int label = 0; label < labels; ++label) {
-      if (energies[label] > -kInfinity) continue;
-      refuse("the unary of label {} is {} at {}", label, energies[label], tiling.describe(tile, i));
-    }
-    if (*std::min_element(energies, energies + labels) == kInfinity) {
-      refuse("the unary is inf for every label at {}", tiling.describe(tile, i));
-    }
+    require_energies({energies, energies + labels}, [&] { return tiling.describe(tile, i); });
   }
 }
 
@@ -68,14 +44,6 @@ class MeanField::Inference {
         rows_(field.tiling_.plane_size() * stride_),
         gaps_(field.tiling_.plane_size()),
         changes_(field.tiling_.tiles().size()) {}
-
-  struct Sweep {
-    ImageView given{};  ///< Q itself, in place of an update.
-    bool receive = false;
-    bool measure = false;
-    bool store = false;
-    bool send = false;
-  };
 
   /// Returns the largest change of a probability, if it is measured.
   float run(const Sweep& sweep) {
@@ -153,17 +121,7 @@ class MeanField::Inference {
   std::vector<float> changes_;
 };
 
-void require_label_count(const PointGrid& grid, int labels) {
-  constexpr std::int64_t kMostProbabilities = std::int64_t{1} << 31;
-  require(labels >= 1 && labels <= kMaxLabels, "there are {} labels, and there must be 1 to {}", labels,
-          kMaxLabels);
-  require(grid.point_count() * labels <= kMostProbabilities,
-          "{} points with {} labels need {} probabilities, and the limit is {}", grid.point_count(), labels,
-          grid.point_count() * labels, kMostProbabilities);
-}
-
-MeanField::MeanField(const PointGrid& grid, int labels) : tiling_(grid), labels_(labels) {
-  require_label_count(grid, labels);
+MeanField::MeanField(const PointGrid& grid, int labels) : Field(grid, labels) {
   no_energies_.resize(tiling_.plane_size() * labels + kMaxLanes);
 }
 
@@ -189,9 +147,7 @@ void MeanField::clamp(const ImageView& labels) {
     tiling_.read(tile, labels, 0, &clamped[tile.offset]);
     for (int i = 0; i < tile.count; ++i) {
       const float label = clamped[tile.offset + i];
-      if (label < 0 || (label < static_cast<float>(labels_) && label == std::floor(label))) continue;
-      refuse("the clamped label at {} is {}, and must be negative or one of 0 to {}",
-             tiling_.describe(tile, i), label, labels_ - 1);
+      if (!is_clamp(label, labels_)) require_clamp(label, labels_, tiling_.describe(tile, i));
     }
   }
   clamped_ = std::move(clamped);
@@ -199,11 +155,8 @@ void MeanField::clamp(const ImageView& labels) {
 
 int MeanField::add_kernel(std::span<const Features> features, const KernelOptions& options,
                           std::span<const std::uint8_t> wanted) {
-  PairwiseTerm term{{},
-                    checked_weight("the kernel's weight", options.weight),
-                    transposed_costs(options.compatibility, labels_)};
-  term.symmetric = options.filter.normalization == Normalization::symmetric ||
-                   options.filter.normalization == Normalization::none;
+  PairwiseTerm term{{}, checked_weight(options.weight), transposed_costs(options.compatibility, labels_)};
+  term.symmetric = is_symmetric(options.filter);
   std::vector<std::optional<gauss::NormalizedFilter>> filters(features.size());
   parallel_for(static_cast<int>(filters.size()),
                [&](int i) { filters[i].emplace(tiling_, features[i], options.filter, wanted); });
@@ -213,9 +166,8 @@ int MeanField::add_kernel(std::span<const Features> features, const KernelOption
 }
 
 void MeanField::set_weight(int kernel, double weight) {
-  require(kernel >= 0 && kernel < std::ssize(terms_), "there is no kernel {}: the field has {}", kernel,
-          terms_.size());
-  terms_[kernel].weight = checked_weight("the kernel's weight", weight);
+  require_kernel(kernel, terms_.size());
+  terms_[kernel].weight = checked_weight(weight);
 }
 
 void MeanField::set_compatibility(int kernel, std::span<const double> costs) {
@@ -245,34 +197,31 @@ void MeanField::read_probabilities(const gauss::Tile& tile, const ImageView& arr
                                    float* rows) const {
   std::fill_n(rows, tile.count * stride, 0.0F);
   tiling_.read_rows(tile, array, stride, rows);
-  constexpr float kRounding = 1e-3F;
   for (std::size_t i = 0; i < tile.count * stride; ++i) {
-    if (rows[i] >= 0 && rows[i] <= 1 + kRounding) continue;
-    refuse("a probability at {} is {}", tiling_.describe(tile, static_cast<int>(i / stride)), rows[i]);
+    if (is_probability(rows[i])) continue;
+    require_probabilities({rows + i, 1}, tiling_.describe(tile, static_cast<int>(i / stride)));
   }
 }
 
 Convergence MeanField::infer(const Schedule& schedule, float* probabilities,
                              FunctionRef<void(int)> on_update) const {
-  require(schedule.iterations >= 0, "iterations is {}, and must not be negative", schedule.iterations);
-  require(schedule.tolerance >= 0, "tolerance is {}, and must not be negative", schedule.tolerance);
   if (schedule.start.given()) tiling_.require_array("the start", schedule.start, labels_);
-  const bool tested = schedule.tolerance > 0;
-  const bool any = schedule.iterations > 0;
   Inference inference(*this, probabilities);
-  inference.run({.given = schedule.start, .store = tested || !any, .send = any});
+  return follow(
+      schedule, [&](const Sweep& sweep) { return inference.run(sweep); }, on_update);
+}
 
-  Convergence outcome{tested ? StopReason::iteration_limit : StopReason::completed};
-  while (outcome.iterations < schedule.iterations) {
-    on_update(outcome.iterations);
-    const bool last = ++outcome.iterations == schedule.iterations;
-    outcome.last_change =
-        inference.run({.receive = true, .measure = tested, .store = tested || last, .send = !last});
-    if (tested && outcome.last_change <= schedule.tolerance) {
-      outcome.reason = StopReason::converged;
-      break;
-    }
-  }
+Convergence MeanField::infer_into(const Schedule& schedule, const CrfOutputs& outputs,
+                                  FunctionRef<void(int)> on_update) const {
+  require(outputs.memory == Device::cpu, "the output is in GPU memory, and device is cpu");
+  const Convergence outcome = infer(schedule, outputs.probabilities.data(), on_update);
+  parallel_ranges(std::ssize(outputs.labels), gauss::kMaxTilePoints,
+                  [&](std::int64_t point, std::int64_t end) {
+                    for (; point < end; ++point) {
+                      const std::span row = outputs.probabilities.subspan(point * labels_, labels_);
+                      outputs.labels[point] = std::ranges::max_element(row) - row.begin();
+                    }
+                  });
   return outcome;
 }
 
@@ -308,9 +257,7 @@ FreeEnergy MeanField::free_energy(const ImageView& probabilities) const {
     parts[tile.index] = part;
   });
   FreeEnergy sum;
-  for (const auto& [unary, pairwise, entropy] : parts) {
-    sum = {sum.unary + unary, sum.pairwise + pairwise, sum.entropy + entropy};
-  }
+  for (const FreeEnergy& part : parts) sum += part;
   return sum;
 }
 

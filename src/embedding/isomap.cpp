@@ -78,9 +78,9 @@ Embedding isomap(std::int64_t count, std::span<const Edge> edges, const EmbedOpt
 Embedding isomap(const PointGrid& grid, const Features& features, const EmbedOptions& options) {
   Embedding result;
   Job::run(options.run, result.summary, [&](Job& job) {
-    const gauss::Tiling tiling(grid);
+    const embedding::PixelGraph graph(grid, features);
     result.landmarks = embedding::choose_landmarks(job, grid.point_count(), options);
-    embed_graph(job, grid, embedding::PixelGraph(tiling, features), options, result);
+    embed_graph(job, grid, graph, options, result);
   });
   return result;
 }

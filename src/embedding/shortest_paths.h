@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "gauss/tiling.h"
+#include "gauss/feature_image.h"
 
 namespace mendfield::embedding {
 
@@ -44,7 +44,8 @@ void find_shortest_paths(const Graph& graph, std::span<const std::int32_t> sourc
 /// Each pixel is joined to its 8 neighbours, or 26 in a volume, by the distance between their features.
 class PixelGraph {
  public:
-  PixelGraph(const gauss::Tiling& tiling, const Features& features);
+  PixelGraph(const PointGrid& grid, const Features& features)
+      : grid_(grid), features_(gauss::feature_image(grid, features)) {}
 
   template <class Visit>
   void for_each_arc(std::int32_t point, const Visit& visit) const {

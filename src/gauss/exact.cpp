@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "compute/scratch.h"
-#include "core/check.h"
 #include "gauss/filter.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -23,14 +22,12 @@ using namespace compute::HWY_NAMESPACE;
 namespace {
 
 constexpr Floats kFloats;
-/// A squared distance beyond this gives a weight below 2^-23.
-constexpr float kReach = 32;
 
 /// Lists the senders, whose features are planes `plane_size` apart, that come within reach of the
 /// box round a leaf. Returns how many there are.
 std::size_t list_senders(const float* leaf, int dimensions, const float* planes, std::size_t plane_size,
                          int* senders) {
-  const auto reach = hn::Set(kFloats, kReach);
+  const auto reach = hn::Set(kFloats, kExactReach);
   constexpr hn::RebindToSigned<Floats> kIndices;
   std::array<float, kMaxFeatureDimensions> low{};
   std::array<float, kMaxFeatureDimensions> high{};
@@ -68,7 +65,7 @@ std::size_t weigh_senders(const float* leaf, int dimensions, const int* left_out
                          hn::Set(kFloats, planes[k * plane_size + sender]);
         distance = hn::MulAdd(gap, gap, distance);
       }
-      out_of_reach &= hn::AllTrue(kFloats, distance > hn::Set(kFloats, kReach));
+      out_of_reach &= hn::AllTrue(kFloats, distance > hn::Set(kFloats, kExactReach));
       const auto own = hn::LoadU(kIndices, left_out + lane) == hn::Set(kIndices, sender);
       const auto weight = exp_of_negative(kFloats, distance * hn::Set(kFloats, -0.5F));
       hn::Store(hn::IfThenZeroElse(hn::RebindMask(kFloats, own), weight), kFloats,
@@ -265,9 +262,6 @@ class ExactFilter final : public Filter {
 
 std::unique_ptr<Filter> make_exact_filter(const Tiling& tiling, const FeatureReader& features, bool own_term,
                                           std::span<const std::uint8_t> wanted) {
-  constexpr int kMostPoints = 1 << 19;
-  require(tiling.grid().point_count() <= kMostPoints, "the exact method takes at most {} points, not {}",
-          kMostPoints, tiling.grid().point_count());
   return std::make_unique<ExactFilter>(tiling, features, own_term, wanted);
 }
 

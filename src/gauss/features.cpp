@@ -34,40 +34,49 @@ void write_positions(const Tiling& tiling, const Tile& tile, int axis, float* pl
 
 }  // namespace
 
-FeatureReader::FeatureReader(const Tiling& tiling, const Features& features)
-    : tiling_(tiling), values_(features.values) {
+FeatureWidths::FeatureWidths(const Tiling& tiling, const Features& features) {
   if (!features.position_widths.empty()) {
     axes_ = tiling.grid().slices > 1 || features.position_widths.size() == 3 ? 3 : 2;
     widths_ = expand_widths("position", features.position_widths, axes_);
     std::ranges::reverse(widths_);
   }
-  if (values_.given()) {
-    tiling.require_array("the array of features", values_);
-    require(values_.channels <= kMaxFeatureDimensions - axes_, "there are {} features, and the limit is {}",
-            std::int64_t{values_.channels} + axes_, kMaxFeatureDimensions);
-    const auto widths = expand_widths("feature", features.value_widths, values_.channels);
+  if (const ImageView& values = features.values; values.given()) {
+    tiling.require_shape("the array of features", values);
+    require(values.channels <= kMaxFeatureDimensions - axes_, "there are {} features, and the limit is {}",
+            std::int64_t{values.channels} + axes_, kMaxFeatureDimensions);
+    const auto widths = expand_widths("feature", features.value_widths, values.channels);
     widths_.insert(widths_.end(), widths.begin(), widths.end());
   }
   require(!widths_.empty(), "a kernel needs features: a position width, values, or both");
 }
 
+void FeatureWidths::require_usable(int dimension, float feature, std::string_view where) const {
+  require(std::abs(feature) <= kLargestFeature,
+          "feature {} at {} is {} times its width of {}; it must be finite and within {:g} widths of 0",
+          dimension, where, feature, widths_[dimension], kLargestFeature);
+}
+
+FeatureReader::FeatureReader(const Tiling& tiling, const Features& features)
+    : FeatureWidths(tiling, features), tiling_(tiling), values_(features.values) {
+  if (values_.given()) require_image("the array of features", values_);
+}
+
 void FeatureReader::read(const Tile& tile, float* planes) const {
-  constexpr float kLargest = 1e6F;
-  const auto out_of_range = [](float feature) { return !(std::abs(feature) <= kLargest); };
+  const auto axes = static_cast<int>(position_widths().size());
+  const auto out_of_range = [](float feature) { return !(std::abs(feature) <= kLargestFeature); };
   for (int dimension = 0; dimension < dimensions(); ++dimension) {
     float* plane = planes + dimension * tiling_.plane_size();
-    if (dimension < axes_) {
+    if (dimension < axes) {
       write_positions(tiling_, tile, dimension, plane);
     } else {
-      tiling_.read(tile, values_, dimension - axes_, plane);
+      tiling_.read(tile, values_, dimension - axes, plane);
     }
-    const float width = widths_[dimension];
+    const float width = widths()[dimension];
     for (float& feature : std::span(plane, tile.count)) feature /= width;
     if (std::count_if(plane, plane + tile.count, out_of_range) == 0) continue;
 
     const float* bad = std::find_if(plane, plane + tile.count, out_of_range);
-    refuse("feature {} at {} is {} times its width of {}; it must be finite and within {:g} widths of 0",
-           dimension, tiling_.describe(tile, static_cast<int>(bad - plane)), *bad, width, kLargest);
+    require_usable(dimension, *bad, tiling_.describe(tile, static_cast<int>(bad - plane)));
   }
 }
 

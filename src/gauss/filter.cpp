@@ -1,8 +1,10 @@
 #include "gauss/filter.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compute/buffer.h"
+#include "core/check.h"
 
 namespace mendfield::gauss {
 namespace {
@@ -50,7 +52,7 @@ class OffDiagonalFilter final : public Filter {
 
 }  // namespace
 
-FilterMethod pick_filter_method(const Tiling& tiling, const FeatureReader& features) {
+FilterMethod pick_filter_method(const Tiling& tiling, const FeatureWidths& features) {
   // A separable blur's time grows with its width, and the lattice's falls.
   constexpr float kWidestSeparable = 8;
   constexpr int kMostExactPoints = 4096;
@@ -61,8 +63,40 @@ FilterMethod pick_filter_method(const Tiling& tiling, const FeatureReader& featu
   return few ? FilterMethod::exact : FilterMethod::lattice;
 }
 
+void require_method_fits(const Tiling& tiling, const FeatureWidths& features, FilterMethod method) {
+  constexpr int kMostExactPoints = 1 << 19;
+  constexpr std::size_t kMostCorners = std::size_t{1} << 29U;
+  const std::int64_t points = tiling.grid().point_count();
+  const std::size_t corners = tiling.padded_count() * (features.dimensions() + 1);
+  require(method != FilterMethod::exact || points <= kMostExactPoints,
+          "the exact method takes at most {} points, not {}", kMostExactPoints, points);
+  require(method != FilterMethod::separable || features.position_only(),
+          "the separable method filters by position alone, and takes no values");
+  require(method != FilterMethod::lattice || corners <= kMostCorners,
+          "{} points of {} features have {} simplex corners, and the limit is {}", points,
+          features.dimensions(), corners, kMostCorners);
+}
+
+std::vector<float> separable_taps(double width, int length) {
+  constexpr double kReach = 4;
+  std::vector<float> taps;
+  for (int t = 0; t < length && t < kReach * width + 1; ++t) {
+    taps.push_back(static_cast<float>(std::exp(-0.5 * (t / width) * (t / width))));
+  }
+  return taps;
+}
+
+void refuse_trust(float trust, std::string_view where) {
+  refuse("trust is {} at {}, and must be in [0, 1]", trust, where);
+}
+
+void require_finite_values(std::span<const float> values, std::string_view where) {
+  for (const float value : values) require(std::isfinite(value), "the value at {} is {}", where, value);
+}
+
 std::unique_ptr<Filter> make_filter(const Tiling& tiling, const FeatureReader& features, FilterMethod method,
                                     bool own_term, std::span<const std::uint8_t> wanted) {
+  require_method_fits(tiling, features, method);
   if (method == FilterMethod::exact) return make_exact_filter(tiling, features, own_term, wanted);
   AlignedVector<float> diagonal(own_term ? 0 : tiling.padded_count(), 1.0F);
   auto whole = method == FilterMethod::separable

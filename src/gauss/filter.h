@@ -11,6 +11,11 @@
 
 namespace mendfield::gauss {
 
+/// A squared distance beyond this gives a weight below 2^-23, which the exact method may leave out.
+inline constexpr float kExactReach = 32;
+/// A smaller sum of weights is rounding error left by taking the own term out. Such a point gets no message.
+inline constexpr float kLeastKernelSum = 1e-5F;
+
 /// The floats that a point's `channels` values take in a tile: 1, 4 or a multiple of 8.
 constexpr std::size_t row_stride(int channels) {
   if (channels <= 4) return channels == 1 ? 1 : 4;
@@ -50,7 +55,16 @@ std::unique_ptr<Filter> make_lattice_filter(const Tiling& tiling, const FeatureR
                                             AlignedVector<float>* diagonal);
 
 /// The fastest method, or the exact one where it is fast enough.
-FilterMethod pick_filter_method(const Tiling& tiling, const FeatureReader& features);
+FilterMethod pick_filter_method(const Tiling& tiling, const FeatureWidths& features);
+/// Throws InvalidInput if the method cannot take such features, or so many.
+void require_method_fits(const Tiling& tiling, const FeatureWidths& features, FilterMethod method);
+
+/// A separable blur's taps, from the centre outwards, along an axis of this length.
+std::vector<float> separable_taps(double width, int length);
+
+/// Checks of one point's input, which `where` describes.
+[[noreturn]] void refuse_trust(float trust, std::string_view where);
+void require_finite_values(std::span<const float> values, std::string_view where);
 
 std::unique_ptr<Filter> make_filter(const Tiling& tiling, const FeatureReader& features, FilterMethod method,
                                     bool own_term, std::span<const std::uint8_t> wanted = {});

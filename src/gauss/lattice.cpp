@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cmath>
 #include <utility>
 
-#include "core/check.h"
 #include "gauss/simplex.h"
 
 namespace mendfield::gauss {
@@ -236,11 +234,7 @@ void assign_rows(std::span<const int> vertex_of_slot, const Tiling& tiling, Latt
 
 Lattice::Lattice(const Tiling& tiling, const FeatureReader& features, AlignedVector<float>* diagonal)
     : corners(features.dimensions() + 1), patches(tiling.tiles().size()) {
-  constexpr std::size_t kMostCorners = std::size_t{1} << 29U;
   const std::size_t corner_count = tiling.padded_count() * corners;
-  require(corner_count <= kMostCorners,
-          "{} points of {} features have {} simplex corners, and the limit is {}",
-          tiling.grid().point_count(), corners - 1, corner_count, kMostCorners);
   slots = Buffer<std::uint16_t>(corner_count);
   weights = Buffer<float>(corner_count);
   const auto steps = axis_steps(features.dimensions());
@@ -271,6 +265,6 @@ Lattice::Lattice(const Tiling& tiling, const FeatureReader& features, AlignedVec
   if (diagonal != nullptr) *diagonal = own_weights(tiling, *this, neighbours);
 }
 
-float Lattice::gain() const { return 1 / (1 + std::ldexp(1.0F, 1 - corners)); }
+float Lattice::gain() const { return lattice_gain(corners); }
 
 }  // namespace mendfield::gauss

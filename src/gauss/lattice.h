@@ -43,7 +43,6 @@ struct Lattice {
             &first_slot[static_cast<std::size_t>(tile.index) * corners]};
   }
 
-  /// The factor that slicing applies: 1 / (1 + 2^-d).
   [[nodiscard]] float gain() const;
 
   int corners;  ///< d + 1, which is also the number of axes.

@@ -1,11 +1,9 @@
 #include "gauss/normalized_filter.h"
 
-#include "compute/scratch.h"
-
 #include <algorithm>
 #include <cmath>
 
-#include "core/check.h"
+#include "compute/scratch.h"
 
 namespace mendfield::gauss {
 namespace {
@@ -14,7 +12,7 @@ void read_trust(const Tiling& tiling, const Tile& tile, const ImageView& trust, 
   tiling.read(tile, trust, 0, out);
   for (int i = 0; i < tile.count; ++i) {
     if (out[i] >= 0 && out[i] <= 1) continue;
-    refuse("trust is {} at {}, and must be in [0, 1]", out[i], tiling.describe(tile, i));
+    refuse_trust(out[i], tiling.describe(tile, i));
   }
 }
 
@@ -35,8 +33,6 @@ NormalizedFilter::NormalizedFilter(const Tiling& tiling, const Features& feature
 }
 
 void NormalizedFilter::normalize(const Tiling& tiling, Normalization normalization) {
-  // A smaller sum is rounding error left by taking the own term out. Such a point gets no message.
-  constexpr float kLeastSum = 1e-5F;
   const std::vector<float> ones(tiling.plane_size(), 1.0F);
   const auto pass = filter_->start(1);
   tiling.parallel([&](const Tile& tile) { pass->splat(tile, &before_[tile.offset], ones.data()); });
@@ -53,8 +49,8 @@ void NormalizedFilter::normalize(const Tiling& tiling, Normalization normalizati
     if (after_) std::copy_n(gains, count, &after_[tile.offset]);
     if (normalization == Normalization::after) gains = &after_[tile.offset];
     for (int i = 0; i < count; ++i) {
-      const float sum = std::max(sums[i], kLeastSum);
-      gains[i] *= static_cast<float>(sum > kLeastSum) / (after_ ? sum : std::sqrt(sum));
+      const float sum = std::max(sums[i], kLeastKernelSum);
+      gains[i] *= static_cast<float>(sum > kLeastKernelSum) / (after_ ? sum : std::sqrt(sum));
     }
   });
 }

@@ -1,10 +1,8 @@
 // A Gaussian on position alone is a product of one Gaussian per axis.
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "compute/scratch.h"
-#include "core/check.h"
 #include "gauss/filter.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -82,13 +80,8 @@ class SeparableFilter final : public Filter {
  public:
   SeparableFilter(const Tiling& tiling, std::span<const float> widths)
       : tiling_(tiling), lengths_{tiling.grid().width, tiling.grid().height, tiling.grid().slices} {
-    constexpr double kReach = 4;
-    for (std::size_t axis = 0; axis < widths.size(); ++axis) {
-      const double width = widths[axis];
-      for (int t = 0; t < lengths_[axis] && t < kReach * width + 1; ++t) {
-        taps_[axis].push_back(static_cast<float>(std::exp(-0.5 * (t / width) * (t / width))));
-      }
-    }
+    for (std::size_t axis = 0; axis < widths.size(); ++axis)
+      taps_[axis] = separable_taps(widths[axis], lengths_[axis]);
   }
 
   [[nodiscard]] std::unique_ptr<FilterPass> start(std::size_t stride) const override {
@@ -143,7 +136,6 @@ class SeparableFilter final : public Filter {
 }  // namespace
 
 std::unique_ptr<Filter> make_separable_filter(const Tiling& tiling, const FeatureReader& features) {
-  require(features.position_only(), "the separable method filters by position alone, and takes no values");
   return std::make_unique<SeparableFilter>(tiling, features.position_widths());
 }
 

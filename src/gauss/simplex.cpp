@@ -66,9 +66,7 @@ void round_to_lattice(int corners, Coordinates& point, Coordinates& origin, Coor
 void locate(const float* features, std::size_t plane_size, int count, std::span<const VertexKey> steps,
             VertexKey* keys, float* weights) {
   const int corners = static_cast<int>(steps.size());
-  std::vector<float> scales;
-  const auto spread = static_cast<float>(std::sqrt(2.0 / 3.0) * corners);
-  for (int j = 1; j < corners; ++j) scales.push_back(static_cast<float>(1 / std::sqrt(j * (j + 1)) * spread));
+  const std::vector<float> scales = elevation_scales(corners - 1);
 
   Coordinates residual;
   Coordinates origin;
@@ -125,6 +123,16 @@ std::vector<VertexKey> axis_steps(int dimensions) {
   steps.front().high -= sum.high;
   return steps;
 }
+
+std::vector<float> elevation_scales(int dimensions) {
+  const auto spread = static_cast<float>(std::sqrt(2.0 / 3.0) * (dimensions + 1));
+  std::vector<float> scales;
+  for (int j = 1; j <= dimensions; ++j)
+    scales.push_back(static_cast<float>(1 / std::sqrt(j * (j + 1)) * spread));
+  return scales;
+}
+
+float lattice_gain(int corners) { return 1 / (1 + std::ldexp(1.0F, 1 - corners)); }
 
 void locate_simplices(const float* features, std::size_t plane_size, int count,
                       std::span<const VertexKey> steps, VertexKey* keys, float* weights) {

@@ -24,8 +24,12 @@ struct VertexKey {
   std::uint32_t low;
   std::uint32_t high;
 
-  VertexKey operator+(VertexKey step) const { return {low + step.low, high + step.high}; }
-  [[nodiscard]] std::uint64_t bits() const { return std::uint64_t{high} << 32U | low; }
+  static constexpr VertexKey of(std::uint64_t bits) {
+    return {static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32U)};
+  }
+  constexpr VertexKey operator*(int steps) const { return {low * steps, high * steps}; }
+  constexpr VertexKey operator+(VertexKey step) const { return {low + step.low, high + step.high}; }
+  [[nodiscard]] constexpr std::uint64_t bits() const { return std::uint64_t{high} << 32U | low; }
   bool operator==(VertexKey other) const { return bits() == other.bits(); }
   [[nodiscard]] std::uint32_t family() const { return high % kFamilyCount; }
   /// In [0, 2^table_bits).
@@ -36,6 +40,12 @@ struct VertexKey {
 
 /// M_a for each of the `dimensions + 1` axes.
 std::vector<VertexKey> axis_steps(int dimensions);
+
+/// What each feature is multiplied by on its way into the lattice's plane.
+std::vector<float> elevation_scales(int dimensions);
+
+/// The factor that slicing applies: 1 / (1 + 2^-d).
+float lattice_gain(int corners);
 
 /// Where a point's corner is stored. Points go in groups of a vector's length, corner after corner.
 constexpr std::size_t corner_index(std::size_t point, std::size_t corner, std::size_t corners) {

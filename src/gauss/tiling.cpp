@@ -56,6 +56,12 @@ void Tiling::parallel(FunctionRef<void(const Tile&)> body) const {
 
 void Tiling::require_array(std::string_view name, const ImageView& array, int channels) const {
   require_image(name, array);
+  require_shape(name, array, channels);
+}
+
+void Tiling::require_shape(std::string_view name, const ImageView& array, int channels) const {
+  require_size(name, array.height, array.width);
+  require(array.channels > 0, "{} has no channel", name);
   require(array.height == grid_.rows() && array.width == grid_.width,
           "{} has {} rows of {} points, but the grid has {} rows of {}", name, array.height, array.width,
           grid_.rows(), grid_.width);
@@ -104,6 +110,13 @@ std::string Tiling::describe(const Tile& tile, int point) const {
   const int x = tile.x + point % tile.width;
   const int y = tile.y + point / tile.width % tile.height;
   const int z = tile.z + point / tile.width / tile.height;
+  return describe((z * grid_.height + y) * grid_.width + x);
+}
+
+std::string Tiling::describe(int point) const {
+  const int x = point % grid_.width;
+  const int y = point / grid_.width % grid_.height;
+  const int z = point / grid_.width / grid_.height;
   if (grid_.slices > 1) return fmt::format("slice {}, row {}, column {}", z, y, x);
   return grid_.height > 1 ? fmt::format("row {}, column {}", y, x) : fmt::format("point {}", x);
 }

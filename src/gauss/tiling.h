@@ -58,6 +58,8 @@ class Tiling {
 
   /// Throws InvalidInput unless `array` is an array over the grid, with `channels` channels if positive.
   void require_array(std::string_view name, const ImageView& array, int channels = 0) const;
+  /// The same, for an array in any memory.
+  void require_shape(std::string_view name, const ImageView& array, int channels = 0) const;
 
   /// One channel of an array over the grid. The padding becomes 0.
   void read(const Tile& tile, const ImageView& array, int channel, float* out) const;
@@ -68,6 +70,8 @@ class Tiling {
 
   /// A point of a tile, for messages: "row 3, column 5".
   [[nodiscard]] std::string describe(const Tile& tile, int point) const;
+  /// The same for a point of the grid.
+  [[nodiscard]] std::string describe(int point) const;
 
  private:
   PointGrid grid_;

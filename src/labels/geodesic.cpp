@@ -80,7 +80,7 @@ void spread_labels(const Space& space, const Guide& guide, Image<std::int16_t>& 
   // Crossing the guide's whole range costs as much as this many pixels.
   constexpr double kEdgeLength = 400;
   const Image<float> values = guide.values.empty() ? Image<float>() : smoothed(space, guide);
-  const embedding::PixelGraph graph(space.tiling, {space.widths(kEdgeLength), values});
+  const embedding::PixelGraph graph(space.grid(), {space.widths(kEdgeLength), values});
   const auto all = labels.elements();
   std::vector<float> distances(all.size());
   std::vector<std::uint8_t> is_source(all.size());

@@ -18,3 +18,14 @@ target_compile_definitions(mendfield_emulated PUBLIC THRUST_DEVICE_SYSTEM=THRUST
 target_compile_options(mendfield_emulated PRIVATE -ffp-contract=off -Wno-unknown-pragmas)
 target_link_libraries(mendfield_emulated PUBLIC TBB::tbb)
 target_link_libraries(gpu_test PRIVATE mendfield_emulated)
+
+# The Python package with that GPU, for the pytest files in this folder.
+if(MENDFIELD_PYTHON AND NOT MENDFIELD_SANITIZE)
+  add_library(emulated_core MODULE $<TARGET_OBJECTS:_core>)
+  target_link_libraries(emulated_core PRIVATE mendfield_emulated mendfield_io nanobind-static)
+  set_target_properties(emulated_core PROPERTIES PREFIX "" OUTPUT_NAME _core LINKER_LANGUAGE CXX)
+  mendfield_link_package(emulated_core)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  add_test(NAME gpu_python COMMAND Python::Interpreter -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(gpu_python PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
+endif()

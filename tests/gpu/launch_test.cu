@@ -40,7 +40,7 @@ TEST_F(BackEnd, ReadsDeviceViewsInPlaceAndRefusesFalseOnes) {
   in_gpu_job([&](Job& /*job*/) {
     ImageView view = ImageView::packed(values.data(), 1, 2);
     view.memory = Device::cuda;
-    EXPECT_THROW(read_on_gpu(view), InvalidInput);
+    EXPECT_THAT([&] { read_on_gpu(view); }, test::Refuses("is said to be in GPU memory"));
     DeviceBuffer<double> buffer;
     view.data = buffer.upload(Device::cuda, values).opaque();
     EXPECT_THAT(read_on_gpu(view), testing::ElementsAre(0.5, 2));

@@ -113,3 +113,8 @@ def test_errors_name_their_cause():
         mendfield.embed(lambda i, j: 1 / 0, 9)
     with pytest.raises(mendfield.Cancelled):
         crf.infer(progress=lambda progress: False)
+
+
+def test_a_build_without_cuda_says_so():
+    with pytest.raises(ValueError, match="this build has no CUDA support"):
+        mendfield.DenseCrf(np.zeros((2, 4, 4)), device="cuda")

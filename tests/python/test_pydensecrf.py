@@ -1,4 +1,4 @@
-"""The drop-in against its stated arithmetic, and against pydensecrf itself where that is installed."""
+"""The drop-in against its stated arithmetic, and against pydensecrf itself."""
 
 import importlib
 
@@ -52,8 +52,6 @@ def test_updates_and_divergence_follow_the_stated_formulas(compat, normalization
 
 @pytest.mark.parametrize("compat", COMPATS)
 def test_a_script_gives_what_pydensecrf_gives(compat):
-    pytest.importorskip("pydensecrf")
-
     def script(package):
         densecrf, helpers = (importlib.import_module(f"{package}.{name}") for name in ("densecrf", "utils"))
         crf = build(densecrf, COMPATS[compat])

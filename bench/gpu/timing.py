@@ -1,0 +1,82 @@
+"""Times each job on the GPU, from input in GPU memory to output there, and compares it with the CPU's.
+
+python bench/gpu/timing.py [JOB...]
+"""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+from skimage import data, segmentation, transform
+
+import mendfield
+from mendfield import GpuArray
+
+REPEATS = 30
+
+
+def median_milliseconds(call: Callable[[], object], repeats: int = REPEATS) -> float:
+    """A job returns when the GPU has done its work, so the host's clock is enough."""
+    times = []
+    for _ in range(1 + repeats):
+        start = time.perf_counter()
+        call()
+        times.append(1000 * (time.perf_counter() - start))
+    return statistics.median(times[1:])
+
+
+def compare(title: str, job: Callable[..., Any], *arrays: Any) -> None:
+    """`job(*arrays, device=...)` returns one array."""
+    on_gpu = [GpuArray.from_numpy(array) for array in arrays]
+    gaps = np.abs(job(*on_gpu, device="cuda").numpy() - job(*arrays, device="cpu"))
+    gpu_ms = median_milliseconds(lambda: job(*on_gpu, device="cuda"))
+    cpu_ms = median_milliseconds(lambda: job(*arrays, device="cpu"), 3)
+    print(
+        f"{title}: GPU {gpu_ms:.2f} ms, CPU {cpu_ms:.1f} ms; "
+        f"largest gap {gaps.max():.1e}, and {np.mean(gaps > 1e-4):.4%} are above 1e-4"
+    )
+
+
+def scene(height: int, width: int, labels: int) -> tuple[Any, Any]:
+    """A real photo, and probabilities like a network's: soft at the borders of its regions, and noisy."""
+    photo = transform.resize(data.astronaut(), (height, width), preserve_range=True).astype(np.uint8)
+    regions = segmentation.slic(photo[::4, ::4], 40, start_label=0) % labels
+    planes = ndimage.gaussian_filter(np.float32(np.arange(labels)[:, None, None] == regions), (0, 1, 1))
+    logits = 6 * planes + 0.5 * np.random.default_rng(0).standard_normal(planes.shape, np.float32)
+    odds = np.exp(ndimage.zoom(logits, (1, 4, 4), order=1)[:, :height, :width])
+    return photo, odds / odds.sum(0)
+
+
+def crf() -> None:
+    def inference(smooth: float, position: float, color: float, weight: float) -> Callable[..., Any]:
+        def job(unary: Any, photo: Any, device: Any) -> Any:
+            field = mendfield.DenseCrf(unary, device=device)
+            field.add_kernel(position_width=smooth, weight=3)
+            field.add_kernel(photo, position_width=position, feature_width=color, weight=weight)
+            return field.infer(iterations=10, tolerance=0).probabilities
+
+        return job
+
+    usual, deeplab = inference(3, 80, 13, 10), inference(1, 67, 3, 4)
+    for name, job, height, width, labels in [
+        ("pydensecrf's settings", usual, 375, 500, 21),
+        ("DeepLab's settings", deeplab, 375, 500, 21),
+        ("pydensecrf's settings", usual, 375, 500, 2),
+        ("pydensecrf's settings", usual, 375, 500, 150),
+        ("pydensecrf's settings", usual, 1080, 1920, 21),
+    ]:
+        photo, probabilities = scene(height, width, labels)
+        compare(f"dense CRF, {width}x{height}, {labels} labels, {name}", job, -np.log(probabilities), photo)
+
+
+JOBS = {"crf": crf}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", help=f"of {', '.join(JOBS)}; by default all")
+    for job_name in parser.parse_args().jobs or JOBS:
+        JOBS[job_name]()
