@@ -9,8 +9,15 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 #endif
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
+#include <cerrno>
+#include <clocale>
+#include <cmath>
 #include <csignal>
+#include <cstdlib>
 #include <memory>
 
 namespace mendfield::inline core::platform {
@@ -44,12 +51,22 @@ std::optional<std::string> attribute(const fs::path& /*path*/, const std::string
 bool is_terminal(std::FILE* stream) { return _isatty(_fileno(stream)) != 0; }
 void survive_file_size_limit() {}
 bool is_forked_child() { return false; }
+void prefer_huge_pages(void* /*memory*/, std::size_t /*bytes*/) {}
+void discard_pages(void* /*memory*/, std::size_t /*bytes*/) {}
 
 #else
 
 namespace {
+
 const pid_t kLoadingProcess = getpid();
+
+void advise(void* memory, std::size_t bytes, int advice) {
+  constexpr std::size_t kHugePage = std::size_t{1} << 21U;
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr)
+    madvise(memory, bytes / kHugePage * kHugePage, advice);
 }
+
+}  // namespace
 
 std::FILE* open_for_reading(const fs::path& path) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -99,15 +116,32 @@ void survive_file_size_limit() { std::signal(SIGXFSZ, SIG_IGN); }
 // It is still 0 if another file's static initialiser asks.
 bool is_forked_child() { return kLoadingProcess != 0 && getpid() != kLoadingProcess; }
 
-#endif
-
 void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
-  constexpr std::size_t kHugePage = std::size_t{1} << 21U;
-  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) {
-    madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
+  advise(memory, bytes, MADV_HUGEPAGE);
 #endif
+}
+
+void discard_pages(void* memory, std::size_t bytes) { advise(memory, bytes, MADV_DONTNEED); }
+
+#endif
+
+std::optional<double> parse_double(const std::string& text) {
+  // The C library would also take leading space, a plus sign and hexadecimal digits.
+  if (text.empty() || text[0] <= ' ' || text[0] == '+' || text.find_first_of("xX") != std::string::npos)
+    return {};
+  char* end = nullptr;
+#ifdef _WIN32
+  static const auto plain = _create_locale(LC_ALL, "C");
+  errno = 0;
+  const double number = _strtod_l(text.c_str(), &end, plain);
+#else
+  static const auto plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  errno = 0;
+  const double number = strtod_l(text.c_str(), &end, plain);
+#endif
+  const bool lost = errno == ERANGE && (number == 0 || std::isinf(number));
+  return lost || end != text.data() + text.size() ? std::nullopt : std::optional(number);
 }
 
 }  // namespace mendfield::inline core::platform

@@ -31,6 +31,10 @@ bool may_create_files_in(const std::filesystem::path& folder);
 bool set_attribute(const std::filesystem::path& path, const std::string& name, const std::string& text);
 std::optional<std::string> attribute(const std::filesystem::path& path, const std::string& name);
 
+/// As `std::from_chars`, which libc++ lacks for floats before macOS 26: the decimal number that all of `text`
+/// spells, in any locale.
+std::optional<double> parse_double(const std::string& text);
+
 // The process.
 
 bool is_terminal(std::FILE* stream);
@@ -41,7 +45,11 @@ void survive_file_size_limit();
 /// Whether this process is a fork of the one that loaded the library. A fork has none of that one's threads.
 bool is_forked_child();
 
-/// Asks for 2 MiB pages wherever the range covers one. It is only a hint.
+// Hints about memory. Each applies to the whole pages of 2 MiB within the range.
+
 void prefer_huge_pages(void* memory, std::size_t bytes);
+
+/// The system may take the pages back. They stay usable, but their content is lost.
+void discard_pages(void* memory, std::size_t bytes);
 
 }  // namespace mendfield::inline core::platform

@@ -1,24 +1,17 @@
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <memory>
 
 #include "gauss/filter.h"
 
 #include "compute/scratch.h"
+#include "core/platform.h"
 #include "gauss/lattice_kernels.h"
 
 namespace mendfield::gauss {
 namespace {
 
 /// Gives the memory under these values back to the system.
-void discard(std::span<float> values) {
-  constexpr std::size_t kLargestPage = std::size_t{1} << 21U;
-  void* first = values.data();
-  std::size_t bytes = values.size_bytes();
-  if (std::align(kLargestPage, kLargestPage, first, bytes) == nullptr) return;
-  madvise(first, bytes / kLargestPage * kLargestPage, MADV_DONTNEED);
-}
+void discard(std::span<float> values) { platform::discard_pages(values.data(), values.size_bytes()); }
 
 class LatticePass final : public FilterPass {
  public:

@@ -7,16 +7,22 @@
 #include <string>
 #include <string_view>
 
+#include "core/platform.h"
+
 namespace mendfield::io {
 
 /// The number that all of `text` spells, in any locale.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
+  if constexpr (std::is_floating_point_v<Number>) {
+    return platform::parse_double(std::string(text));
+  } else {
+    Number number{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+    return number;
+  }
 }
 
 inline std::string lowercase(std::string text) {

@@ -36,6 +36,13 @@ class InAFolder : public testing::Test {
 using CpuQuota = InAFolder;
 using WrittenFile = InAFolder;
 
+TEST(Kernels, UseThisMachinesVectors) {
+#if HWY_ARCH_X86_64 || HWY_ARCH_ARM_A64
+  const std::int64_t best = hwy::SupportedAndGeneratedTargets().front();
+  EXPECT_THAT(hwy::TargetName(best), testing::ContainsRegex("AVX|SSE4|NEON"));
+#endif
+}
+
 TEST_F(CpuQuota, IsTheLeastOfTheGroupAndItsParents) {
   EXPECT_EQ(cpu_quota(folder), std::nullopt);
   put("proc/self/cgroup", "0::/pods/one\n");

@@ -50,6 +50,15 @@ TEST_P(EveryFormat, ReadsADamagedFileOrRefusesItByName) {
 
 INSTANTIATE_TEST_SUITE_P(, EveryFormat, testing::Values("png", "jpg", "tif", "exr", "pfm", "pgm", "npy"));
 
+TEST(Exif, GivesNoOrientationIfItIsCutShort) {
+  const std::vector<std::uint8_t> block = {'M', 'M',  0, 42, 0, 0, 0, 8, 0, 1,
+                                           1,   0x12, 0, 3,  0, 0, 0, 1, 0, 6};
+  EXPECT_EQ(io::exif_orientation(block), 6);
+  for (auto end = block.begin(); end != block.end(); ++end) {
+    EXPECT_EQ(io::exif_orientation(std::vector(block.begin(), end)), 1);
+  }
+}
+
 TEST(FuzzCorpus, IsAcceptedOrRefusedAsEachNameSays) {
   const std::map<std::string, void (*)(const Bytes&)> parsers = {{"intrinsics", fuzz::intrinsics},
                                                                  {"model", fuzz::model},

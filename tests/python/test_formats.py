@@ -54,9 +54,10 @@ def test_a_palette_gives_colours_greys_or_indices(tmp_path, bits):
 
 @pytest.mark.parametrize("extension", ["jpg", "png", "tif"])
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_photos_are_turned_upright(tmp_path, extension, orientation):
+@pytest.mark.parametrize("endian", "<>")
+def test_photos_are_turned_upright(tmp_path, extension, orientation, endian):
     path, exif = tmp_path / f"a.{extension}", Image.Exif()
-    exif[0x0112] = orientation
+    exif.endian, exif[0x010F], exif[0x0112] = endian, "A maker", orientation
     Image.fromarray(noise(3)).save(path, exif=exif, subsampling=0)
     with Image.open(path) as image:
         assert_same(mendfield.read_photo(path), np.array(ImageOps.exif_transpose(image)))
