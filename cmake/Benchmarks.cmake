@@ -1,5 +1,3 @@
-find_package(benchmark REQUIRED)
-
 # mendfield_benchmark(NAME source...) builds one Google Benchmark program, NAME_bench.
 function(mendfield_benchmark name)
   add_executable(${name}_bench ${ARGN})

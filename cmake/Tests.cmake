@@ -1,4 +1,3 @@
-find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # mendfield_test(FOLDER source...) builds one program of GoogleTest tests, FOLDER_test.

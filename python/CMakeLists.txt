@@ -1,11 +1,15 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
-target_compile_options(nanobind-static PRIVATE -w)
+# With pip and Python 3.12 or later, the module uses the stable ABI, and so serves every later Python too.
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS STABLE_ABI ${sources})
+foreach(runtime IN ITEMS nanobind-static nanobind-static-abi3)
+  if(TARGET ${runtime})
+    target_compile_options(${runtime} PRIVATE -w)
+  endif()
+endforeach()
 target_compile_definitions(_core PRIVATE MENDFIELD_VERSION="${PROJECT_VERSION}")
 target_include_directories(_core PRIVATE .)
 target_link_libraries(_core PRIVATE mendfield_io mendfield_internals)
@@ -14,6 +18,7 @@ target_link_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,A
 install(TARGETS _core LIBRARY DESTINATION mendfield COMPONENT python EXCLUDE_FROM_ALL)
 if(SKBUILD)
   install(TARGETS mendfield_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python EXCLUDE_FROM_ALL)
+  include(${PROJECT_SOURCE_DIR}/cmake/Licenses.cmake)
 endif()
 
 # The package without pip: put the build folder that holds `module` on PYTHONPATH.
@@ -24,6 +29,9 @@ function(mendfield_link_package module)
   file(MAKE_DIRECTORY ${package})
   file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${sources} ${sources}/*)
   list(REMOVE_ITEM entries __pycache__)
+  if(SKBUILD AND WIN32)
+    return()  # Links need privileges there, and pip does without them.
+  endif()
   foreach(entry IN LISTS entries)
     file(CREATE_LINK ${sources}/${entry} ${package}/${entry} SYMBOLIC)
   endforeach()

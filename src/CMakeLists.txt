@@ -15,12 +15,9 @@ mendfield_add_sources(mendfield
 set_source_files_properties(gauss/simplex.cpp TARGET_DIRECTORY mendfield PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 if(MENDFIELD_IO)
-  include(${PROJECT_SOURCE_DIR}/cmake/Codecs.cmake)
   mendfield_library(mendfield_io io)
   mendfield_add_sources(mendfield_io io dataset preview)
-  target_link_libraries(mendfield_io PUBLIC mendfield
-    PRIVATE JPEG::JPEG OpenEXR::OpenEXR PkgConfig::exif PNG::PNG TIFF::TIFF ${UTF8PROC_LIBRARY}
-            PkgConfig::xml PkgConfig::yaml)
+  target_link_libraries(mendfield_io PUBLIC mendfield PRIVATE ${mendfield_codecs})
 endif()
 if(MENDFIELD_CLI)
   add_subdirectory(cli)

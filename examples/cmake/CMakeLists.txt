@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(fill LANGUAGES CXX)
 
 find_package(mendfield 0.1 REQUIRED COMPONENTS io)

@@ -1,4 +1,3 @@
-find_package(CLI11 2.1 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mendfield_cli ${sources})
 set_target_properties(mendfield_cli PROPERTIES

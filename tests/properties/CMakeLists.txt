@@ -1,5 +1,4 @@
 if(MENDFIELD_IO)
-  find_package(rapidcheck REQUIRED)
   mendfield_test(properties properties_test.cpp)
   target_link_libraries(properties_test PRIVATE mendfield_io rapidcheck)
 endif()
