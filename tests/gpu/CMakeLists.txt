@@ -16,6 +16,9 @@ set_source_files_properties(${device_sources} launch_test.cu PROPERTIES LANGUAGE
 target_include_directories(mendfield_emulated SYSTEM PUBLIC ${THRUST_INCLUDE_DIR})
 target_compile_definitions(mendfield_emulated PUBLIC THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_TBB)
 target_compile_options(mendfield_emulated PRIVATE -ffp-contract=off -Wno-unknown-pragmas)
+if(MENDFIELD_SANITIZE MATCHES undefined)
+  target_compile_options(mendfield_emulated PRIVATE -fno-sanitize=null)  # Thrust 1.17 upcasts null tags.
+endif()
 target_link_libraries(mendfield_emulated PUBLIC TBB::tbb)
 target_link_libraries(gpu_test PRIVATE mendfield_emulated)
 
