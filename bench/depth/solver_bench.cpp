@@ -1,4 +1,4 @@
-// The solver on the default model's own systems, beside Eigen's sparse Cholesky.
+// The solver on the systems of the model "gated", beside Eigen's sparse Cholesky.
 // Usage: solver_bench DEPTH COLOR, a registered 640x480 frame.
 #include <fmt/format.h>
 #include <malloc.h>
@@ -9,7 +9,7 @@
 #include "compute/parallel.h"
 #include "core/elements.h"
 #include "depth/frame.h"
-#include "gated/gated_inference.h"
+#include "gated/executor.h"
 #include "mendfield/io.h"
 
 namespace mendfield {
@@ -19,6 +19,9 @@ using linear::Offset;
 using linear::Site;
 
 constexpr linear::SolveLimits kLimits{.iterations = 300, .relative = 1e-3};
+
+constexpr std::array<Offset, 8> kDirections = {
+    {{0, 1}, {1, -1}, {1, 0}, {1, 1}, {0, -1}, {-1, 1}, {-1, 0}, {-1, -1}}};
 
 template <class Work>
 double best_milliseconds(int repeats, const Work& work) {
@@ -58,23 +61,29 @@ class System {
       for (int x = 0; x < size.x; ++x)
         readings.map.values(y, x) = hidden(y, x) ? NAN : readings.map.values(y, x);
     }
-    readings.to_levels(readings.map.range(), size, {}, measured_);
+    const depth::ValueRange range = readings.map.range();
+    readings.to_levels(range, size, {}, measured_);
     const Image<float> photo = tiled(color, size);
-    inference_.prepare(load_model("gated").contents().decoded<gated::GatedField>(),
-                       {measured_, Photo::of_levels(photo), true}, {{.iterations = 5}});
-    for (int i = 0; i <= stage; ++i) {
-      inference_.gate_edges(i);
-      inference_.solve(i);
-    }
+    const gated::Conditions conditions{readings.fit_scale(range, size, {}).levels(range), true, true};
+    field_.load(load_model("gated").contents().decoded<gated::GatedField>(), Device::cpu);
+    executor_.prepare(
+        field_, {.conditions = {&conditions, 1}, .size = size, .values = readings.map.values, .photo = photo},
+        {});
+    for (int i = 0; i <= stage; ++i) executor_.run_stage(i);
+    grid_ = gated_stencil().grid();
+    given_.reset(grid(), 2);
+    const PlaneView guess = executor_.multigrid().evidence().first_guess;
+    grid().store(guess.host_row(0, 0, 0), guess.pitch, start());
+    for (int i = 0; i < size.y * size.x; ++i)
+      free()[grid().index(i / size.x, i % size.x)] = measured_.precision.elements()[i] == 0 ? 1 : 0;
     const double before = heap_bytes();
     x_.reset(grid(), 1);
-    solver_.prepare(grid(), {}, scene().free);
+    solver_.prepare(grid(), {}, free());
     bytes = heap_bytes() - before;
     for (int k = 0; k < 4 * linear::kParts; ++k) {
       const Site p = linear::Stencil::site_of(k / 4);
-      const Site q{0, p.pixel + gated::kDirections[k % 4]};
-      std::copy_n(inference_.stage(0).solver.stencil().coupling(p, q), grid().part_size(),
-                  solver_.stencil().coupling(p, q));
+      const Site q{0, p.pixel + kDirections[k % 4]};
+      std::copy_n(gated_stencil().coupling(p, q), grid().part_size(), solver_.stencil().coupling(p, q));
     }
     forces_.reset(grid());
     for (int part = 0; part < linear::kParts; ++part) {
@@ -82,7 +91,7 @@ class System {
       forces_.add_step({.form = linear::Form::difference,
                         .out = solver_.rhs() + grid().at(p),
                         .centre = x_[0] + grid().at(p)});
-      for (const Offset d : gated::kDirections)
+      for (const Offset d : kDirections)
         forces_.add_term({solver_.stencil().coupling({0, p}, {0, p + d}), x_[0] + grid().at(p + d)});
       forces_.add_step({linear::Form::scaled, solver_.rhs() + grid().at(p)});
       forces_.add_term({.a = solver_.rhs() + grid().at(p), .factor = -1});
@@ -93,7 +102,7 @@ class System {
   /// recurrence
   /// drifts, so a second round starts from the true residual.
   int solve() {
-    std::copy_n(scene().start, grid().plane_size(), x_[0]);
+    std::copy_n(start(), grid().plane_size(), x_[0]);
     solver_.factor();
     int iterations = 0;
     for (int round = 0; round < 2; ++round) {
@@ -126,28 +135,34 @@ class System {
   double bytes = 0;
 
  private:
-  [[nodiscard]] const gated::ScenePlanes& scene() const { return inference_.scene(); }
-  [[nodiscard]] const linear::Grid& grid() const { return scene().grid; }
+  [[nodiscard]] const linear::Stencil& gated_stencil() { return executor_.multigrid().solver(0).stencil(); }
+  [[nodiscard]] const linear::Grid& grid() const { return grid_; }
+  [[nodiscard]] float* free() const { return given_[0]; }
+  [[nodiscard]] float* start() const { return given_[1]; }
 
   void add_row(int i, std::vector<Eigen::Triplet<double>>& entries, double& rhs) const {
     const Offset p{i / grid().width(), i % grid().width()};
-    if (scene().free[grid().index(p.y, p.x)] == 0) {
+    if (free()[grid().index(p.y, p.x)] == 0) {
       entries.emplace_back(i, i, 1);
-      rhs = scene().start[grid().index(p.y, p.x)];
+      rhs = start()[grid().index(p.y, p.x)];
       return;
     }
-    for (const Offset d : gated::kDirections) {
+    for (const Offset d : kDirections) {
       const std::ptrdiff_t q = grid().index(p.y + d.y, p.x + d.x);
-      if (scene().inside[q] == 0) continue;
+      if (p.y + d.y < 0 || p.x + d.x < 0 || p.y + d.y == grid().height() || p.x + d.x == grid().width())
+        continue;
       const double weight = solver_.stencil().coupling({0, p}, {0, p + d})[grid().cell(0, 0)];
       entries.emplace_back(i, i, weight);
-      if (scene().free[q] != 0) entries.emplace_back(i, i + d.y * grid().width() + d.x, -weight);
-      if (scene().free[q] == 0) rhs += weight * scene().start[q];
+      if (free()[q] != 0) entries.emplace_back(i, i + d.y * grid().width() + d.x, -weight);
+      if (free()[q] == 0) rhs += weight * start()[q];
     }
   }
 
   linear::Measurements measured_;
-  gated::GatedInference inference_;
+  gated::LoadedField field_;
+  gated::Executor executor_;
+  linear::Grid grid_;
+  linear::Planes given_;
   linear::Solver solver_;
   linear::Planes x_;
   linear::Program forces_;

@@ -29,6 +29,12 @@ enum class Method {
   mean,  ///< The posterior mean by Gibbs sampling. Models of kind "field" only.
 };
 
+/// What a pixel gets that may lie on either of two surfaces.
+enum class Edges {
+  sharp,  ///< The likelier surface, so that no point hangs in the air.
+  soft,   ///< A value between them, which has the least squared error.
+};
+
 /// Limits of `Method::mean`.
 struct SamplingOptions {
   int chains = 4;
@@ -40,7 +46,7 @@ struct SamplingOptions {
 
 struct DepthOptions {
   DepthKind kind = DepthKind::depth;
-  /// By default the built-in "gated".
+  /// By default the built-in "pyramid".
   std::optional<Model> model{};
   /// By default the model's own: `fast` for a gated field, `mean` for a Field of Experts.
   std::optional<Method> method{};
@@ -49,7 +55,8 @@ struct DepthOptions {
   Footprint footprint = Footprint::area;
   /// Values that mean unknown, in place of 0, negatives, and 65535 in uint16. NaN and inf always do.
   std::optional<std::vector<double>> invalid{};
-  /// Like the depth map, >= 0, relative to its largest value. 0 is unknown, and lower is noisier.
+  /// Like the depth map, >= 0, relative to its largest value. 0 is unknown. With `noise`, lower is
+  /// noisier, and with `repair` it counts against a measurement.
   ImageView confidence{};
   /// The result's size. Only pixels where it is not 0 are estimated.
   ImageView region{};
@@ -58,6 +65,15 @@ struct DepthOptions {
   bool uncertainty = false;
   SamplingOptions sampling{};
   RunOptions run{};
+  /// Finds wrong measurements and replaces them. The others still come back bit for bit.
+  bool repair = false;
+  /// By default the model's own: sharp for "pyramid", and soft for the others.
+  std::optional<Edges> edges{};
+  /// Pixels farther than this from any measurement, in the result's pixels, stay unknown.
+  std::optional<double> max_distance{};
+  /// The depth map and the photo show the same view even if their aspect ratios differ, as after a network
+  /// resized one of them.
+  bool same_view = false;
 };
 
 struct DepthResult {
@@ -65,6 +81,7 @@ struct DepthResult {
   Image<float> stddev;         ///< In the same unit. Empty unless `uncertainty` is set.
   Image<std::uint8_t> filled;  ///< 1 where the value is an estimate, not a measurement.
   Summary summary;
+  Image<std::uint8_t> rejected{};  ///< Of the input's size: 1 at the measurements that `repair` replaced.
 };
 
 /// `color` is optional: grey, RGB or RGBA, registered to `depth`. If it is larger, the result has its size.

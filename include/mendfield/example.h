@@ -12,6 +12,9 @@ struct Example {
   ImageView color{};
   ImageView depth{};
   DepthKind kind = DepthKind::depth;
+  /// A better map than `depth`, of its size and in its unit. A gated model learns from it how the sensor
+  /// errs.
+  ImageView truth{};
 };
 
 struct CheckpointOptions {

@@ -1,15 +1,16 @@
-// Training of the gated field, the default model of `complete_depth`.
+// Training of gated fields, such as the default model of `complete_depth`.
 #pragma once
 
 #include <optional>
 #include <span>
+#include <string>
 
 #include "mendfield/example.h"
 
 namespace mendfield {
 
 struct GatedTrainingOptions {
-  /// The model to adapt, such as `load_model("gated")`. By default training starts from scratch.
+  /// The model to adapt, such as `load_model("pyramid")`. By default training starts from scratch.
   std::optional<Model> start{};
   int steps = 2000;
   int batch = 16;  ///< Crops per step.
@@ -19,9 +20,15 @@ struct GatedTrainingOptions {
   double generated = 0.25;
   CheckpointOptions checkpoint{};
   RunOptions run{};
+  /// The stages of a model from scratch, as JSON. By default those of "pyramid".
+  std::string description{};
+  int crop_size = 96;  ///< Pixels on a crop's side.
+  /// The share of the examples that is left out, to judge the model before and after.
+  double validation = 0.125;
 };
 
-/// Learns to restore measurements that it hides, so raw frames with holes need no ground truth.
+/// Learns to restore measurements that it hides, so raw frames with holes need no ground truth. The summary
+/// has the mean error on the left-out examples, "error_before" and "error_after", and says if it grew.
 TrainingResult train_gated(std::span<const Example> examples, const GatedTrainingOptions& options = {});
 
 }  // namespace mendfield

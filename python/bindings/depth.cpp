@@ -9,7 +9,8 @@ namespace {
 
 auto to_python(DepthResult result) {
   return std::tuple(to_numpy(std::move(result.depth)).value(), to_numpy(std::move(result.stddev)),
-                    to_numpy(std::move(result.filled)).value(), std::move(result.summary));
+                    to_numpy(std::move(result.filled)).value(), to_numpy(std::move(result.rejected)).value(),
+                    std::move(result.summary));
 }
 
 /// Good only until the completer's next frame.
@@ -29,6 +30,7 @@ void bind_depth_options(nb::module_& module) {
       .value("area", Footprint::area)
       .value("point", Footprint::point)
       .value("bicubic", Footprint::bicubic);
+  nb::enum_<Edges>(module, "Edges").value("sharp", Edges::sharp).value("soft", Edges::soft);
   nb::enum_<Method>(module, "Method").value("fast", Method::fast).value("mean", Method::mean);
   nb::class_<SamplingOptions>(module, "SamplingOptions")
       .def(nb::init<>())
@@ -48,6 +50,10 @@ void bind_depth_options(nb::module_& module) {
       .def_rw("max_hole", &DepthOptions::max_hole, or_none())
       .def_rw("uncertainty", &DepthOptions::uncertainty)
       .def_rw("sampling", &DepthOptions::sampling)
+      .def_rw("repair", &DepthOptions::repair)
+      .def_rw("edges", &DepthOptions::edges, or_none())
+      .def_rw("max_distance", &DepthOptions::max_distance, or_none())
+      .def_rw("same_view", &DepthOptions::same_view)
       .def_rw("run", &DepthOptions::run);
 }
 
@@ -64,7 +70,8 @@ void bind_completion(nb::module_& module) {
             *without_gil([&] { return &completer.complete(depth, color, confidence); });
         const nb::object owner = nb::find(completer);
         return std::tuple(borrow(result.depth, owner).value(), borrow(result.stddev, owner),
-                          borrow(result.filled, owner).value(), result.summary);
+                          borrow(result.filled, owner).value(), borrow(result.rejected, owner).value(),
+                          result.summary);
       });
 }
 
@@ -107,7 +114,8 @@ auto bind_trainer(nb::module_& module, const char* options_name, const char* nam
 
 void bind_training(nb::module_& module) {
   nb::class_<Example>(module, "Example")
-      .def(nb::init<ImageView, ImageView, DepthKind>(), nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>());
+      .def(nb::init<ImageView, ImageView, DepthKind, ImageView>(), nb::keep_alive<1, 2>(),
+           nb::keep_alive<1, 3>(), nb::keep_alive<1, 5>());
   nb::class_<CheckpointOptions>(module, "CheckpointOptions")
       .def(nb::init<>())
       .def_rw("path", &CheckpointOptions::path)
@@ -121,6 +129,9 @@ void bind_training(nb::module_& module) {
   bind_trainer(module, "GatedTrainingOptions", "train_gated", train_gated)
       .def_rw("start", &GatedTrainingOptions::start, or_none())
       .def_rw("learning_rate", &GatedTrainingOptions::learning_rate, or_none())
+      .def_rw("description", &GatedTrainingOptions::description)
+      .def_rw("crop_size", &GatedTrainingOptions::crop_size)
+      .def_rw("validation", &GatedTrainingOptions::validation)
       .def_rw("generated", &GatedTrainingOptions::generated);
 }
 

@@ -1,7 +1,7 @@
 """Depth completion, and the restoring of grey images."""
 
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -13,6 +13,7 @@ from ._model import ModelLike, optional_model
 from ._run import Device, ProgressCallback, Summary, kept_by, run_options, summary_of
 
 DepthKind: TypeAlias = Literal["depth", "disparity"]
+Edges: TypeAlias = Literal["sharp", "soft"]
 Footprint: TypeAlias = Literal["area", "point", "bicubic"]
 Method: TypeAlias = Literal["fast", "mean"]
 
@@ -30,6 +31,8 @@ class DepthResult:
     filled: NDArray[np.bool_]
     """True where the value is an estimate, not a measurement."""
     summary: Summary
+    rejected: NDArray[np.bool_] = field(default_factory=lambda: np.zeros((0, 0), np.bool_))
+    """Of the input's size: True at the measurements that `repair` replaced."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +84,10 @@ def complete_depth(
     confidence: ArrayLike | None = None,
     region: ArrayLike | None = None,
     max_hole: int | None = None,
+    max_distance: float | None = None,
+    repair: bool = False,
+    edges: Edges | None = None,
+    same_view: bool = False,
     uncertainty: bool = False,
     chains: int = _SAMPLING.chains,
     sweeps: int = _SAMPLING.sweeps,
@@ -96,14 +103,20 @@ def complete_depth(
         depth: Height x width, in any unit. NaN and inf are always unknown.
         color: The registered photo: grey, RGB or RGBA. If it is larger, the result has its size.
         kind: "disparity" for anything that is linear in 1 / depth.
-        model: A built-in name, a path or a loaded model. By default "gated".
+        model: A built-in name, a path or a loaded model. By default "pyramid".
         method: "fast" is a few deterministic solves; "mean" is Gibbs sampling. By default the model's own.
         noise: The measurements' standard deviation in their own unit. By default they are kept exactly.
         footprint: How a coarse pixel saw the scene.
         invalid: Values that mean unknown, in place of 0, negatives, and 65535 in uint16.
-        confidence: Like `depth`, >= 0, relative to its largest value. 0 is unknown, and lower is noisier.
+        confidence: Like `depth`, >= 0, relative to its largest value. 0 is unknown. With `noise`, lower
+            is noisier, and with `repair` it counts against a measurement.
         region: Booleans of the result's size. Only True pixels are filled.
         max_hole: Connected holes of more pixels stay unknown.
+        max_distance: Pixels farther from any measurement, in the result's pixels, stay unknown.
+        repair: Find wrong measurements and replace them. The others still come back bit for bit.
+        edges: "sharp" puts every pixel on a surface, and "soft" has the least squared error. By default the
+            model's own.
+        same_view: The photo shows the depth map's view even if their aspect ratios differ.
         uncertainty: Also estimate the standard deviation.
         chains, sweeps, max_burn_in: For "mean": its chains, the sweeps that each averages, and the most
             sweeps before those.
@@ -114,13 +127,17 @@ def complete_depth(
         **_measurement_fields(footprint, invalid, confidence, region),
         noise=noise,
         max_hole=max_hole,
+        max_distance=max_distance,
+        repair=bool(repair),
+        edges=None if edges is None else choice("edges", _core.Edges, edges),
+        same_view=bool(same_view),
         uncertainty=bool(uncertainty),
         run=run_options(threads, device, seed, progress),
     )
-    values, stddev, filled, summary = _core.complete_depth(
+    values, stddev, filled, rejected, summary = _core.complete_depth(
         view_of("depth", depth), view_of("color", color), options
     )
-    return DepthResult(values, stddev, filled.view(np.bool_), summary_of(summary))
+    return DepthResult(values, stddev, filled.view(np.bool_), summary_of(summary), rejected.view(np.bool_))
 
 
 class DepthCompleter:
@@ -141,6 +158,10 @@ class DepthCompleter:
         confidence: ArrayLike | None = None,
         region: ArrayLike | None = None,
         max_hole: int | None = None,
+        max_distance: float | None = None,
+        repair: bool = False,
+        edges: Edges | None = None,
+        same_view: bool = False,
         uncertainty: bool = False,
         chains: int = _SAMPLING.chains,
         sweeps: int = _SAMPLING.sweeps,
@@ -156,6 +177,10 @@ class DepthCompleter:
             **_measurement_fields(footprint, invalid, confidence, region),
             noise=noise,
             max_hole=max_hole,
+            max_distance=max_distance,
+            repair=bool(repair),
+            edges=None if edges is None else choice("edges", _core.Edges, edges),
+            same_view=bool(same_view),
             uncertainty=bool(uncertainty),
             run=run_options(threads, device, seed, kept_by(self, progress)),
         )
@@ -178,16 +203,21 @@ class DepthCompleter:
         """
         views = view_of("depth", depth), view_of("color", color), view_of("confidence", confidence)
         with self._lock:
-            values, stddev, marks, summary = self._compiled.complete(*views)
-            filled = marks.view(np.bool_)
+            values, stddev, marks, rejections, summary = self._compiled.complete(*views)
+            filled, rejected = marks.view(np.bool_), rejections.view(np.bool_)
             if out is None:
                 own_stddev = None if stddev is None else stddev.copy()
-                return DepthResult(values.copy(), own_stddev, filled.copy(), summary_of(summary))
+                return DepthResult(
+                    values.copy(), own_stddev, filled.copy(), summary_of(summary), rejected.copy()
+                )
             if out.depth.shape != values.shape or (out.stddev is None) != (stddev is None):
                 raise ValueError(f"out must be a result of this completer with shape {values.shape}")
             for target, source in (out.depth, values), (out.stddev, stddev), (out.filled, filled):
                 if target is not None and source is not None:
                     np.copyto(target, source)
+            if out.rejected.shape != rejected.shape:
+                return replace(out, summary=summary_of(summary), rejected=rejected.copy())
+            np.copyto(out.rejected, rejected)
             return replace(out, summary=summary_of(summary))
 
 

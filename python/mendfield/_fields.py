@@ -1,6 +1,7 @@
 """Training of the two depth models, and a look inside a Field of Experts."""
 
 import operator
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -14,7 +15,9 @@ from ._depth import DepthKind
 from ._model import Model, ModelLike, compiled_model, optional_model, trained_model
 from ._run import Device, ProgressCallback, Summary, run_options, summary_of
 
-Examples: TypeAlias = Iterable[tuple[ArrayLike | None, ArrayLike | None]]
+Examples: TypeAlias = Iterable[
+    tuple[ArrayLike | None, ArrayLike | None] | tuple[ArrayLike | None, ArrayLike, ArrayLike]
+]
 
 _FIELD = _core.FieldTrainingOptions()
 _GATED = _core.GatedTrainingOptions()
@@ -45,10 +48,13 @@ def _compiled_examples(examples: Examples, kind: DepthKind) -> list[_core.Exampl
     depth_kind = choice("kind", _core.DepthKind, kind)
     compiled = []
     for index, pair in enumerate(examples):
-        if not isinstance(pair, Sequence) or len(pair) != 2:
-            raise TypeError(f"example {index} must be a (color, depth) pair, of which either may be None")
+        if not isinstance(pair, Sequence) or len(pair) not in (2, 3):
+            raise TypeError(
+                f"example {index} must be a (color, depth) pair, of which either may be None, or (color, depth, truth)"
+            )
         color, depth = view_of(f"photo {index}", pair[0]), view_of(f"depth map {index}", pair[1])
-        compiled.append(_core.Example(color, depth, depth_kind))
+        truth = view_of(f"truth {index}", pair[2] if len(pair) == 3 else None)
+        compiled.append(_core.Example(color, depth, depth_kind, truth))
     return compiled
 
 
@@ -102,6 +108,9 @@ def train_gated(
     batch: int = _GATED.batch,
     learning_rate: float | None = None,
     generated: float = _GATED.generated,
+    description: str = "",
+    crop_size: int = _GATED.crop_size,
+    validation: float = _GATED.validation,
     checkpoint: PathLike | None = None,
     checkpoint_every: int = _GATED.checkpoint.every,
     threads: int = 0,
@@ -112,11 +121,15 @@ def train_gated(
     """Learns a gated field by restoring measurements that it hides, so raw frames need no ground truth.
 
     Args:
-        examples: (color, depth) pairs of one size each; the photo may be None.
-        start: The model to adapt, such as "gated". By default training starts from scratch.
+        examples: (color, depth) pairs of one size each; the photo may be None. A third entry is a better
+            map, from which the model learns how the sensor errs.
+        start: The model to adapt, such as "pyramid". By default training starts from scratch.
         batch: Crops per step.
         learning_rate: By default lower when adapting.
         generated: The share of crops that come from generated scenes.
+        description: The stages of a model from scratch, as JSON. By default those of "pyramid".
+        validation: The share of the examples that is left out. The summary's "error_before" and
+            "error_after" are measured on them, and a warning says if the error grew.
         checkpoint: Training writes its state here, and resumes from it if it exists.
     """
     options = configure(
@@ -126,10 +139,17 @@ def train_gated(
         batch=batch,
         learning_rate=learning_rate,
         generated=generated,
+        description=description,
+        crop_size=crop_size,
+        validation=validation,
         checkpoint=configure(_core.CheckpointOptions(), path=checkpoint, every=checkpoint_every),
         run=run_options(threads, device, seed, progress),
     )
-    return trained_model(_core.train_gated(_compiled_examples(examples, kind), options))
+    model = trained_model(_core.train_gated(_compiled_examples(examples, kind), options))
+    figures = model.summary.figures if model.summary else {}
+    if figures["error_after"] > figures["error_before"]:
+        warnings.warn("the model is worse than its start on the examples that were left out", stacklevel=2)
+    return model
 
 
 def sample_field(

@@ -21,6 +21,7 @@ struct DepthArguments {
   Output uncertainty;
   Output preview{".png"};
   Output registered;
+  Output rejected{".png"};
   DepthOptions options;
   DepthStorage storage;
   ReadOptions depth_file;
@@ -49,6 +50,11 @@ class DepthJob {
     if (!photo.assumption.empty()) summary.assumptions.push_back(photo.assumption);
     frame.set(arguments_.output, io::encode_depth(frame[arguments_.output], result.depth, storage));
     if (frame.has(arguments_.uncertainty)) set_uncertainty(frame, result.stddev, stored.type());
+    if (frame.has(arguments_.rejected)) {
+      Image<std::uint8_t> mask = result.rejected;
+      for (std::uint8_t& value : mask.elements()) value *= 255;
+      frame.set(arguments_.rejected, io::encode_image(frame[arguments_.rejected], mask));
+    }
     if (frame.has(arguments_.registered))
       frame.set(arguments_.registered, io::encode_depth(frame[arguments_.registered], depth, storage));
     if (arguments_.geometry.wanted()) {
@@ -166,6 +172,8 @@ void run_depth(DepthArguments& arguments) {
     throw UsageError("only depth can be registered, and --kind is disparity");
   if (!cameras.registers() && !arguments.registered.path.empty())
     throw UsageError("--registered requires --calibration or --pose");
+  if (!arguments.options.repair && !arguments.rejected.path.empty())
+    throw UsageError("--rejected requires --repair");
   if (cameras.registers()) arguments.depth.others = {".bin", ".ply"};
   find_photos(arguments);
   arguments.depth_file.invalid = arguments.options.invalid;
@@ -173,8 +181,8 @@ void run_depth(DepthArguments& arguments) {
       !arguments.uncertainty.path.empty() || !arguments.preview.path.empty() || geometry.wanted();
   arguments.batch.run(
       {{&arguments.depth, &arguments.color, &arguments.confidence, &arguments.region, &cameras.calibration},
-       {&arguments.output, &arguments.uncertainty, &arguments.preview, &arguments.registered, &geometry.cloud,
-        &geometry.mesh}},
+       {&arguments.output, &arguments.uncertainty, &arguments.preview, &arguments.registered,
+        &arguments.rejected, &geometry.cloud, &geometry.mesh}},
       DepthJob(arguments));
 }
 
@@ -183,6 +191,8 @@ void add_measurement_flags(Command& command, DepthArguments& arguments) {
   command.section("Measurements");
   command.choice("--kind", options.kind, kDepthKinds, "What the values are, in any unit");
   command.option("--noise", options.noise, "Their standard deviation; by default they are kept exactly");
+  command.flag("--repair", options.repair, "Find wrong measurements and replace them");
+  command.flag("--same-view", options.same_view, "The photo shows the same view, whatever its aspect ratio");
   command.choice<Footprint>(
       "--footprint", options.footprint,
       {{"area", Footprint::area}, {"point", Footprint::point}, {"bicubic", Footprint::bicubic}},
@@ -190,7 +200,7 @@ void add_measurement_flags(Command& command, DepthArguments& arguments) {
   add_values_flag(command, "--invalid", options.invalid,
                   "Values that mean unknown, in place of 0, negatives, and 65535 in uint16");
   command.option("--confidence", arguments.confidence.path,
-                 "Like the depth map; 0 is unknown, and lower is noisier");
+                 "Like the depth map; 0 is unknown, and lower is noisier or likelier wrong");
   add_photo_frame_flag(command, arguments.photo_frame);
   add_depth_file_flags(command, arguments.depth_file);
   add_photo_file_flags(command, arguments.photo_file);
@@ -198,7 +208,10 @@ void add_measurement_flags(Command& command, DepthArguments& arguments) {
   command.option("--region", arguments.region.path,
                  "A mask of the result's size; only its pixels are filled");
   command.option("--max-hole", options.max_hole, "Holes of more pixels stay unknown");
-  add_model_flag(command, "--model", options.model, "By default gated");
+  command.option("--max-distance", options.max_distance, "Pixels farther from any measurement stay unknown");
+  command.choice("--edges", options.edges, Choices<Edges>{{"sharp", Edges::sharp}, {"soft", Edges::soft}},
+                 "Every pixel on a surface, or the least squared error; by default the model's own");
+  add_model_flag(command, "--model", options.model, "By default pyramid");
   add_method_flags(command, options.method, options.sampling);
 }
 
@@ -209,6 +222,8 @@ void add_output_flags(Command& command, DepthArguments& arguments) {
   command.section("Outputs");
   command.option("--uncertainty", arguments.uncertainty.path,
                  "Write the standard deviation, in the result's unit");
+  command.option("--rejected", arguments.rejected.path,
+                 "Write a mask of the measurements that were replaced");
   command.option("--preview", arguments.preview.path, "Draw the input, the result and its uncertainty");
   command.option("--scale", arguments.storage.scale,
                  "Multiply the values; floats need it to become whole numbers");

@@ -3,6 +3,7 @@
 #include "cli/console.h"
 #include "cli/run_flags.h"
 #include "cli/shared_flags.h"
+#include "core/file.h"
 #include "dataset/examples.h"
 #include "mendfield/field.h"
 #include "mendfield/gated.h"
@@ -15,7 +16,7 @@ struct TrainingArguments {
   using Trainer = TrainingResult (*)(std::span<const Example>, const Options&);
 
   void add_to(Command& command) {
-    command.option("FOLDER", folders, "Scene folders, color/ beside depth/, or plain images").required();
+    command.option("FOLDER", folders, "Scene folders, color/ beside depth/, or plain images");
     command.option("-o,--output", output, "The model file").required();
     command.choice("--kind", reading.kind, kDepthKinds, "What the maps hold; by default their names say");
     add_depth_file_flags(command, reading.depth_files);
@@ -28,6 +29,7 @@ struct TrainingArguments {
   }
 
   void train(Trainer trainer, const std::vector<std::filesystem::path>& other_inputs = {}) {
+    if (folders.empty() && folders_with_truth.empty()) throw UsageError("FOLDER is required");
     require_writable(output, other_inputs);
     if (!options.checkpoint.path.empty()) require_writable(options.checkpoint.path, other_inputs);
     running.train(output, [&](const RunOptions& run) {
@@ -36,12 +38,20 @@ struct TrainingArguments {
         for (const std::string& reason : set.add_folder(folder, reading, run))
           print_note("Left out " + reason);
       }
+      for (const auto& folder : folders_with_truth) {
+        for (const std::string& reason : set.add_folder_with_truth(folder, reading, run))
+          print_note("Left out " + reason);
+      }
       options.run = run;
-      return trainer(set.examples(), options);
+      TrainingResult result = trainer(set.examples(), options);
+      if (result.summary.figure("error_after") > result.summary.figure("error_before"))
+        print_note("The model is worse than its start on the frames that were left out.");
+      return result;
     });
   }
 
   std::vector<std::filesystem::path> folders;
+  std::vector<std::filesystem::path> folders_with_truth;
   std::filesystem::path output;
   dataset::ExampleFolderOptions reading;
   Options options;
@@ -70,17 +80,28 @@ void add_train_field_command(Command& train) {
 void add_train_gated_command(Command& train) {
   const auto arguments = std::make_shared<TrainingArguments<GatedTrainingOptions>>();
   const auto start = std::make_shared<std::filesystem::path>();
+  const auto description = std::make_shared<std::filesystem::path>();
   GatedTrainingOptions& options = arguments->options;
   arguments->reading.plain_files_are_depth = true;
   Command command = train.add_command("gated", "The gated field; raw frames with holes need no ground truth");
   arguments->add_to(command);
-  command.option("--start", *start, "The model to adapt, such as gated; by default from scratch");
+  command.option("--start", *start, "The model to adapt, such as pyramid; by default from scratch");
+  command.option("--description", *description, "A JSON file with the stages of a model from scratch");
+  command.option("--with-truth", arguments->folders_with_truth,
+                 "Folders whose maps each have a truth beside them");
+  command.option("--crop-size", options.crop_size, "Pixels on a patch's side");
+  command.option("--validation", options.validation,
+                 "The share of the frames that is left out to judge the model");
   command.option("--learning-rate", options.learning_rate, "By default lower when adapting");
   command.option("--generated", options.generated, "The share of patches from generated scenes");
   arguments->running.add_to(command);
-  command.action([arguments, start] {
+  command.action([arguments, start, description] {
     if (!start->empty()) arguments->options.start = load_model(*start);
-    arguments->train(train_gated, {*start});
+    if (!description->empty()) {
+      const Bytes text = read_file(*description, 1 << 20);
+      arguments->options.description.assign(reinterpret_cast<const char*>(text.data()), text.size());
+    }
+    arguments->train(train_gated, {*start, *description});
   });
 }
 

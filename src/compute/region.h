@@ -20,7 +20,8 @@ class Region {
 
   /// Whether any of the kMaxLanes pixels from column x on, a multiple of kMaxLanes, belongs to it.
   [[nodiscard]] bool touches(int y, int x) const {
-    return static_cast<std::uint16_t>(row(y)[x / kBits] >> (x % kBits)) != 0;
+    const auto column = static_cast<unsigned>(x);
+    return static_cast<std::uint16_t>(row(y)[column / kBits] >> (column % kBits)) != 0;
   }
 
  private:

@@ -46,20 +46,23 @@ void Sweep::for_rows(const SweepStep& step, std::initializer_list<PlaneView> wri
 
 void Sweep::visit_row(int image, int y, const SweepStep& step, std::initializer_list<PlaneView> written,
                       FunctionRef<void(const Row&)> body) const {
-  std::array<int, 48> columns;  // NOLINT(*-member-init)
-  std::size_t count = 0;
+  constexpr int kChunksAtOnce = 48;
+  std::array<int, kChunksAtOnce> columns;  // NOLINT(*-member-init)
+  const int width = raster_.width;
+  const Region* const region = step.region;
   int done = 0;
-  for (int x = 0; x < raster_.width; x += kMaxLanes) {
-    if (step.region != nullptr && !step.region->touches(y, x)) continue;
-    if (step.clears_rest) clear_columns(written, y, done, x);
-    done = x + kMaxLanes;
-    columns[count++] = x;
-    if (count < columns.size()) continue;
-    body({image, y, raster_.height, raster_.width, columns});
-    count = 0;
+  for (int first = 0; first < width; first += kChunksAtOnce * kMaxLanes) {
+    std::size_t count = 0;
+    for (int x = first, end = std::min(first + kChunksAtOnce * kMaxLanes, width); x < end; x += kMaxLanes) {
+      columns[count] = x;
+      count += region == nullptr || region->touches(y, x) ? 1 : 0;
+    }
+    for (std::size_t i = 0; step.clears_rest && i < count; done = columns[i++] + kMaxLanes) {
+      if (done < columns[i]) clear_columns(written, y, done, columns[i]);
+    }
+    if (count > 0) body({image, y, raster_.height, width, std::span(columns).first(count)});
   }
-  if (count > 0) body({image, y, raster_.height, raster_.width, std::span(columns).first(count)});
-  if (step.clears_rest) clear_columns(written, y, done, raster_.width);
+  if (step.clears_rest) clear_columns(written, y, done, width);
 }
 
 }  // namespace mendfield::inline compute

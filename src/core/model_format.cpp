@@ -16,7 +16,9 @@ using Json = nlohmann::json;
 
 static_assert(std::endian::native == std::endian::little, "arrays are stored as they lie in memory");
 
-constexpr std::string_view kFormatVersion = "1";
+/// Format 2 added the setting "description". A model without it is still written as format 1.
+constexpr std::string_view kPlainFormat = "1";
+constexpr std::string_view kFormatVersion = "2";
 constexpr const char* kMetadataKey = "__metadata__";
 constexpr const char* kVersionKey = "mendfield_format";
 constexpr const char* kKindKey = "kind";
@@ -63,8 +65,8 @@ std::shared_ptr<ModelContents> parse_contents(const Json& header, std::span<cons
           "a safetensors file, but not a mendfield model");
   auto settings = header[kMetadataKey].get<std::map<std::string, std::string>>();
   const std::string version = settings.extract(kVersionKey).mapped();
-  require(version == kFormatVersion,
-          "the model has format {}, and this release reads format {}; upgrade mendfield", version,
+  require(version == kPlainFormat || version == kFormatVersion,
+          "the model has format {}, and this release reads formats up to {}; upgrade mendfield", version,
           kFormatVersion);
   require(settings.contains(kKindKey), "the model does not say its kind");
 
@@ -83,7 +85,8 @@ std::shared_ptr<ModelContents> parse_contents(const Json& header, std::span<cons
 std::vector<std::byte> Model::to_bytes() const {
   Json header;
   header[kMetadataKey] = contents_->settings;
-  header[kMetadataKey][kVersionKey] = kFormatVersion;
+  header[kMetadataKey][kVersionKey] =
+      contents_->settings.contains("description") ? kFormatVersion : kPlainFormat;
   header[kMetadataKey][kKindKey] = contents_->kind;
   std::size_t end = 0;
   for (const auto& [name, tensor] : contents_->tensors) {

@@ -13,9 +13,12 @@ namespace {
 /// Alpha, the second of two channels or the fourth of four, is not part of the picture.
 int colour_channels(const ImageView& image) { return image.channels < 3 ? 1 : 3; }
 
+constexpr float kRoomForNoise = 4;
+
 struct Extent {
   float largest = 0;
   bool all_finite = true;
+  std::int64_t above_one = 0;  ///< Values too large for a white of 1.
 };
 
 Extent extent_of(const ImageView& image) {
@@ -30,6 +33,7 @@ Extent extent_of(const ImageView& image) {
       read_elements(row + x * image.pixel_stride, image.type, image.pixel_stride, count, values.data());
       for (const float value : std::span(values).first(count)) {
         extent.all_finite &= std::isfinite(value);
+        extent.above_one += value > kRoomForNoise ? 1 : 0;
         if (value > extent.largest && std::isfinite(value)) extent.largest = value;
       }
     }
@@ -43,7 +47,6 @@ std::optional<double> white_of_type(ElementType type) {
 }
 
 double white_that_fits(float largest) {
-  constexpr float kRoomForNoise = 4;
   if (largest <= kRoomForNoise) return 1;
   return largest <= 255 * kRoomForNoise ? 255 : 65535;
 }
@@ -60,15 +63,18 @@ Photo::Photo(std::string_view name, const ImageView& view) : view_(view) {
   require_image(name, view);
   require(view.channels <= 4, "{} has {} channels, and must be grey, RGB or RGBA with the channels last",
           name, view.channels);
-  if (const auto white = white_of_type(view.type)) {
-    white_ = *white;
-    return;
-  }
+  if (view.type == ElementType::uint8) return;
   const Extent extent = extent_of(view);
   require(extent.all_finite, "{} holds NaN or inf", name);
   require(extent.largest <= 1e6F, "{} holds the value {}, and white can be at most 65535", name,
           extent.largest);
-  white_ = white_that_fits(extent.largest);
+  // A few highlights do not change what white is.
+  const bool mostly_up_to_one = is_floating(view.type) && extent.above_one <= view.pixel_count() / 50;
+  white_ = mostly_up_to_one ? 1 : white_that_fits(extent.largest);
+  if (white_ < 65535 && view.type != ElementType::uint16) return;
+  // Cameras put 8, 10, 12 or 14 bits into 16.
+  white_ = 255;
+  while (white_ < std::min(extent.largest, 65535.0F)) white_ = 4 * white_ + 3;
 }
 
 void Photo::read_row(int y, int channel, float* out) const {

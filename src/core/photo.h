@@ -14,6 +14,7 @@ double white_of(const ImageView& image);
 class Photo {
  public:
   Photo() = default;
+  /// Its white is as `white_of` gives, but for a few highlights, and for fewer than 16 bits in 16.
   /// Throws InvalidInput unless `view` is a photo. A view that is not given makes an absent photo.
   Photo(std::string_view name, const ImageView& view);
   /// A photo whose values are known to be finite, with white at 255.
@@ -24,6 +25,7 @@ class Photo {
   }
 
   [[nodiscard]] bool given() const { return view_.given(); }
+  [[nodiscard]] const ImageView& view() const { return view_; }
   [[nodiscard]] int height() const { return view_.height; }
   [[nodiscard]] int width() const { return view_.width; }
   [[nodiscard]] double white() const { return white_; }

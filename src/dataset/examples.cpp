@@ -1,6 +1,9 @@
 #include "dataset/examples.h"
 
+#include <algorithm>
+
 #include "core/file.h"
+#include "core/function_ref.h"
 #include "io/picture.h"
 #include "io/pixels.h"
 
@@ -21,16 +24,33 @@ Array read_photo_at_size(const std::filesystem::path& path, const ImageView& dep
   return Array(io::resized(io::picture_of_photo(view), depth.height, depth.width));
 }
 
+/// Returns why `add` failed for some files.
+std::vector<std::string> add_each(const std::filesystem::path& folder, std::span<const DatasetFile> files,
+                                  const RunOptions& run, FunctionRef<void(const DatasetFile&)> add) {
+  require(!files.empty(), "{}: the folder holds no image file", folder.string());
+  std::vector<std::string> left_out;
+  std::int64_t done = 0;
+  for (const DatasetFile& file : files) {
+    if (run.progress && !run.progress({"reading", done++, std::ssize(files)})) throw Cancelled();
+    try {
+      add(file);
+    } catch (const Error& error) {
+      left_out.emplace_back(error.what());
+    }
+  }
+  if (left_out.size() == files.size()) throw InvalidInput(left_out.front());
+  return left_out;
+}
+
 }  // namespace
 
-void ExampleSet::add_map(const DatasetFile& file, const std::optional<Dataset>& photos,
+void ExampleSet::add_map(const DatasetFile& file, const Role& role, const std::optional<Dataset>& photos,
                          const ExampleFolderOptions& options) {
   Array depth = read_depth(file.path, options.depth_files);
   require(depth.view().channels == 1, "{}: it has colours, so it is a photo or a colour-mapped picture",
           file.path.string());
   Array color =
-      photos ? read_photo_at_size(photos->partner_of(file, kDepthRole).path, depth, options.photo_files)
-             : Array{};
+      photos ? read_photo_at_size(photos->partner_of(file, role).path, depth, options.photo_files) : Array{};
   const DepthKind named = file.word.starts_with("disp") ? DepthKind::disparity : DepthKind::depth;
   examples_.push_back({keep(std::move(color)), keep(std::move(depth)), options.kind.value_or(named)});
 }
@@ -39,23 +59,32 @@ std::vector<std::string> ExampleSet::add_folder(const std::filesystem::path& fol
                                                 const ExampleFolderOptions& options, const RunOptions& run) {
   const Dataset maps(folder, kDepthRole);
   const auto photos = photos_beside(maps);
-  require(!maps.files().empty(), "{}: the folder holds no image file", folder.string());
-  std::vector<std::string> left_out;
-  std::int64_t done = 0;
-  for (const DatasetFile& file : maps.files()) {
-    if (run.progress && !run.progress({"reading", done++, std::ssize(maps.files())})) throw Cancelled();
-    try {
-      if (maps.marked() || options.plain_files_are_depth) {
-        add_map(file, photos, options);
-      } else {
-        examples_.push_back({.color = keep(read_photo(file.path, options.photo_files))});
-      }
-    } catch (const Error& error) {
-      left_out.emplace_back(error.what());
-    }
-  }
-  if (left_out.size() == maps.files().size()) throw InvalidInput(left_out.front());
-  return left_out;
+  return add_each(folder, maps.files(), run, [&](const DatasetFile& file) {
+    if (maps.marked() || options.plain_files_are_depth) return add_map(file, kDepthRole, photos, options);
+    examples_.push_back({.color = keep(read_photo(file.path, options.photo_files))});
+  });
+}
+
+std::vector<std::string> ExampleSet::add_folder_with_truth(const std::filesystem::path& folder,
+                                                           const ExampleFolderOptions& options,
+                                                           const RunOptions& run) {
+  const Dataset truths(folder, {"gt", "truth", "groundtruth"});
+  require(truths.marked(), "{}: no file or folder there has 'truth' or 'gt' in its name", folder.string());
+  Role role = kDepthRole;
+  role.insert(role.end(), {"given", "raw"});
+  const Dataset maps(folder, role);
+  require(maps.marked(), "{}: no file or folder there has 'depth', 'disp', 'given' or 'raw' in its name",
+          folder.string());
+  std::vector<DatasetFile> files = maps.files();
+  std::erase_if(files, [&](const DatasetFile& file) {
+    return std::ranges::count(truths.files(), file.path, &DatasetFile::path) > 0;
+  });
+  const auto photos = photos_beside(maps);
+  return add_each(folder, files, run, [&](const DatasetFile& file) {
+    Array truth = read_depth(truths.partner_of(file, role).path, options.depth_files);
+    add_map(file, role, photos, options);
+    examples_.back().truth = keep(std::move(truth));
+  });
 }
 
 }  // namespace mendfield::dataset

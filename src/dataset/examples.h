@@ -25,11 +25,14 @@ class ExampleSet {
   /// throws if it left all out.
   std::vector<std::string> add_folder(const std::filesystem::path& folder,
                                       const ExampleFolderOptions& options, const RunOptions& run);
+  /// Likewise for a folder in which each map has a better one beside it, with "truth" or "gt" in its name.
+  std::vector<std::string> add_folder_with_truth(const std::filesystem::path& folder,
+                                                 const ExampleFolderOptions& options, const RunOptions& run);
 
   [[nodiscard]] std::span<const Example> examples() const { return examples_; }
 
  private:
-  void add_map(const DatasetFile& file, const std::optional<Dataset>& photos,
+  void add_map(const DatasetFile& file, const Role& role, const std::optional<Dataset>& photos,
                const ExampleFolderOptions& options);
   ImageView keep(Array pixels) { return pixels_.emplace_back(std::move(pixels)); }
 

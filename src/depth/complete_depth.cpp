@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cmath>
 
 #include "compute/parallel.h"
+#include "core/elements.h"
 #include "depth/field_completion.h"
 #include "depth/gated_completion.h"
 #include "depth/wanted_pixels.h"
@@ -8,10 +10,14 @@
 
 namespace mendfield {
 
+constexpr std::string_view kCannotRepair =
+    "this model trusts every measurement, so it cannot repair; use the default model, or one adapted from it";
+
 class DepthCompleter::State {
  public:
   explicit State(DepthOptions options)
-      : options_(std::move(options)), model_(options_.model ? *options_.model : load_model("gated")) {
+      : options_(std::move(options)),
+        model_(options_.model ? *options_.model : load_model(depth::kDefaultModel)) {
     const bool is_gated = model_.kind() == gated::GatedField::kKind;
     require(is_gated || model_.kind() == experts::ExpertField::kKind,
             "depth completion needs a model of kind 'gated' or 'field', and this one is of kind '{}'",
@@ -20,30 +26,67 @@ class DepthCompleter::State {
             "a gated model cannot run the method 'mean'; use 'fast', or the model 'joint'");
     if (is_gated) {
       gated_field_ = &model_.contents().decoded<gated::GatedField>();
+      require(!options_.repair || gated_field_->description.can_repair(), kCannotRepair);
       return;
     }
+    require(!options_.repair, kCannotRepair);
+    require(options_.edges != Edges::sharp, "sharp edges need a gated model, such as the default one");
     expert_field_ = &model_.contents().decoded<experts::ExpertField>();
     require(expert_field_->has_depth,
             "depth completion needs a model with a depth channel, and this one has only intensity");
   }
 
   DepthResult& complete(const ImageView& depth, const ImageView& color, const ImageView& confidence) {
-    Job::run(options_.run, result_.summary, [&](Job& job) {
+    const auto work = [&](Job& job) {
       frame_.read(depth, color, confidence.given() ? confidence : options_.confidence, options_, job);
       wanted_.mark(frame_, options_, result_.filled);
+      result_.rejected.assign(depth.height, depth.width);
       job.lap("read");
       if (gated_field_ != nullptr) {
         gated_.run(*gated_field_, frame_, options_, job, result_);
       } else {
         complete_with_experts(*expert_field_, frame_, options_, job, result_);
       }
+      if (options_.repair) job.set_figure("rejected_pixels", forget_rejected());
       job.set_figure("filled_pixels", keep_only_wanted());
       job.lap("write");
-    });
+    };
+    gated_field_ != nullptr ? Job::run_anywhere(options_.run, result_.summary, work)
+                            : Job::run(options_.run, result_.summary, work, "a Field of Experts");
     return result_;
   }
 
  private:
+  /// Makes holes of the rejected measurements inside the region, and returns their number.
+  double forget_rejected() {
+    Image<float>& values = frame_.readings.map.values;
+    const Image<std::uint8_t>& rejected = gated_.rejected();
+    const Offset size = frame_.size();
+    const Offset given = frame_.given_size;
+    const ImageView& region = options_.region;
+    double count = 0;
+    for (int y = 0; y < values.height(); ++y) {
+      const std::uint8_t* row = rejected.row(y);
+      for (int x = 0;
+           (x = static_cast<int>(std::find(row + x, row + values.width(), 1) - row)) < values.width(); ++x) {
+        double inside = 1;
+        if (region.given()) {
+          const auto* first = static_cast<const std::byte*>(region.data);
+          read_elements(first + depth::under_centre(y, values.height(), size.y) * region.row_stride +
+                            depth::under_centre(x, values.width(), size.x) * region.pixel_stride,
+                        region.type, 0, 1, &inside);
+        }
+        if (inside == 0) continue;
+        values(y, x) = NAN;
+        result_.rejected(depth::under_centre(y, values.height(), given.y),
+                         depth::under_centre(x, values.width(), given.x)) = 1;
+        ++count;
+      }
+    }
+    wanted_.mark(frame_, options_, result_.filled);
+    return count;
+  }
+
   /// Puts the measurement, or NaN, where no estimate is wanted. Returns the number of estimates.
   double keep_only_wanted() {
     const int width = frame_.size().x;
@@ -60,8 +103,9 @@ class DepthCompleter::State {
           if (filled[x] == 0) depth[x] = has_measurements ? measured[x] : NAN;
         }
         for (int x = 0; options_.uncertainty && x < width; ++x) {
-          if (filled[x] == 0)
-            result_.stddev(y, x) = std::isnan(depth[x]) ? NAN : noise.empty() ? 0 : noise(y, x);
+          // A measurement that a repair keeps may still be wrong, and the model has said how far.
+          if (filled[x] != 0 || (options_.repair && !std::isnan(depth[x]))) continue;
+          result_.stddev(y, x) = std::isnan(depth[x]) ? NAN : noise.empty() ? 0 : noise(y, x);
         }
       }
       return static_cast<double>(count);

@@ -9,42 +9,14 @@
 
 namespace mendfield::depth {
 
-LevelScale Readings::to_levels(const ValueRange& range, linear::Offset size, const DepthOptions& options,
-                               linear::Measurements& out) const {
-  const Image<float>& values = map.values;
-  // A coarse pixel is a mean of distances, not of their inverses, and noise is Gaussian in distance too.
-  const bool is_coarse = size != linear::Offset{values.height(), values.width()};
-  const LevelScale scale(values, range, options.kind,
-                         !is_coarse && options.noise.value_or(0) <= 0.1 * range.least);
-  out.size = size;
-  out.footprint = options.footprint == Footprint::bicubic ? linear::FootprintShape::bicubic
-                                                          : linear::FootprintShape::area;
-  if (out.measured_size() != linear::Offset{values.height(), values.width()}) {
-    out.values.assign(values.height(), values.width());
-    out.precision.assign(values.height(), values.width());
-  }
-  parallel_rows(values.height(), values.width(), [&, scale](int y) {
-    const float* in = values.row(y);
-    float* levels = out.values.row(y);
-    float* precision = out.precision.row(y);
-    for (int x = 0; x < values.width(); ++x) {
-      // Far beyond any real scene, yet small enough to square.
-      levels[x] = std::isnan(in[x]) ? 0 : std::clamp(scale.to_level(in[x]), -1e6F, 1e6F);
-      precision[x] = std::isnan(in[x]) ? 0 : linear::kExact;
-    }
-    for (int x = 0; !noise.empty() && x < values.width(); ++x) {
-      if (precision[x] > 0) precision[x] = linear::noisy_precision(noise(y, x) / scale.unit_per_level(in[x]));
-    }
-  });
-  return scale;
-}
-
 void Frame::read(const ImageView& depth, const ImageView& color, const ImageView& confidence,
                  const DepthOptions& options, Job& job) {
   require_image("depth", depth);
   photo_ = Photo("color", color);
   readings.map.read("depth", depth, options.invalid);
+  given_size = {depth.height, depth.width};
   choose_size(options, job);
+  drop_photo_if_masked(job);
   weigh(confidence, options, job);
   range = readings.map.range();
   require(range.known > 0, "depth has no measured pixel: every value is unknown{}",
@@ -58,6 +30,7 @@ void Frame::read(const ImageView& depth, const ImageView& color, const ImageView
   if (is_coarse() && options.footprint == Footprint::point) {
     place_points(readings.map.values, NAN);
     if (!readings.noise.empty()) place_points(readings.noise, 1);
+    if (!readings.confidence.empty()) place_points(readings.confidence, 1);
   }
 }
 
@@ -66,7 +39,7 @@ void Frame::choose_size(const DepthOptions& options, Job& job) {
   size_ = measured;
   if (!photo_.given()) return job.assume("There is no photo, so the depth map alone guides the result.");
   const linear::Offset seen{photo_.height(), photo_.width()};
-  require_registered("depth", measured, photo_);
+  if (!options.same_view) require_registered("depth", measured, photo_);
   job.assume("The photo is registered to the depth map, and its white is {}.", photo_.white());
   if (seen == measured) return;
   if (seen.y < measured.y || seen.x < measured.x)
@@ -77,12 +50,35 @@ void Frame::choose_size(const DepthOptions& options, Job& job) {
              kNames.at(static_cast<std::size_t>(options.footprint)));
 }
 
+/// Aligning colour to depth paints the pixels without depth black. Those edges are the holes' and not the
+/// scene's.
+void Frame::drop_photo_if_masked(Job& job) {
+  constexpr int kRowsSampled = 24;
+  constexpr int kLeastHoles = 16;
+  if (!photo_.given() || Offset{photo_.height(), photo_.width()} != given_size) return;
+  std::array<int, 2> all{};  // Of measured pixels, and of holes.
+  std::array<int, 2> black{};
+  scratch_.assign(3, given_size.x);
+  for (int y = 0; y < given_size.y; y += given_size.y / kRowsSampled + 1) {
+    for (int channel = 0; channel < 3; ++channel) photo_.read_row(y, channel, scratch_.row(channel));
+    for (int x = 0; x < given_size.x; ++x) {
+      const int is_hole = std::isnan(values()(y, x)) ? 1 : 0;
+      ++all[is_hole];
+      black[is_hole] += scratch_(0, x) + scratch_(1, x) + scratch_(2, x) == 0 ? 1 : 0;
+    }
+  }
+  if (all[1] < kLeastHoles || black[1] < 0.95 * all[1] || black[0] > 0.5 * all[0]) return;
+  photo_ = {};
+  job.assume("The photo is black wherever depth is unknown, so it says nothing there and was left out.");
+}
+
 void Frame::weigh(const ImageView& confidence, const DepthOptions& options, Job& job) {
   Image<float>& known = readings.map.values;
   const double noise = options.noise.value_or(0);
   require(noise >= 0 && std::isfinite(noise),
           "noise is {}, and must be a finite standard deviation, 0 or more", noise);
   readings.noise.assign(noise > 0 ? known.height() : 0, known.width(), 1, static_cast<float>(noise));
+  readings.confidence.assign(0, 0);
   if (!confidence.given()) return;
 
   require_plane_like("confidence", confidence, "depth", known.height(), known.width());
@@ -98,8 +94,13 @@ void Frame::weigh(const ImageView& confidence, const DepthOptions& options, Job&
       largest = std::max(largest, value);
     }
   }
-  if (noise == 0)
-    return job.assume("Without noise, confidence only marks unknown pixels; the others are kept exactly.");
+  if (options.repair) {
+    readings.confidence = scratch_;
+    for (float& value : readings.confidence.elements()) value /= largest;
+  } else if (noise == 0) {
+    job.assume("Without noise or repair, confidence only marks unknown pixels; the others are kept exactly.");
+  }
+  if (noise == 0) return;
   std::ranges::transform(scratch_.elements(), readings.noise.elements().begin(),
                          [&](float value) { return static_cast<float>(noise) * std::sqrt(largest / value); });
 }

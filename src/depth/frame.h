@@ -4,22 +4,10 @@
 #include "compute/buffer.h"
 #include "compute/job.h"
 #include "core/photo.h"
-#include "depth/level_scale.h"
+#include "depth/readings.h"
 #include "depth/registration.h"
-#include "linear/measurements.h"
 
 namespace mendfield::depth {
-
-/// Measurements in the input's unit.
-struct Readings {
-  DepthMap map;
-  /// Empty if they are exact. Otherwise each one's standard deviation.
-  Image<float> noise;
-
-  /// As measurements of an image of this size. Returns the scale of their levels.
-  LevelScale to_levels(const ValueRange& range, linear::Offset size, const DepthOptions& options,
-                       linear::Measurements& out) const;
-};
 
 class Frame {
  public:
@@ -37,11 +25,14 @@ class Frame {
   /// The photo at this size, if there is one. It stands until the next call.
   Photo photo_at(linear::Offset size);
 
+  /// The depth map's own size.
+  Offset given_size;
   Readings readings;
   ValueRange range;
 
  private:
   void choose_size(const DepthOptions& options, Job& job);
+  void drop_photo_if_masked(Job& job);
   void weigh(const ImageView& confidence, const DepthOptions& options, Job& job);
   void place_points(Image<float>& image, float elsewhere);
 

@@ -1,5 +1,6 @@
 #include "depth/gated_completion.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "compute/parallel.h"
@@ -7,29 +8,45 @@
 namespace mendfield::depth {
 namespace {
 
-/// The root mean square finds the bad pixels best, and the quantile holds its share of errors best. The
-/// standard deviation is a geometric mean of the first and of a Gaussian's with that quantile.
-constexpr float kQuantileShare = 0.5F;
-constexpr float kLogStddevsPerQuantile = 0.4977F;  // log(1.645)
+int solving_stages(const gated::Pipeline& pipeline) {
+  return static_cast<int>(pipeline.size()) - (pipeline.back().solver == gated::SolverKind::none ? 1 : 0);
+}
+
+/// Where a kernel writes `image`: into it on the CPU, and otherwise into `buffer`.
+template <class T>
+Address<T> target_for(Image<T>& image, Offset size, Device device, DeviceBuffer<T>& buffer) {
+  if (Offset{image.height(), image.width()} != size) image.assign(size.y, size.x);
+  return device == Device::cpu ? Address<T>(image.row(0))
+                               : buffer.uninitialised(device, image.elements().size());
+}
 
 }  // namespace
 
 void GatedCompletion::run(const gated::GatedField& field, Frame& frame, const DepthOptions& options, Job& job,
                           DepthResult& result) {
-  const bool two_passes = frame.is_coarse() && frame.range.known < std::ssize(frame.values().elements());
+  if (field_ != &field) loaded_.load(field, job.device());
+  field_ = &field;
+  const bool two_passes =
+      frame.is_coarse() && (options.repair || frame.range.known < std::ssize(frame.values().elements()));
   stages_done_ = 0;
   solver_iterations_ = 0;
-  stage_count_ = field.stages() * (two_passes ? 2 : 1);
-  if (two_passes) fill_coarse_holes(field, frame, options, job);
-  const Pass pass{two_passes ? filled_ : frame.readings, two_passes ? filled_.map.range() : frame.range,
-                  frame.size(), result.depth, result.stddev};
-  run_pass(field, pass, frame.photo_at(frame.size()), options, job);
+  stage_count_ = solving_stages(field.description.pipeline(frame.is_coarse())) +
+                 (two_passes ? solving_stages(field.description.pixels) : 0);
+  if (two_passes) mend_coarse_pixels(frame, options, job);
+  const Pass pass{two_passes ? mended_ : frame.readings,
+                  two_passes ? mended_.map.range() : frame.range,
+                  frame.size(),
+                  false,
+                  result.depth,
+                  result.stddev};
+  run_pass(pass, frame.photo_at(frame.size()), options, job);
   if (two_passes && options.uncertainty) {
     parallel_rows(frame.size().y, frame.size().x, [&](int y) {
       for (int x = 0; x < frame.size().x; ++x) {
-        const linear::Offset coarse = frame.covering(y, x);
-        if (std::isnan(frame.values()(coarse.y, coarse.x)))
-          result.stddev(y, x) = std::hypot(result.stddev(y, x), filled_stddev_(coarse.y, coarse.x));
+        const Offset coarse = frame.covering(y, x);
+        if (std::isnan(frame.values()(coarse.y, coarse.x)) ||
+            (options.repair && rejected_(coarse.y, coarse.x) != 0))
+          result.stddev(y, x) = std::hypot(result.stddev(y, x), mended_stddev_(coarse.y, coarse.x));
       }
     });
   }
@@ -37,58 +54,69 @@ void GatedCompletion::run(const gated::GatedField& field, Frame& frame, const De
   job.stop(StopReason::completed, stage_count_);
 }
 
-/// At their own size the holes are small for the gate, and can be filled in inverse depth.
-void GatedCompletion::fill_coarse_holes(const gated::GatedField& field, Frame& frame,
-                                        const DepthOptions& options, Job& job) {
-  const linear::Offset size{frame.values().height(), frame.values().width()};
-  run_pass(field, {frame.readings, frame.range, size, filled_.map.values, filled_stddev_},
+/// Fills and repairs coarse pixels at their own size, where their holes are small.
+void GatedCompletion::mend_coarse_pixels(Frame& frame, const DepthOptions& options, Job& job) {
+  const Offset size{frame.values().height(), frame.values().width()};
+  run_pass({frame.readings, frame.range, size, true, mended_.map.values, mended_stddev_},
            frame.photo_at(size), options, job);
-  filled_.noise = frame.readings.noise;
+  mended_.noise = frame.readings.noise;
   const auto measured = frame.values().elements();
   for (std::size_t i = 0; i < measured.size(); ++i) {
-    if (!std::isnan(measured[i])) {
-      filled_.map.values.elements()[i] = measured[i];
-    } else if (!filled_.noise.empty()) {
-      filled_.noise.elements()[i] = static_cast<float>(options.noise.value_or(0));
+    if (!std::isnan(measured[i]) && (!options.repair || rejected_.elements()[i] == 0)) {
+      mended_.map.values.elements()[i] = measured[i];
+    } else if (!mended_.noise.empty()) {
+      mended_.noise.elements()[i] = static_cast<float>(options.noise.value_or(0));
     }
   }
 }
 
-void GatedCompletion::run_pass(const gated::GatedField& field, const Pass& pass, const Photo& photo,
-                               const DepthOptions& options, Job& job) {
-  const LevelScale scale = pass.readings.to_levels(pass.range, pass.size, options, measured_);
-  // Holes in a frame that is mostly measured are close to their solution from the start.
-  const bool only_holes = pass.readings.noise.empty() &&
-                          pass.range.known > std::int64_t{pass.size.y} * pass.size.x * 2 / 3 &&
-                          !measured_.is_coarse();
-  inference_.prepare(field, {measured_, photo, options.kind == DepthKind::depth},
-                     {.limits = gated::stage_limits(measured_),
-                      .uncertainty = options.uncertainty,
-                      .spared_iterations = only_holes ? 1 : 0});
+void GatedCompletion::run_pass(const Pass& pass, const Photo& photo, const DepthOptions& options, Job& job) {
+  const gated::Description& description = field_->description;
+  const Readings& readings = pass.readings;
+  const bool is_coarse = pass.size != Offset{readings.map.values.height(), readings.map.values.width()};
+  const gated::Conditions conditions{
+      .levels =
+          description.logarithmic
+              ? logarithmic_levels(pass.range, options.kind, static_cast<float>(options.noise.value_or(0)))
+              : readings.fit_scale(pass.range, pass.size, options).levels(pass.range),
+      .has_photo = photo.given(),
+      .metric = options.kind == DepthKind::depth,
+      .noisy = !readings.noise.empty(),
+      .averaged = pass.prepares_upsampling,
+      .repair = options.repair && !is_coarse,
+      .sharp =
+          !pass.prepares_upsampling && (options.edges ? options.edges == Edges::sharp : description.sharp)};
+  executor_.prepare(loaded_,
+                    {{&conditions, 1},
+                     pass.size,
+                     readings.map.values,
+                     readings.noise,
+                     readings.confidence,
+                     photo.view(),
+                     static_cast<float>(photo.white()),
+                     options.footprint == Footprint::bicubic ? linear::FootprintShape::bicubic
+                                                             : linear::FootprintShape::area},
+                    {.uncertainty = options.uncertainty});
   job.lap("prepare");
-  for (int stage = 0; stage < field.stages(); ++stage) {
-    job.report("stages", stages_done_++, stage_count_);
-    inference_.gate_edges(stage);
-    job.lap("gate");
-    solver_iterations_ += inference_.solve(stage).iterations;
-    job.lap("solve");
+  for (int stage = 0; stage < executor_.stage_count(); ++stage) {
+    if (stage < solving_stages(description.pipeline(is_coarse)))
+      job.report("stages", stages_done_++, stage_count_);
+    solver_iterations_ += executor_.run_stage(stage);
   }
-  inference_.remove_ringing();
-  const linear::Grid& grid = inference_.scene().grid;
-  grid.load(inference_.estimate(field.stages() - 1), pass.depth);
-  scale.to_values(pass.depth);
-  if (!options.uncertainty) return;
-  const linear::Planes& errors = inference_.run_error_gate();
-  pass.stddev.assign(grid.height(), grid.width());
-  parallel_rows(grid.height(), grid.width(), [&](int y) {
-    for (int x = 0; x < grid.width(); ++x) {
-      const std::ptrdiff_t i = grid.index(y, x);
-      const float log_levels = (1 - kQuantileShare) * errors[gated::kRootMeanSquare][i] +
-                               kQuantileShare * (errors[gated::kQuantile][i] - kLogStddevsPerQuantile);
-      pass.stddev(y, x) = std::min(std::exp(log_levels), kLevelSpan) * scale.unit_per_level(pass.depth(y, x));
-    }
-  });
-  job.lap("uncertainty");
+  job.lap("stages");
+  write_pass(pass, options.uncertainty, conditions.repair);
+}
+
+void GatedCompletion::write_pass(const Pass& pass, bool uncertainty, bool repair) {
+  const Device device = loaded_.device();
+  gated::ResultArrays arrays{target_for(pass.depth, pass.size, device, device_depth_)};
+  if (uncertainty) arrays.stddev = target_for(pass.stddev, pass.size, device, device_stddev_);
+  if (repair) arrays.rejected = target_for(rejected_, pass.size, device, device_rejected_);
+  executor_.write(arrays);
+  if (device == Device::cpu) return;
+  device_depth_.download(pass.depth.elements());
+  if (uncertainty) device_stddev_.download(pass.stddev.elements());
+  if (repair) device_rejected_.download(rejected_.elements());
 }
 
 }  // namespace mendfield::depth

@@ -1,10 +1,12 @@
-// Completes a frame with the gated field.
+// Completes a frame with a gated field.
 #pragma once
 
 #include "depth/frame.h"
-#include "gated/gated_inference.h"
+#include "gated/executor.h"
 
 namespace mendfield::depth {
+
+inline constexpr const char* kDefaultModel = "gated";
 
 class GatedCompletion {
  public:
@@ -12,23 +14,32 @@ class GatedCompletion {
   void run(const gated::GatedField& field, Frame& frame, const DepthOptions& options, Job& job,
            DepthResult& result);
 
+  /// After a run with `repair`: 1 at each of the frame's readings that it replaced.
+  [[nodiscard]] const Image<std::uint8_t>& rejected() const { return rejected_; }
+
  private:
   struct Pass {
     const Readings& readings;
     ValueRange range;
-    linear::Offset size;
+    Offset size;
+    bool prepares_upsampling;
     Image<float>& depth;
     Image<float>& stddev;
   };
 
-  void run_pass(const gated::GatedField& field, const Pass& pass, const Photo& photo,
-                const DepthOptions& options, Job& job);
-  void fill_coarse_holes(const gated::GatedField& field, Frame& frame, const DepthOptions& options, Job& job);
+  void run_pass(const Pass& pass, const Photo& photo, const DepthOptions& options, Job& job);
+  void write_pass(const Pass& pass, bool uncertainty, bool repair);
+  void mend_coarse_pixels(Frame& frame, const DepthOptions& options, Job& job);
 
-  gated::GatedInference inference_;
-  linear::Measurements measured_;
-  Readings filled_;
-  Image<float> filled_stddev_;
+  const gated::GatedField* field_ = nullptr;
+  gated::LoadedField loaded_;
+  gated::Executor executor_;
+  Readings mended_;
+  Image<float> mended_stddev_;
+  Image<std::uint8_t> rejected_;
+  DeviceBuffer<float> device_depth_;
+  DeviceBuffer<float> device_stddev_;
+  DeviceBuffer<std::uint8_t> device_rejected_;
   int stages_done_ = 0;
   int stage_count_ = 0;
   int solver_iterations_ = 0;

@@ -30,7 +30,49 @@ std::array<float, 3> percentiles(std::span<const float> values, std::int64_t kno
   return {at(2), at(50), at(98)};
 }
 
+/// The values that a result may take.
+std::pair<float, float> result_limits(const ValueRange& range) {
+  const float extent = range.most - range.least;
+  const float floor = range.least > 0 ? range.least / 2 : range.least == 0 ? 0 : range.least - extent;
+  return {std::max(range.least - extent, floor), range.most + extent};
+}
+
 }  // namespace
+
+gated::Levels logarithmic_levels(const ValueRange& range, DepthKind kind, float noise) {
+  // The offset keeps the logarithm from magnifying noise near zero. A disparity's errors do not shrink with
+  // it.
+  constexpr float kOffsetShare = 0.1F;
+  constexpr float kOffsetDeviations = 6;
+  // Shallow relief is stretched to this many levels, but by no more than kMostStretch.
+  constexpr float kLeastSpan = 20;
+  constexpr float kMostStretch = 8;
+  const float base = std::max(-range.least, 0.0F);
+  float offset =
+      kind == DepthKind::disparity || range.least <= 0 ? base + kOffsetShare * (range.most + base) : 0;
+  offset = std::max(offset, kOffsetDeviations * noise - range.least);
+  if (range.most + offset <= 0) offset += 1;
+  const float span = 100 * (std::log(range.most + offset) - std::log(range.least + offset));
+  const float stretch = std::clamp(kLeastSpan / std::max(span, 1e-3F), 1.0F, kMostStretch);
+  const auto [least, most] = result_limits(range);
+  return {.curve = gated::Levels::Curve::logarithm,
+          .gain = (kind == DepthKind::depth ? -100.0F : 100.0F) * stretch,
+          .offset = offset,
+          .unit = std::sqrt(range.least + offset) * std::sqrt(range.most + offset),
+          .least = least,
+          .most = most};
+}
+
+gated::Levels LevelScale::levels(const ValueRange& range) const {
+  const auto [least, most] = result_limits(range);
+  return {inverse_ ? gated::Levels::Curve::reciprocal : gated::Levels::Curve::identity,
+          gain_,
+          0,
+          unit_,
+          centre_,
+          least,
+          most};
+}
 
 LevelScale::LevelScale(const Image<float>& values, const ValueRange& range, DepthKind kind,
                        bool prefer_inverse)
@@ -44,12 +86,9 @@ LevelScale::LevelScale(const Image<float>& values, const ValueRange& range, Dept
       std::max({std::abs(scaled(high) - scaled(low)), kLeastRelativeSpan * std::abs(centre_), 1e-2F});
   gain_ = (kind == DepthKind::depth && !inverse_ ? -kLevelSpan : kLevelSpan) / span;
 
-  const float extent = range.most - range.least;
-  const float floor = range.least > 0 ? range.least / 2 : range.least == 0 ? 0 : range.least - extent;
-  const float least = scaled(std::max(range.least - extent, floor));
-  const float most = scaled(range.most + extent);
-  lowest_ = std::min(least, most);
-  highest_ = std::max(least, most);
+  const auto [least, most] = result_limits(range);
+  lowest_ = std::min(scaled(least), scaled(most));
+  highest_ = std::max(scaled(least), scaled(most));
 }
 
 void LevelScale::to_values(Image<float>& levels) const {

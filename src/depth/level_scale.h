@@ -1,21 +1,29 @@
-// Both fields work in levels, which do not depend on the input's unit: larger is nearer, and the scene's 2nd
-// to 98th percentile span kLevelSpan.
+// The fields work in levels, which do not depend on the input's unit, and in which larger is nearer.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 
 #include "depth/depth_map.h"
+#include "gated/conditions.h"
 #include "mendfield/depth.h"
 
 namespace mendfield::depth {
 
 inline constexpr float kLevelSpan = 130;
 
+/// A level is 1% of the value, so a frame's other pixels hardly matter to a pixel's level. `noise` is the
+/// measurements' standard deviation.
+gated::Levels logarithmic_levels(const ValueRange& range, DepthKind kind, float noise);
+
+/// The scene's 2nd to 98th percentile span kLevelSpan.
 class LevelScale {
  public:
   /// With `prefer_inverse`, distances become inverse depth, in which planes are linear, if all are positive.
   LevelScale(const Image<float>& values, const ValueRange& range, DepthKind kind, bool prefer_inverse);
+
+  /// The same scale, for the gated field's kernels.
+  [[nodiscard]] gated::Levels levels(const ValueRange& range) const;
 
   [[nodiscard]] bool is_inverse() const { return inverse_; }
 

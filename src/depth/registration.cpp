@@ -23,7 +23,8 @@ bool same_aspect(linear::Offset a, linear::Offset b) {
 
 void require_registered(std::string_view depth_name, linear::Offset depth_size, const Photo& photo) {
   require(same_aspect(depth_size, {photo.height(), photo.width()}),
-          "{} is {}x{} pixels and color is {}x{}: the aspect ratios differ, so the pair is not registered",
+          "{} is {}x{} pixels and color is {}x{}: the aspect ratios differ, so the pair is not registered; "
+          "set same_view if one was only stretched",
           depth_name, depth_size.x, depth_size.y, photo.width(), photo.height());
 }
 

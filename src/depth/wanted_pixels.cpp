@@ -25,9 +25,14 @@ void WantedPixels::mark(const Frame& frame, const DepthOptions& options, Image<s
   frame.is_coarse() || !frame.readings.noise.empty() ? wanted.assign(height, width, 1, 1)
                                                      : mark_holes(wanted);
 
+  if (options.max_distance) {
+    require(*options.max_distance >= 0, "max_distance is {}, and must be 0 or more", *options.max_distance);
+    mark_holes(holes_);
+    drop_distant_pixels(*options.max_distance, wanted);
+  }
   if (options.max_hole) {
     require(*options.max_hole >= 0, "max_hole is {}, and must be 0 or more", *options.max_hole);
-    mark_holes(unvisited_holes_);
+    mark_holes(holes_);
     drop_large_holes(*options.max_hole, wanted);
   }
   if (!options.region.given()) return;
@@ -39,14 +44,42 @@ void WantedPixels::mark(const Frame& frame, const DepthOptions& options, Image<s
   }
 }
 
+/// A measurement that lies v rows from a pixel's row is close enough to the sqrt(max_distance^2 - v^2)
+/// columns on either side of its own.
+void WantedPixels::drop_distant_pixels(double max_distance, Image<std::uint8_t>& wanted) {
+  const int height = wanted.height();
+  const int width = wanted.width();
+  const int nowhere = 2 * (height + width);
+  max_distance = std::min<double>(max_distance, height + width);
+  Image<int>& vertical = column_distances_;
+  vertical.assign(height, width, 1, nowhere);
+  for (const int step : {1, -1}) {
+    for (int y = step > 0 ? 0 : height - 1; y >= 0 && y < height; y += step) {
+      const int* behind = vertical.row(std::clamp(y - step, 0, height - 1));
+      for (int x = 0; x < width; ++x)
+        vertical(y, x) = holes_(y, x) != 0 ? std::min(vertical(y, x), behind[x] + 1) : 0;
+    }
+  }
+  parallel_rows(height, width, [&](int y) {
+    int* reach = vertical.row(y);
+    for (int x = 0; x < width; ++x) {
+      const double room = max_distance * max_distance - 1.0 * reach[x] * reach[x];
+      reach[x] = room >= 0 ? static_cast<int>(std::sqrt(room)) : -1;
+    }
+    for (int x = 1; x < width; ++x) reach[x] = std::max(reach[x], reach[x - 1] - 1);
+    for (int x = width - 2; x >= 0; --x) reach[x] = std::max(reach[x], reach[x + 1] - 1);
+    for (int x = 0; x < width; ++x) wanted(y, x) = reach[x] >= 0 ? wanted(y, x) : 0;
+  });
+}
+
 void WantedPixels::drop_large_holes(std::int64_t max_hole, Image<std::uint8_t>& wanted) {
   const int height = wanted.height();
   const int width = wanted.width();
   Offset* hole = hole_.uninitialised(wanted.elements().size());
   std::int64_t size = 0;
   const auto visit = [&](Offset p) {
-    if (p.y < 0 || p.x < 0 || p.y >= height || p.x >= width || unvisited_holes_(p.y, p.x) == 0) return;
-    unvisited_holes_(p.y, p.x) = 0;
+    if (p.y < 0 || p.x < 0 || p.y >= height || p.x >= width || holes_(p.y, p.x) == 0) return;
+    holes_(p.y, p.x) = 0;
     hole[size++] = p;
   };
   for (int y = 0; y < height; ++y) {

@@ -1,4 +1,4 @@
-// `region` and `max_hole`: which pixels of the result get an estimate.
+// `region`, `max_hole` and `max_distance`: which pixels of the result get an estimate.
 #pragma once
 
 #include "depth/frame.h"
@@ -13,8 +13,10 @@ class WantedPixels {
 
  private:
   void drop_large_holes(std::int64_t max_hole, Image<std::uint8_t>& wanted);
+  void drop_distant_pixels(double max_distance, Image<std::uint8_t>& wanted);
 
-  Image<std::uint8_t> unvisited_holes_;
+  Image<std::uint8_t> holes_;
+  Image<int> column_distances_;
   Image<float> rows_;
   Buffer<linear::Offset> hole_;
 };

@@ -30,8 +30,8 @@ Image<float> eroded(Image<float> mask, int side, int step) {
 
 ContrastiveDivergence::ContrastiveDivergence(ExpertField field)
     : field_(std::move(field)),
-      filter_optimiser_("filters", field_.count, field_.taps(), false),
-      logit_optimiser_("logits", field_.count, kScales, false),
+      filter_optimiser_("filters", field_.count, field_.taps(), learn::Rule::adam),
+      logit_optimiser_("logits", field_.count, kScales, learn::Rule::adam),
       channels_(field_.channels()) {}
 
 double ContrastiveDivergence::condition_on_borders(std::span<const Image<float>> images) {

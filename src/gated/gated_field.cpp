@@ -1,25 +1,27 @@
 #include "gated/gated_field.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "gated/format_1.h"
 
 namespace mendfield::gated {
-namespace {
 
-std::string array_name(int set, int gate, const GateMatrix& matrix) {
-  return fmt::format("{}gate{}.{}", set == 0 ? "" : "coarse.", gate, matrix.name);
-}
-
-}  // namespace
-
-GatedField GatedField::untrained(std::vector<linear::Offset> arms, Random random) {
-  GatedField field{std::move(arms), {}};
-  field.parameters.resize(field.set_size());
-  for (int gate = 0; gate < field.gates(); ++gate) {
-    for (const GateMatrix& matrix : {kMix, kSpread}) {
-      for (int i = matrix.first; i < matrix.bias(); ++i) {
-        field.parameters[first_parameter(gate) + i] =
-            random.normal() / std::sqrt(static_cast<float>(matrix.inputs));
+GatedField GatedField::untrained(Description description, Random random) {
+  GatedField field{std::move(description), {}};
+  field.weights.resize(field.description.weight_count);
+  for (const bool coarse : {false, true}) {
+    for (const StageDescription& stage : field.description.pipeline(coarse)) {
+      stage.gate.initialise(random, field.weights);
+      const nn::Layer& last = stage.gate.layers().back();
+      const int first_state =
+          stage.state.activation + 1 == stage.gate.activations() ? stage.state.first : last.outputs;
+      for (int row = 0; row < last.rows(); ++row) {
+        std::fill_n(&field.weights[last.first_weight + std::size_t{1} * row * last.outputs], first_state,
+                    0.0F);
+      }
+      // A coarse measurement says little about one pixel, so its trust starts low.
+      if (coarse && stage.outputs.trust >= 0) {
+        field.weights[stage.gate.end_weight() - last.outputs + stage.outputs.trust] = -1.5F;
       }
     }
   }
@@ -27,50 +29,54 @@ GatedField GatedField::untrained(std::vector<linear::Offset> arms, Random random
 }
 
 GatedField GatedField::from(const ModelContents& contents) {
-  const auto arms = contents.get<int>("arms", {-1, 2});
-  const auto allowed = [](int step) { return step >= 0 && step <= kGateReach; };
-  require(arms.size() >= 4 && std::ranges::all_of(arms, allowed),
-          "the gated model is damaged: it needs two or more gates, with arms of 0 to {} pixels", kGateReach);
-  GatedField field;
-  for (std::size_t i = 0; i < arms.size(); i += 2) field.arms.push_back({arms[i], arms[i + 1]});
+  const bool described = contents.settings.contains("description");
+  GatedField field{
+      Description::parse(described ? contents.setting("description") : describe_format_1(contents)), {}};
+  // In format 1, coarse measurements may share the other gates.
+  const bool shared = !described && !contents.tensors.contains("coarse.gate0.mix");
   // Every array is checked before the memory for the next is taken.
-  for (int set = 0; set < (contents.tensors.contains(array_name(1, 0, kMix)) ? 2 : 1); ++set) {
-    for (int gate = 0; gate < field.gates(); ++gate) {
-      for (const GateMatrix& matrix : kGateMatrices) {
-        const auto values = contents.get<float>(array_name(set, gate, matrix), {matrix.inputs + 1, kWidth});
-        field.parameters.insert(field.parameters.end(), values.begin(), values.end());
-      }
-    }
+  for (const Matrix& matrix : field.matrices()) {
+    const std::string name =
+        shared && matrix.coarse ? matrix.name.substr(matrix.name.find('.') + 1) : matrix.name;
+    const auto values = contents.get<float>(name, {matrix.rows, matrix.columns});
+    field.weights.insert(field.weights.end(), values.begin(), values.end());
   }
   return field;
 }
 
-void GatedField::split() {
-  if (sets() == 2) return;
-  parameters.resize(2 * set_size());
-  std::copy_n(parameters.begin(), set_size(), parameters.begin() + set_size());
+void GatedField::store(ModelContents& contents) const {
+  contents.settings["description"] = description.text;
+  for (const Matrix& matrix : matrices()) {
+    contents.put<float>(matrix.name, {matrix.rows, matrix.columns},
+                        std::span(weights).subspan(matrix.first, matrix.size()));
+  }
 }
 
-std::vector<GatedField::Array> GatedField::arrays() const {
-  std::vector<Array> result;
-  for (int set = 0; set < sets(); ++set) {
-    for (int gate = 0; gate < gates(); ++gate) {
-      for (const GateMatrix& matrix : kGateMatrices) {
-        result.push_back({array_name(set, gate, matrix), set, gate, matrix.inputs + 1,
-                          set * set_size() + first_parameter(gate) + matrix.first});
+std::vector<GatedField::Matrix> GatedField::matrices() const {
+  std::vector<Matrix> all;
+  for (const bool coarse : {false, true}) {
+    for (const StageDescription& stage : description.pipeline(coarse)) {
+      for (const nn::Layer& layer : stage.gate.layers()) {
+        all.push_back(
+            {stage.name + '.' + layer.name, coarse, layer.rows(), layer.outputs, layer.first_weight});
       }
     }
   }
-  return result;
+  return all;
 }
 
-void GatedField::store(ModelContents& contents) const {
-  std::vector<int> steps;
-  for (const linear::Offset arm : arms) steps.insert(steps.end(), {arm.y, arm.x});
-  contents.put<int>("arms", {gates(), 2}, steps);
-  for (const Array& array : arrays())
-    contents.put<float>(array.name, {array.rows, kWidth},
-                        std::span(parameters).subspan(array.first, array.size()));
+void LoadedField::load(const GatedField& field, Device device, bool for_training) {
+  require(device == Device::cpu || !field.description.uses_multigrid(),
+          "this model uses the multigrid solver, which has no GPU path; use the default model, or the CPU");
+  description_ = &field.description;
+  weights_.upload(device, field.weights);
+  if (!for_training) return;
+  scratch_.resize(field.weights.size());
+  for (const bool coarse : {false, true}) {
+    for (const StageDescription& stage : field.description.pipeline(coarse))
+      stage.gate.transpose(field.weights, scratch_);
+  }
+  transposed_.upload(device, scratch_);
 }
 
 }  // namespace mendfield::gated

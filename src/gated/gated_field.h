@@ -1,14 +1,11 @@
-// The gated field's parameters: a gate for each stage, and one more that estimates the error.
-// Coarse measurements may have a second set of gates to themselves.
+// A gated model: its description and its weights.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "compute/aligned.h"
 #include "core/model_contents.h"
-#include "core/random.h"
-#include "gated/gate.h"
+#include "gated/description.h"
 
 namespace mendfield::gated {
 
@@ -16,36 +13,44 @@ struct GatedField {
   static constexpr const char* kKind = "gated";
 
   /// Random gates whose outputs are zero: a colour-guided, edge-preserving smoother.
-  static GatedField untrained(std::vector<linear::Offset> arms, Random random);
+  static GatedField untrained(Description description, Random random);
   static GatedField from(const ModelContents& contents);
   void store(ModelContents& contents) const;
 
-  [[nodiscard]] int gates() const { return static_cast<int>(arms.size()); }
-  [[nodiscard]] int stages() const { return gates() - 1; }
-  /// Within a set.
-  static std::ptrdiff_t first_parameter(int gate) { return std::ptrdiff_t{gate} * kGateParameters; }
-  [[nodiscard]] std::ptrdiff_t set_size() const { return first_parameter(gates()); }
-  [[nodiscard]] int sets() const { return static_cast<int>(std::ssize(parameters) / set_size()); }
-  [[nodiscard]] int set_for(bool coarse) const { return coarse ? sets() - 1 : 0; }
-
-  /// Gives coarse measurements a copy of the gates, unless they have their own.
-  void split();
-
-  /// One matrix of one gate.
-  struct Array {
+  /// One layer's weights.
+  struct Matrix {
     std::string name;
-    int set = 0;
-    int gate = 0;
+    bool coarse = false;
     int rows = 0;
-    std::ptrdiff_t first = 0;  ///< In `parameters`.
+    int columns = 0;
+    std::size_t first = 0;  ///< In `weights`.
 
-    [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(rows) * kWidth; }
+    [[nodiscard]] std::size_t size() const { return std::size_t{1} * rows * columns; }
   };
-  /// In the order of `parameters`.
-  [[nodiscard]] std::vector<Array> arrays() const;
+  /// In the order of `weights`.
+  [[nodiscard]] std::vector<Matrix> matrices() const;
 
-  std::vector<linear::Offset> arms;  ///< Of each gate's cross.
-  AlignedVector<float> parameters;
+  Description description;
+  std::vector<float> weights;
+};
+
+/// A field's weights where kernels can read them.
+class LoadedField {
+ public:
+  /// `field` must outlive its use. Load it again after its weights change.
+  void load(const GatedField& field, Device device, bool for_training = false);
+
+  [[nodiscard]] const Description& description() const { return *description_; }
+  [[nodiscard]] Device device() const { return weights_.device(); }
+  [[nodiscard]] Address<const float> weights() const { return weights_.address(); }
+  /// Given only for training.
+  [[nodiscard]] Address<const float> transposed() const { return transposed_.address(); }
+
+ private:
+  const Description* description_ = nullptr;
+  DeviceBuffer<float> weights_;
+  DeviceBuffer<float> transposed_;
+  std::vector<float> scratch_;
 };
 
 }  // namespace mendfield::gated

@@ -49,24 +49,24 @@ void Surroundings::blur(int radius, Image<float>& image) {
   }
 }
 
-void Surroundings::measure(const linear::Grid& grid, const float* estimate) {
-  static_assert(kChannels <= linear::kParts);
-  planes_.reset(grid, 1);
-  for (Image<float>* image : {&mean_, &mean_square_, &scratch_})
-    image->assign(grid.cell_rows(), grid.cell_columns());
-  const auto channel = [&](Channel c, int y, int x) -> float& {
-    return planes_[0][c * grid.part_size() + grid.cell(y, x)];
+void Surroundings::measure(const Raster& raster, const PlaneView& estimate, const PlaneView& out) {
+  const Raster cells = raster.halved();
+  for (Image<float>* image : {&mean_, &mean_square_, &scratch_}) image->assign(cells.height, cells.width);
+  const auto set = [&](Channel channel, int y, int x, float value) {
+    for (int row = 2 * y; row < std::min(2 * y + 2, raster.height); ++row) {
+      std::fill_n(out.host_row(channel, 0, row) + std::ptrdiff_t{2} * x, 2, value);
+    }
   };
   const auto for_cells = [&](const auto& visit) {
-    parallel_rows(grid.cell_rows(), grid.cell_columns(), [&](int y) {
-      for (int x = 0; x < grid.cell_columns(); ++x) visit(y, x);
+    parallel_rows(cells.height, cells.width, [&](int y) {
+      for (int x = 0; x < cells.width; ++x) visit(y, x);
     });
   };
 
   // A cell's first corner stands for it, being the one that is always inside the image.
   for_cells([&](int y, int x) {
-    const float level = estimate[grid.cell(y, x)];
-    channel(kLevel, y, x) = std::clamp(level / 100, -3.0F, 3.0F);
+    const float level = estimate.host_row(0, 0, 2 * y)[std::ptrdiff_t{2} * x];
+    set(kLevel, y, x, std::clamp(level / 100, -3.0F, 3.0F));
     mean_(y, x) = level;
     mean_square_(y, x) = level * level;
   });
@@ -75,12 +75,12 @@ void Surroundings::measure(const linear::Grid& grid, const float* estimate) {
   Image<float>& roughness = mean_square_;
   for_cells([&](int y, int x) {
     const float variance = std::max(mean_square_(y, x) - mean_(y, x) * mean_(y, x), 0.0F);
-    const float departure = estimate[grid.cell(y, x)] - mean_(y, x);
-    channel(kVariance, y, x) = 0.25F * std::log(variance + 10 * kLeastVariance);
+    const float departure = estimate.host_row(0, 0, 2 * y)[std::ptrdiff_t{2} * x] - mean_(y, x);
+    set(kVariance, y, x, 0.25F * std::log(variance + 10 * kLeastVariance));
     roughness(y, x) = 0.4F * std::log(departure * departure + kLeastVariance) + 1;
   });
   blur(kRoughnessRadius, roughness);
-  for_cells([&](int y, int x) { channel(kRoughness, y, x) = roughness(y, x); });
+  for_cells([&](int y, int x) { set(kRoughness, y, x, roughness(y, x)); });
 }
 
 }  // namespace mendfield::gated

@@ -2,24 +2,23 @@
 // formulas.
 #pragma once
 
-#include "gated/gated_scene.h"
+#include "compute/raster.h"
 
 namespace mendfield::gated {
 
 class Surroundings {
  public:
-  /// Each is a cell plane, scaled to about [-1, 1].
+  /// The first three are scaled to about [-1, 1], and are equal within cells of 2x2 pixels.
   enum Channel {
-    kLevel,      ///< A sensor's noise grows with the distance.
-    kVariance,   ///< The logarithm of the variance within about 4 pixels.
-    kRoughness,  ///< The mean logarithm of the departure from a plane, within about 7 pixels.
+    kLevel,
+    kVariance,      ///< The logarithm of the variance within about 4 pixels.
+    kRoughness,     ///< The mean logarithm of the departure from a plane, within about 7 pixels.
+    kWalkVariance,  ///< MultigridField fills this one.
     kChannels
   };
 
-  void measure(const linear::Grid& grid, const float* estimate);
-
-  /// The channels, `grid.part_size()` apart.
-  [[nodiscard]] const float* cells() const { return planes_[0]; }
+  /// Both views are of one image on the CPU.
+  void measure(const Raster& raster, const PlaneView& estimate, const PlaneView& out);
 
  private:
   /// Two boxes of this radius along each axis.
@@ -28,7 +27,6 @@ class Surroundings {
   Image<float> mean_;
   Image<float> mean_square_;
   Image<float> scratch_;
-  linear::Planes planes_;
 };
 
 }  // namespace mendfield::gated

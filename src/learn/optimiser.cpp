@@ -5,6 +5,9 @@
 #include <cmath>
 #include <utility>
 
+#include "compute/aligned.h"
+#include "nn/product.h"
+
 namespace mendfield::learn {
 namespace {
 
@@ -27,14 +30,37 @@ void update(Side& side, const Matrix& gradient, bool new_basis) {
   side.basis = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXf>(covariance).eigenvectors();
 }
 
+/// Five Newton-Schulz steps X <- X (a I + b S + c S^2), with S = X^T X. The columns are whole vectors.
+void orthogonalise(Matrix& matrix) {
+  constexpr float kA = 3.4445F;
+  constexpr float kB = -4.7750F;
+  constexpr float kC = 2.0315F;
+  const auto columns = static_cast<int>(matrix.cols());
+  const auto tall = nn::MatrixLayout::packed(static_cast<int>(matrix.rows()), columns);
+  const auto square = nn::MatrixLayout::packed(columns, columns);
+  matrix /= matrix.norm() + 1e-15F;
+  Matrix gram(columns, columns);
+  Matrix factor(columns, columns);
+  Matrix next(matrix.rows(), columns);
+  for (int step = 0; step < 5; ++step) {
+    const auto x = tall.read(matrix.data());
+    multiply(x.transposed(), x, square.write(gram.data()));
+    multiply(square.read(gram.data()), square.read(gram.data()), square.write(factor.data()));
+    factor = kA * Matrix::Identity(columns, columns) + kB * gram + kC * factor;
+    multiply(x, square.read(factor.data()), tall.write(next.data()));
+    matrix.swap(next);
+  }
+}
+
 }  // namespace
 
-Optimiser::Optimiser(std::string name, int rows, int columns, bool rotate)
+Optimiser::Optimiser(std::string name, int rows, int columns, Rule rule)
     : name_("optimiser." + std::move(name)),
       rows_(rows),
       columns_(columns),
-      rotate_(rotate),
-      state_(std::size_t{2} * (rows * columns + (rotate ? rows * rows + columns * columns : 0))) {}
+      rule_(rule),
+      state_(std::size_t{rule == Rule::muon ? 1U : 2U} *
+             (rows * columns + (rule == Rule::soap ? rows * rows + columns * columns : 0))) {}
 
 void Optimiser::step(std::span<const float> gradient, float rate, std::span<float> parameters) {
   float* next = state_.data();
@@ -42,19 +68,27 @@ void Optimiser::step(std::span<const float> gradient, float rate, std::span<floa
     return View(std::exchange(next, next + std::ptrdiff_t{rows} * columns), rows, columns);
   };
   View mean = take(rows_, columns_);
-  View square = take(rows_, columns_);
   const Matrix g = Eigen::Map<const Matrix>(gradient.data(), rows_, columns_);
   mean = kMomentum * mean + (1 - kMomentum) * g;
 
   const auto count = static_cast<float>(++steps_);
+  View values(parameters.data(), rows_, columns_);
+  if (rule_ == Rule::muon) {
+    Matrix ahead = Matrix::Zero(rows_, round_up_to_lanes(columns_));
+    ahead.leftCols(columns_) = kMomentum * mean + (1 - kMomentum) * g;
+    orthogonalise(ahead);
+    values -= rate * ahead.leftCols(columns_);
+    return;
+  }
+
+  View square = take(rows_, columns_);
   const auto normalised = [&](const Matrix& rotated_gradient, const Matrix& rotated_mean) -> Matrix {
     square = kMemory * square + (1 - kMemory) * rotated_gradient.cwiseAbs2();
     const float correction = std::sqrt(1 - std::pow(kMemory, count)) / (1 - std::pow(kMomentum, count));
     // A new basis can put old momentum where the second moment is small, so steps are bounded.
     return (correction * rotated_mean.array() / (square.array().sqrt() + 1e-12F)).max(-2.0F).min(2.0F);
   };
-  View values(parameters.data(), rows_, columns_);
-  if (!rotate_) {
+  if (rule_ == Rule::adam) {
     values -= rate * normalised(g, mean);
     return;
   }

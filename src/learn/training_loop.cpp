@@ -1,7 +1,10 @@
 #include "learn/training_loop.h"
 
 #include <cmath>
+#include <numeric>
 
+#include "compute/parallel.h"
+#include "core/elements.h"
 #include "core/file.h"
 #include "mendfield/limits.h"
 
@@ -34,6 +37,8 @@ int resume(Trainer& trainer, const TrainingPlan& plan) try {
   checkpoint.require_kind(plan.kind, "this training");
   require(checkpoint.tensors.contains(kStepsDone), "it is a finished model, not a checkpoint");
   for (const auto& [name, value] : plan.settings) {
+    // Checkpoints of format 1 lack some settings.
+    if (!checkpoint.settings.contains(name)) continue;
     require(checkpoint.setting(name) == value, "it was made with {} {}, and this run has {}", name,
             checkpoint.setting(name), value);
   }
@@ -49,6 +54,7 @@ Model run_steps(Trainer& trainer, const TrainingPlan& plan, Job& job) {
   require(plan.steps > 0, "steps is {}, and must be positive", plan.steps);
   require(plan.checkpoint.every > 0, "the steps between checkpoints are {}, and must be positive",
           plan.checkpoint.every);
+  const std::optional<double> error_before = trainer.validate();
   const int first = resume(trainer, plan);
   if (first > 0) job.assume("Training resumed from the checkpoint at step {}.", first);
   job.lap("setup");
@@ -72,20 +78,49 @@ Model run_steps(Trainer& trainer, const TrainingPlan& plan, Job& job) {
   job.report("training", plan.steps, plan.steps);
   job.lap("training");
   if (first < plan.steps) job.set_figure("loss", late_loss);
+  if (const auto error = trainer.validate(); error && error_before) {
+    job.set_figure("error_before", *error_before);
+    job.set_figure("error_after", *error);
+    if (*error > *error_before) {
+      job.assume("The model is worse than its start: the error grew from {:.4g} to {:.4g}.", *error_before,
+                 *error);
+    }
+  }
   job.stop(StopReason::completed, plan.steps);
   return Model(contents_of(trainer, plan));
 }
 
 }  // namespace
 
+std::string digest_of(std::span<const std::byte> bytes) {
+  std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a.
+  for (const std::byte byte : bytes) hash = (hash ^ std::to_integer<std::uint64_t>(byte)) * 0x100000001B3;
+  return fmt::format("{:016x}", hash);
+}
+
+std::string digest_of(std::span<const Example> examples) {
+  std::vector<std::string> parts(examples.size());
+  parallel_for(static_cast<int>(examples.size()), [&](int i) {
+    parts[i] = examples[i].kind == DepthKind::depth ? "depth" : "disparity";
+    for (const ImageView& view : {examples[i].color, examples[i].depth, examples[i].truth}) {
+      if (view.given()) require_image("an example", view);
+      for (int channel = 0; view.given() && channel < view.channels; ++channel) {
+        parts[i] += digest_of(std::as_bytes(read_channel<float>(view, channel).elements()));
+      }
+    }
+  });
+  const std::string all = std::accumulate(parts.begin(), parts.end(), std::string());
+  return digest_of(std::as_bytes(std::span(all)));
+}
+
 TrainingResult run_training(TrainingPlan plan, const RunOptions& run,
                             FunctionRef<std::unique_ptr<Trainer>()> make_trainer) {
   plan.settings["steps"] = std::to_string(plan.steps);
   plan.settings["seed"] = std::to_string(run.seed);
   TrainingResult result{Model(nullptr), {}};
-  Job::run(
-      run, result.summary, [&](Job& job) { result.model = run_steps(*make_trainer(), plan, job); },
-      "training");
+  const auto work = [&](Job& job) { result.model = run_steps(*make_trainer(), plan, job); };
+  plan.has_gpu_path ? Job::run_anywhere(run, result.summary, work)
+                    : Job::run(run, result.summary, work, "training");
   return result;
 }
 

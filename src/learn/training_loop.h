@@ -1,7 +1,8 @@
-// What training either field involves besides the mathematics: progress, checkpoints and resuming.
+// What training any model involves besides the mathematics: progress, checkpoints, resuming and validation.
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "compute/job.h"
@@ -17,6 +18,8 @@ class Trainer {
 
   /// Returns the step's loss.
   virtual double step(int number) = 0;
+  /// The error on examples that training leaves out, if the trainer has some.
+  virtual std::optional<double> validate() { return std::nullopt; }
   virtual void store_model(ModelContents& contents) const = 0;
   virtual void store_state(ModelContents& checkpoint) const = 0;
   virtual void restore(const ModelContents& checkpoint) = 0;
@@ -28,7 +31,13 @@ struct TrainingPlan {
   /// Stored with the model, as are the steps and the seed. A checkpoint resumes only if they are the same.
   std::map<std::string, std::string> settings;
   CheckpointOptions checkpoint;
+  bool has_gpu_path = false;
 };
+
+/// A short text that differs if the bytes do, for a plan's settings.
+std::string digest_of(std::span<const std::byte> bytes);
+/// Likewise of the examples' values and kinds, whatever their types and strides.
+std::string digest_of(std::span<const Example> examples);
 
 TrainingResult run_training(TrainingPlan plan, const RunOptions& run,
                             FunctionRef<std::unique_ptr<Trainer>()> make_trainer);

@@ -66,6 +66,30 @@ AxisMap AxisMap::bicubic(int coarse, int fine) {
   return map;
 }
 
+AxisMap AxisMap::interpolating(int coarse, int fine, int block, bool nearest) {
+  AxisMap map(coarse);
+  for (int first = 0; first < fine; first += block) {
+    const double centre = (first + std::min(first + block, fine)) / 2.0 * coarse / fine - 0.5;
+    const double place = std::clamp(nearest ? std::floor(centre + 0.5) : centre, 0.0, coarse - 1.0);
+    const double beyond = place - std::floor(place);
+    map.append(static_cast<int>(place), beyond > 0 ? std::vector{1 - beyond, beyond} : std::vector{1.0});
+  }
+  return map;
+}
+
+AxisMap AxisMap::of_blocks(int block) const {
+  AxisMap map((inputs_ + block - 1) / block);
+  std::vector<double> row;
+  for (int i = 0; i < outputs(); ++i) {
+    const int first = first_input(i) / block;
+    row.assign((end_input(*this, i) - 1) / block - first + 1, 0);
+    for (int k = first_input(i); k < end_input(*this, i); ++k)
+      row[k / block - first] += weights(i)[k - first_input(i)];
+    map.append(first, row);
+  }
+  return map;
+}
+
 AxisMap AxisMap::smoothed(int half_width) const {
   AxisMap map(inputs_);
   std::vector<double> row;

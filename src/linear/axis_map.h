@@ -15,7 +15,11 @@ class AxisMap {
   static AxisMap area(int coarse, int fine);
   /// Keys' cubic (a = -0.5), stretched by the ratio and normalised where the image cuts it off.
   static AxisMap bicubic(int coarse, int fine);
+  /// From coarse pixels to the centres of blocks of `block` fine ones: linearly, or from the nearest.
+  static AxisMap interpolating(int coarse, int fine, int block, bool nearest);
 
+  /// The same map for inputs that are equal within blocks of this size, with one input for each block.
+  [[nodiscard]] AxisMap of_blocks(int block) const;
   /// Each row convolved with a triangle of this half-width, mirrored at the ends: M S, where S is symmetric
   /// and positive definite and keeps constants.
   [[nodiscard]] AxisMap smoothed(int half_width) const;

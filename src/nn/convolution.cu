@@ -6,6 +6,13 @@
 
 #include "compute/launch.h"
 
+#ifdef __CUDACC__
+#define MENDFIELD_PRAGMA(text) _Pragma(#text)
+#define MENDFIELD_UNROLL_BY(count) MENDFIELD_PRAGMA(unroll count)
+#else
+#define MENDFIELD_UNROLL_BY(count)
+#endif
+
 namespace mendfield::nn {
 namespace {
 
@@ -35,7 +42,7 @@ struct ConvolveBlock {
     for (int tap = 0; tap < kernel.taps.count; ++tap) {
       Address<float> in =
           kernel.in.first + (kernel.taps.steps[tap].y * kernel.in.pitch + kernel.taps.steps[tap].x);
-#pragma unroll 4
+      MENDFIELD_UNROLL_BY(4)
       for (int channel = 0; channel < kernel.in.channels; ++channel) {
         for (int p = 0; p < kPixels; ++p) {
           const float value = in[at[p]];
@@ -45,11 +52,11 @@ struct ConvolveBlock {
         weights = weights + outputs;
       }
     }
-#pragma unroll
+    MENDFIELD_UNROLL_BY(8)
     for (int p = 0; p < kPixels; ++p) {
       if (thread % spacing + p * spacing >= pixels) break;
       const float gain = kernel.mask ? kernel.mask.first[at[p]] : 1;
-#pragma unroll
+      MENDFIELD_UNROLL_BY(8)
       for (int o = 0; o < kOutputs; ++o) {
         if (first + o < own) continue;
         float sum = sums[p][o] + (kernel.biases ? kernel.biases[first + o] : 0);
@@ -96,16 +103,16 @@ struct GradientBlock {
       slopes[k] = by_sums.first + lesser(first_output + k, by_sums.channels - 1) * by_sums.channel_stride;
     }
     float sums[kSide][kSide] = {};
-#pragma unroll 2
+    MENDFIELD_UNROLL_BY(2)
     for (int at = part; at < length; at += parts) {
       for (int i = 0; i < kSide; ++i) {
         const float value = is_bias ? 1 : inputs[i][at];
         for (int o = 0; o < kSide; ++o) sums[i][o] += value * slopes[o][at];
       }
     }
-#pragma unroll
+    MENDFIELD_UNROLL_BY(8)
     for (int i = 0; i < kSide; ++i) {
-#pragma unroll
+      MENDFIELD_UNROLL_BY(8)
       for (int o = 0; o < kSide; ++o) {
         if (first_input + i >= (is_bias ? 1 : in.channels) || first_output + o >= by_sums.channels) continue;
         const std::ptrdiff_t weight =

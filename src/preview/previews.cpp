@@ -63,6 +63,10 @@ io::Picture preview_depth(const ImageView& depth, const ImageView& color, const 
   std::vector<Panel> panels;
   if (color.given()) panels.push_back({"photo", io::picture_of_photo(color)});
   panels.push_back(panel_of_values("input", measured, scale));
+  if (options.repair) {
+    hide(measured, result.rejected, true);
+    panels.push_back(panel_of_values("rejected", measured, scale));
+  }
   panels.push_back(panel_of_values("result", result.depth, scale));
   add_stddev(panels, result.stddev);
   return side_by_side(panels);

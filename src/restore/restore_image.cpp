@@ -3,7 +3,7 @@
 
 #include "core/elements.h"
 #include "core/photo.h"
-#include "depth/frame.h"
+#include "depth/readings.h"
 #include "experts/field_inference.h"
 #include "mendfield/restore.h"
 

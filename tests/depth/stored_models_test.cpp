@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "mendfield/field.h"
+#include "mendfield/gated.h"
 #include "support/depth_scene.h"
 #include "support/expect.h"
 
@@ -39,6 +40,22 @@ TEST(StoredModels, AGatedModelUpsamplesWithTheSameResult) {
                      {.model = load_model(kFixtures / "gated-1.safetensors"), .uncertainty = true});
   EXPECT_THAT(profile(result.depth), is_near({2.2807F, 2.2749F, 2.2799F, 1.1980F, 1.2000F}));
   EXPECT_THAT(profile(result.stddev), is_near({0.0202F, 0.0279F, 0.0475F, 0.0084F, 0.0029F}));
+}
+
+TEST(StoredModels, AGatedCheckpointOpensAndResumes) {
+  const test::DepthScene scene;
+  const Model stored = load_model(kFixtures / "gated-checkpoint-1.safetensors");
+  const auto copy = std::filesystem::path(testing::TempDir()) / "stored-gated.checkpoint";
+  stored.save(copy);
+  const std::vector<Example> examples = {{scene.color, scene.depth}};
+  const TrainingResult resumed = train_gated(examples, {.steps = 4, .batch = 2, .checkpoint = {copy}});
+  EXPECT_THAT(resumed.summary.assumptions, testing::Contains(testing::HasSubstr("at step 3")));
+  // The one step that was left changed its gates a little.
+  const auto result_of = [&](const Model& model) {
+    return complete_depth(scene.with_holes(), scene.color, {.model = model}).depth;
+  };
+  EXPECT_THAT(test::mean_error(result_of(resumed.model), result_of(stored)),
+              testing::AllOf(testing::Gt(0), testing::Lt(3e-3)));
 }
 
 TEST(StoredModels, AFieldCheckpointGivesTheSameResultAndResumes) {

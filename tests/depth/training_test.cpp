@@ -4,6 +4,7 @@
 #include "mendfield/gated.h"
 #include "support/depth_scene.h"
 #include "support/expect.h"
+#include "support/gated_problem.h"
 
 namespace mendfield {
 namespace {
@@ -29,6 +30,10 @@ struct Patchwork {
   Image<float> photo{64, 64, 1, 128};
   Image<float> disparity{64, 64};
 };
+
+/// A test of learning must hold for any seed. --gtest_random_seed picks another, and scripts/check-seeds
+/// tries ten.
+std::uint64_t seed() { return GTEST_FLAG_GET(random_seed); }
 
 TEST(TrainField, LearnsToUseAPhotoThatTheDepthFollows) {
   std::vector<Patchwork> scenes;
@@ -59,16 +64,17 @@ TEST(TrainField, LearnsToUseAPhotoThatTheDepthFollows) {
   EXPECT_LT(error_after_training_on(joint), 0.5 * error_after_training_on(depth_only));
 }
 
-TEST(TrainGated, LowersTheErrorOfAnUntrainedGate) {
-  const test::DepthScene scene;
-  const Image<float> raw = scene.with_holes();
-  const std::vector<Example> examples = {{scene.color, raw}};
-  const auto error_after = [&](int steps) {
-    const Model model = train_gated(examples, {.steps = steps, .batch = 4, .generated = 0}).model;
-    return test::mean_error(complete_depth(scene.block_means(8), scene.color, {.model = model}).depth,
-                            scene.depth);
-  };
-  EXPECT_LT(error_after(25), 0.8 * error_after(1));
+// The error is a mean over dozens of crops of scenes that training never sees, so no one crop's luck decides
+// it.
+TEST(TrainGated, LowersTheErrorOnScenesThatItLeftOut) {
+  const Summary summary = train_gated({}, {.steps = 300,
+                                           .batch = 4,
+                                           .generated = 1,
+                                           .run = {.seed = seed()},
+                                           .description = test::relaxation_description(),
+                                           .crop_size = 48})
+                              .summary;
+  EXPECT_LT(summary.figure("error_after"), 0.8 * summary.figure("error_before").value_or(0));
 }
 
 /// Stops a run part of the way, resumes it on another thread count, and compares with an unbroken one.
@@ -106,17 +112,38 @@ TEST(TrainGated, AdaptingResumesExactly) {
                           train_gated, "adapted.checkpoint");
 }
 
-TEST(TrainGated, AdaptingGivesCoarseInputGatesOfItsOwn) {
+TEST(TrainGated, RefusesACheckpointOfOtherFramesOrAnotherStart) {
   const test::DepthScene scene;
-  const Model shared = train_gated({}, {.steps = 1, .batch = 1, .generated = 1}).model;
-  // The one crop of this run is a coarse one.
-  const Model split = train_gated({}, {.start = shared, .steps = 1, .batch = 1, .generated = 1}).model;
-  const auto agree_on = [&](const Image<float>& depth) {
-    return complete_depth(depth, scene.color, {.model = shared}).depth ==
-           complete_depth(depth, scene.color, {.model = split}).depth;
-  };
-  EXPECT_TRUE(agree_on(scene.with_holes()));
-  EXPECT_FALSE(agree_on(scene.block_means(8)));
+  const Image<float> holes = scene.with_holes();
+  GatedTrainingOptions options{
+      .start = load_model("gated"), .steps = 1, .batch = 1, .generated = 0, .crop_size = 32};
+  options.checkpoint.path = std::filesystem::path(testing::TempDir()) / "other.checkpoint";
+  std::filesystem::remove(options.checkpoint.path);
+  const auto train_on = [&](const Example& example) { return train_gated({&example, 1}, options).model; };
+  const Model adapted = train_on({scene.color, scene.depth});
+  EXPECT_THAT([&] { train_on({scene.color, holes}); }, test::Refuses("examples_digest"));
+  EXPECT_THAT(
+      [&] {
+        train_on({scene.color, scene.depth, DepthKind::disparity});
+      },
+      test::Refuses("examples_digest"));
+  options.start = adapted;
+  EXPECT_THAT([&] { train_on({scene.color, scene.depth}); }, test::Refuses("start_digest"));
+}
+
+TEST(TrainGated, SaysWhenItMadeAModelWorse) {
+  const test::DepthScene scene;
+  const std::vector<Example> examples(2, {scene.color, scene.depth});
+  const Summary summary = train_gated(examples, {.start = load_model("gated"),
+                                                 .steps = 4,
+                                                 .batch = 2,
+                                                 .learning_rate = 1,
+                                                 .generated = 0,
+                                                 .run = {.seed = seed()},
+                                                 .crop_size = 48})
+                              .summary;
+  EXPECT_GT(summary.figure("error_after"), summary.figure("error_before"));
+  EXPECT_THAT(summary.assumptions, testing::Contains(testing::HasSubstr("worse than its start")));
 }
 
 TEST(Training, NamesWhatIsWrong) {

@@ -1,1 +1,1 @@
-mendfield_test(gated dense_layer_test.cpp gated_gradient_test.cpp)
+mendfield_test(gated executor_test.cpp features_test.cpp gradient_test.cpp)

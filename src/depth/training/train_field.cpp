@@ -129,7 +129,8 @@ TrainingResult train_field(std::span<const Example> examples, const FieldTrainin
                                   {"patch_size", fmt::to_string(options.patch_size)},
                                   {"sweeps", fmt::to_string(options.sweeps)},
                                   {"learning_rate", fmt::to_string(options.learning_rate)},
-                                  {"examples", fmt::to_string(examples.size())}},
+                                  {"examples", fmt::to_string(examples.size())},
+                                  {"examples_digest", learn::digest_of(examples)}},
                                  options.checkpoint};
   return run_training(plan, options.run, [&] { return std::make_unique<FieldTrainer>(examples, options); });
 }

@@ -6,9 +6,8 @@
 #include <numeric>
 
 #include "compute/parallel.h"
-#include "depth/training/generated_scene.h"
-#include "depth/training/training_task.h"
-#include "gated/gated_gradient.h"
+#include "depth/gated_completion.h"
+#include "depth/training/batch.h"
 #include "learn/optimiser.h"
 #include "learn/training_loop.h"
 #include "mendfield/gated.h"
@@ -16,15 +15,35 @@
 namespace mendfield {
 namespace {
 
+using depth::Batch;
 using gated::GatedField;
 
-/// Four stages that look ever closer, then the error gate.
-constexpr std::array<linear::Offset, 5> kArms = {{{0, 3}, {2, 2}, {0, 2}, {1, 1}, {0, 4}}};
+/// Larger matrices would take SOAP longer than their gradients take.
+constexpr int kMostRowsForSoap = 128;
 
-/// The error gate learns in this last share of the steps, when the errors have nearly settled.
-constexpr double kErrorGateShare = 0.3;
-/// A crop's gradient is cut to this many times the batch's median length.
-constexpr float kLongestGradient = 4;
+GatedField starting_field(const GatedTrainingOptions& options) {
+  if (options.start) return options.start->contents().decoded<GatedField>();
+  return GatedField::untrained(
+      options.description.empty()
+          ? load_model(depth::kDefaultModel).contents().decoded<GatedField>().description
+          : gated::Description::parse(options.description),
+      Random(options.run.seed).fork(-1));
+}
+
+/// The examples that are learned from, or those that are left out: an even spread of `share` of them. If none
+/// can be spared, both are all.
+std::vector<depth::TrainingScene> read_scenes(std::span<const Example> examples, double share,
+                                              bool left_out) {
+  const auto count = std::ssize(examples);
+  const auto spared =
+      std::min(static_cast<std::ptrdiff_t>(std::ceil(share * static_cast<double>(count))), count - 1);
+  std::vector<depth::TrainingScene> scenes;
+  for (std::ptrdiff_t i = 0; i < count; ++i) {
+    const bool is_spared = (i + 1) * spared / count > i * spared / count;
+    if (spared == 0 || is_spared == left_out) scenes.push_back(depth::TrainingScene::of(examples[i], i + 1));
+  }
+  return scenes;
+}
 
 class GatedTrainer : public learn::Trainer {
  public:
@@ -32,37 +51,59 @@ class GatedTrainer : public learn::Trainer {
       : options_(options),
         rate_(rate),
         random_(options.run.seed),
-        scenes_(examples),
-        field_(options.start ? options.start->contents().decoded<GatedField>()
-                             : GatedField::untrained({kArms.begin(), kArms.end()}, random_.fork(-1))),
-        workers_(thread_count()),
-        lessons_(options.batch) {
-    // All tasks learn the basics together, and then coarse input gains from gates of its own.
-    if (options.start) field_.split();
-    arrays_ = field_.arrays();
-    for (const GatedField::Array& array : arrays_)
-      optimisers_.emplace_back(array.name, array.rows, gated::kWidth, true);
+        bank_(read_scenes(examples, options.validation, false)),
+        left_out_(read_scenes(examples, options.validation, true)),
+        workers_(on_gpu() ? 1 : thread_count()) {
+    set_field(starting_field(options));
+    // Each generated scene serves some dozens of crops.
+    const double generated_crops = options.generated * options.steps * options.batch;
+    const int size = options.crop_size * 3 / 2;
+    if (generated_crops > 0) {
+      bank_.add_generated(static_cast<int>(std::min(generated_crops / 60 + 2, 5000.0)), size,
+                          static_cast<float>(options.generated), random_.fork(-2));
+    }
+    if (examples.empty()) left_out_.add_generated(4, size, 1, random_.fork(-3));
   }
 
   double step(int number) override {
-    const int error_start = options_.start ? 0 : static_cast<int>((1 - kErrorGateShare) * options_.steps);
-    parallel_for(options_.batch, [&](int i) {
-      Worker& worker = workers_[thread_index()];
-      with_threads(
-          1, [&] { learn_crop(worker, std::int64_t{number} * options_.batch + i, number >= error_start); });
+    loaded_.load(field_, options_.run.device, true);
+    const double loss = on_gpu() ? gradient_of_batch(number) : gradient_crop_by_crop(number);
+    const float rate = rate_ * learn::rate_schedule(number, options_.steps);
+    parallel_for(static_cast<int>(matrices_.size()), [&](int i) {
+      const GatedField::Matrix& matrix = matrices_[i];
+      const auto gradient = std::span(gradient_).subspan(matrix.first, matrix.size());
+      if (matrix.coarse != is_coarse(number) || !std::isfinite(std::reduce(gradient.begin(), gradient.end())))
+        return;
+      const auto weights = std::span(field_.weights).subspan(matrix.first, matrix.size());
+      const bool by_muon = matrix.rows > kMostRowsForSoap;
+      // Without decay, the noise of a long run would keep growing the weights. A trained start is left alone.
+      const float decay = options_.start ? 0 : by_muon ? 0.15F : 0.03F;
+      for (float& weight : weights) weight *= 1 - decay * rate;
+      // This gives Muon's steps about the size of SOAP's.
+      optimisers_[i].step(gradient, by_muon ? 0.2F * std::sqrt(static_cast<float>(matrix.rows)) * rate : rate,
+                          weights);
     });
-    const std::vector<float> gradient = sum_clipped_gradients();
-    for (std::size_t i = 0; i < arrays_.size(); ++i) {
-      const GatedField::Array& array = arrays_[i];
-      const int start = array.gate == field_.stages() ? error_start : 0;
-      if (number < start || std::ranges::count(lessons_, array.set, &Lesson::set) == 0) continue;
-      optimisers_[i].step(std::span(gradient).subspan(array.first, array.size()),
-                          rate_ * learn::rate_schedule(number - start, options_.steps - start),
-                          std::span(field_.parameters).subspan(array.first, array.size()));
-    }
-    double loss = 0;
-    for (const Lesson& lesson : lessons_) loss += lesson.loss / options_.batch;
     return loss;
+  }
+
+  /// The geometric mean over fixed crops of each one's mean error, in levels.
+  std::optional<double> validate() override {
+    const int count =
+        static_cast<int>(std::clamp<std::int64_t>(std::int64_t{options_.steps} * options_.batch / 4, 6, 300));
+    loaded_.load(field_, options_.run.device);
+    std::vector<double> logs(count);
+    for_crops(count, [&](Worker& worker, int i) {
+      const Random random = random_.fork(-4).fork(i);
+      worker.batch.draw(left_out_, field_.description,
+                        Batch::Form::draw(options_.crop_size, is_coarse(i), random), 1, random);
+      worker.executor.prepare(loaded_, worker.batch.frames(), {});
+      worker.executor.run();
+      worker.executor.score(worker.batch.truth());
+      gated::CropLoss loss;
+      worker.executor.read_losses({&loss, 1});
+      logs[i] = std::log(loss.mean_error + 0.01);
+    });
+    return std::exp(std::reduce(logs.begin(), logs.end()) / count);
   }
 
   void store_model(ModelContents& contents) const override { field_.store(contents); }
@@ -72,80 +113,106 @@ class GatedTrainer : public learn::Trainer {
   }
 
   void restore(const ModelContents& checkpoint) override {
-    GatedField stored = GatedField::from(checkpoint);
-    require(stored.arms == field_.arms && stored.sets() == field_.sets(), "its gates differ from this run's");
-    field_ = std::move(stored);
-    for (learn::Optimiser& optimiser : optimisers_) optimiser.restore(checkpoint);
+    set_field(GatedField::from(checkpoint));
+    // In format 1, gates that coarse input shared had no state of their own.
+    for (learn::Optimiser& optimiser : optimisers_) {
+      if (optimiser.is_in(checkpoint)) optimiser.restore(checkpoint);
+    }
   }
 
  private:
   struct Worker {
-    depth::Crop crop;
-    linear::Measurements measured;
-    gated::GatedGradient gradient;
+    Batch batch;
+    gated::Executor executor;
+    DeviceBuffer<float> gradient;
   };
 
-  /// What one crop gave.
-  struct Lesson {
-    int set = 0;
-    std::vector<float> gradient;
-    double loss = 0;
-  };
+  /// Every third step is for the stages that serve coarse input.
+  static bool is_coarse(int step) { return step % 3 == 1; }
+  [[nodiscard]] bool on_gpu() const { return options_.run.device != Device::cpu; }
 
-  void learn_crop(Worker& worker, std::int64_t number, bool with_error_gate) {
-    Random random = random_.fork(number);
-    // Each set of gates gets half of the crops.
-    const depth::Task task =
-        field_.sets() == 2 && number % 3 == 0 ? depth::Task::coarse : depth::task_of(number);
-    depth::Crop& crop = worker.crop;
-    if (random.uniform() < options_.generated) {
-      generate_crop(random, scenes_, crop);
-    } else {
-      scenes_.draw(random, task != depth::Task::coarse, crop);
+  void set_field(GatedField field) {
+    field_ = std::move(field);
+    matrices_ = field_.matrices();
+    optimisers_.clear();
+    for (const GatedField::Matrix& matrix : matrices_) {
+      optimisers_.emplace_back(matrix.name, matrix.rows, matrix.columns,
+                               matrix.rows > kMostRowsForSoap ? learn::Rule::muon : learn::Rule::soap);
     }
-    pose_task(task, random, crop, worker.measured);
-    // The gradient's solves start from zero, so training takes one more iteration.
-    const linear::SolveLimits limits{gated::stage_limits(worker.measured).iterations + 1, 0.02};
-    Lesson& lesson = lessons_[number % options_.batch];
-    lesson.set = field_.set_for(worker.measured.is_coarse());
-    lesson.gradient.assign(field_.set_size(), 0);
-    lesson.loss = worker.gradient
-                      .add(field_, {worker.measured, Photo::of_levels(crop.colour), crop.metric},
-                           {crop.levels, crop.cost}, {limits, with_error_gate}, lesson.gradient.data())
-                      .estimate;
   }
 
-  /// Only the stages' part is clipped: cutting the error gate's large gradients would make it overconfident.
-  [[nodiscard]] std::vector<float> sum_clipped_gradients() const {
-    const std::ptrdiff_t clipped = GatedField::first_parameter(field_.stages());
-    std::vector<float> lengths;
-    for (const auto& [set, gradient, loss] : lessons_) {
-      const float length = std::sqrt(
-          std::transform_reduce(gradient.begin(), gradient.begin() + clipped, gradient.begin(), 1e-20F));
-      lengths.push_back(std::isfinite(length) ? length : INFINITY);
-    }
-    std::vector<float> sorted = lengths;
-    std::ranges::sort(sorted);
-    std::vector<float> sum(field_.parameters.size());
-    for (int i = 0; i < options_.batch; ++i) {
-      if (std::isinf(lengths[i])) continue;
-      const float share = std::min(1.0F, kLongestGradient * sorted[sorted.size() / 2] / lengths[i]);
-      float* own = &sum[lessons_[i].set * field_.set_size()];
-      for (std::ptrdiff_t k = 0; k < field_.set_size(); ++k)
-        own[k] += (k < clipped ? share : 1) * lessons_[i].gradient[k];
-    }
-    return sum;
+  void for_crops(int count, FunctionRef<void(Worker&, int)> body) {
+    for (int i = 0; on_gpu() && i < count; ++i) body(workers_[0], i);
+    parallel_for(on_gpu() ? 0 : count, [&](int i) {
+      Worker& worker = workers_[thread_index()];
+      with_threads(1, [&] { body(worker, i); });
+    });
+  }
+
+  void draw(int step, int first, int count, Batch& batch) const {
+    const Random random = random_.fork(step);
+    batch.draw(bank_, field_.description, Batch::Form::draw(options_.crop_size, is_coarse(step), random),
+               count, random, first);
+  }
+
+  void queue_gradient(const Batch& batch, Worker& worker) const {
+    worker.executor.prepare(loaded_, batch.frames(), {.uncertainty = true, .training = true});
+    worker.executor.run();
+    worker.executor.score(batch.truth(),
+                          worker.gradient.zeroed(loaded_.device(), field_.weights.size() + kMaxLanes));
+  }
+
+  [[nodiscard]] static double mean_loss(std::span<const gated::CropLoss> losses) {
+    double sum = 0;
+    for (const gated::CropLoss& crop : losses) sum += crop.loss;
+    return sum / static_cast<double>(losses.size());
+  }
+
+  /// The CPU draws the next batch while the GPU works on this one.
+  double gradient_of_batch(int number) {
+    Worker& worker = workers_[0];
+    if (drawn_step_ != number) draw(number, 0, options_.batch, next_batch_);
+    std::swap(worker.batch, next_batch_);
+    std::vector<gated::CropLoss> losses(options_.batch);
+    gradient_.resize(field_.weights.size());
+    queue_gradient(worker.batch, worker);
+    draw(drawn_step_ = number + 1, 0, options_.batch, next_batch_);
+    worker.executor.read_losses(losses);
+    worker.gradient.download(gradient_);
+    return mean_loss(losses);
+  }
+
+  /// One crop's planes fit a core's cache. The crops are summed in their order, whatever the threads.
+  double gradient_crop_by_crop(int number) {
+    std::vector<gated::CropLoss> losses(options_.batch);
+    crop_gradients_.resize(options_.batch);
+    for_crops(options_.batch, [&](Worker& worker, int i) {
+      draw(number, i, 1, worker.batch);
+      queue_gradient(worker.batch, worker);
+      worker.executor.read_losses({&losses[i], 1});
+      crop_gradients_[i].resize(field_.weights.size());
+      worker.gradient.download(crop_gradients_[i]);
+    });
+    gradient_.assign(field_.weights.size(), 0);
+    for (const std::vector<float>& own : crop_gradients_)
+      std::ranges::transform(gradient_, own, gradient_.begin(), std::plus());
+    return mean_loss(losses);
   }
 
   const GatedTrainingOptions& options_;
   float rate_;
   Random random_;
-  depth::TrainingScenes scenes_;
+  depth::SceneBank bank_;
+  depth::SceneBank left_out_;
   GatedField field_;
-  std::vector<GatedField::Array> arrays_;
+  gated::LoadedField loaded_;
+  std::vector<GatedField::Matrix> matrices_;
   std::vector<learn::Optimiser> optimisers_;
   std::deque<Worker> workers_;
-  std::vector<Lesson> lessons_;
+  Batch next_batch_;
+  int drawn_step_ = -1;
+  std::vector<std::vector<float>> crop_gradients_;
+  std::vector<float> gradient_;
 };
 
 }  // namespace
@@ -155,22 +222,40 @@ TrainingResult train_gated(std::span<const Example> examples, const GatedTrainin
   require(rate > 0 && rate <= 1, "learning_rate is {}, and must be above 0 and at most 1", rate);
   require(options.batch > 0 && options.batch <= 4096, "batch is {}, and must be from 1 to 4096",
           options.batch);
+  require(options.crop_size >= 32 && options.crop_size <= 512, "crop_size is {}, and must be from 32 to 512",
+          options.crop_size);
   require(options.generated >= 0 && options.generated <= 1,
           "generated is {}, and must be a share from 0 to 1", options.generated);
+  require(options.validation >= 0 && options.validation < 1,
+          "validation is {}, and must be a share from 0 to below 1", options.validation);
   require(!examples.empty() || options.generated == 1, "there is no example to train on");
+  require(!options.start || options.description.empty(),
+          "a model that is adapted keeps its description, so give a start or a description");
   if (options.start) options.start->contents().require_kind(GatedField::kKind, "adapting a gated model");
 
-  const learn::TrainingPlan plan{GatedField::kKind,
-                                 options.steps,
-                                 {{"batch", fmt::to_string(options.batch)},
-                                  {"learning_rate", fmt::to_string(rate)},
-                                  {"generated", fmt::to_string(options.generated)},
-                                  {"examples", fmt::to_string(examples.size())},
-                                  {"start", options.start ? "model" : "scratch"}},
-                                 options.checkpoint};
-  return run_training(plan, options.run, [&] {
+  const learn::TrainingPlan plan{
+      GatedField::kKind,
+      options.steps,
+      {{"batch", fmt::to_string(options.batch)},
+       {"crop_size", fmt::to_string(options.crop_size)},
+       {"learning_rate", fmt::to_string(rate)},
+       {"generated", fmt::to_string(options.generated)},
+       {"validation", fmt::to_string(options.validation)},
+       {"examples", fmt::to_string(examples.size())},
+       {"examples_digest", learn::digest_of(examples)},
+       {"start", options.start ? "model" : "scratch"},
+       {"start_digest", options.start ? learn::digest_of(options.start->to_bytes())
+                                      : learn::digest_of(std::as_bytes(std::span(options.description)))}},
+      options.checkpoint,
+      true};
+  TrainingResult result = run_training(plan, options.run, [&] {
     return std::make_unique<GatedTrainer>(examples, options, static_cast<float>(rate));
   });
+  if (!examples.empty() && (examples.size() == 1 || options.validation == 0)) {
+    result.summary.assumptions.emplace_back(
+        "No example was left out, so the errors are those on the examples that were learned.");
+  }
+  return result;
 }
 
 }  // namespace mendfield

@@ -1,0 +1,72 @@
+#include "depth/training/scene_bank.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compute/parallel.h"
+#include "depth/training/generated_scene.h"
+
+namespace mendfield::depth {
+namespace {
+
+template <class T>
+const T& any_of(const std::vector<T>& all, Random& random) {
+  return all[random.below(static_cast<int>(all.size()))];
+}
+
+}  // namespace
+
+SceneBank::SceneBank(std::vector<TrainingScene> examples)
+    : all_recorded_(
+          std::ranges::none_of(examples, [](const TrainingScene& scene) { return scene.recorded.empty(); })) {
+  for (TrainingScene& scene : examples) {
+    if (!scene.recorded.empty()) recorded_.push_back(scene);
+    if (scene.recorded.empty() || all_recorded_) {
+      by_kind_.at(static_cast<int>(scene.kind)).emplace_back().sampled.push_back(std::move(scene));
+    }
+  }
+  for (std::vector<Sizes>& kind : by_kind_) {
+    parallel_for(static_cast<int>(kind.size()), [&](int i) {
+      auto& [sampled, averaged] = kind[i];
+      // A smaller copy is more cluttered.
+      for (const float factor : {1.3F, 1.6F, 2.0F}) sampled.push_back(sampled[0].shrunk(factor, false));
+      for (const float factor : {2.5F, 4.0F, 8.0F}) averaged.push_back(sampled[0].shrunk(factor, true));
+    });
+  }
+}
+
+void SceneBank::add_generated(int count, int size, float share, const Random& random) {
+  std::vector<const Image<std::uint8_t>*> photos;
+  for (const std::vector<Sizes>& kind : by_kind_) {
+    for (const Sizes& sizes : kind) {
+      if (!sizes.sampled[0].colour.empty()) photos.push_back(&sizes.sampled[0].colour);
+    }
+  }
+  generated_share_ = share;
+  generated_.resize(count);
+  generated_averaged_.resize(count);
+  parallel_for(count, [&](int i) {
+    generated_[i] = generate_scene(size, photos, random.fork(i));
+    generated_averaged_[i] = generated_[i].shrunk(i % 2 == 0 ? 2.5F : 4, true);
+  });
+  for (const TrainingScene& scene : generated_) {
+    if (scene.is_street) streets_.push_back(&scene);
+  }
+}
+
+float SceneBank::recorded_share() const { return recorded_.empty() ? 0 : all_recorded_ ? 0.6F : 0.13F; }
+
+std::pair<const TrainingScene*, bool> SceneBank::pick(Need need, Random& random) const {
+  if (need == Need::recorded) return {&any_of(recorded_, random), false};
+  if (need == Need::street && !streets_.empty()) return {any_of(streets_, random), true};
+  if (random.chance(generated_share_))
+    return {&any_of(need == Need::averaged ? generated_averaged_ : generated_, random), true};
+  // Each kind's share grows as the root of its count, so that the rarer one is still learned.
+  const auto weight = [&](int kind) { return std::sqrt(static_cast<float>(by_kind_.at(kind).size())); };
+  const Sizes& sizes =
+      any_of(by_kind_.at(random.chance(weight(0) / (weight(0) + weight(1))) ? 0 : 1), random);
+  if (need == Need::averaged) return {&any_of(sizes.averaged, random), false};
+  return {random.chance(0.45F) ? sizes.sampled.data() : &any_of(sizes.sampled, random), false};
+}
+
+}  // namespace mendfield::depth

@@ -1,0 +1,32 @@
+// What holds for a whole frame.
+#pragma once
+
+namespace mendfield::gated {
+
+/// The fields work in levels, which do not depend on the input's unit, and in which larger is nearer:
+///
+///   level = gain (curve((value + offset) / unit) - centre).
+struct Levels {
+  enum class Curve { identity, reciprocal, logarithm };
+
+  Curve curve = Curve::identity;
+  float gain = 1;
+  float offset = 0;
+  float unit = 1;  ///< A typical value. Dividing by it first keeps any unit clear of overflow.
+  float centre = 0;
+  /// Results are kept between these values.
+  float least = 0;
+  float most = 0;
+};
+
+struct Conditions {
+  Levels levels{};
+  bool has_photo = false;
+  bool metric = false;    ///< The values are distances, and not disparities.
+  bool noisy = false;     ///< The measurements have a stated noise.
+  bool averaged = false;  ///< They are means, which will be upsampled later.
+  bool repair = false;
+  bool sharp = false;
+};
+
+}  // namespace mendfield::gated

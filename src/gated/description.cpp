@@ -1,0 +1,220 @@
+#include "gated/description.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <set>
+
+#include "core/check.h"
+
+namespace mendfield::gated {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t kMostStages = 32;
+constexpr std::size_t kMostLayers = 16;
+
+struct OutputInfo {
+  std::string_view name;
+  int Outputs::*first;
+  int channels;
+};
+constexpr std::array<OutputInfo, 10> kOutputs = {{{"edges", &Outputs::edges, 8},
+                                                  {"tilt", &Outputs::tilt, 2},
+                                                  {"gain", &Outputs::gain, 1},
+                                                  {"keep", &Outputs::keep, 1},
+                                                  {"choice", &Outputs::choice, 9},
+                                                  {"shift", &Outputs::shift, 1},
+                                                  {"anchor", &Outputs::anchor, 1},
+                                                  {"trust", &Outputs::trust, 1},
+                                                  {"focus", &Outputs::focus, 2},
+                                                  {"error", &Outputs::error, 2}}};
+
+void require_keys(const Json& object, std::initializer_list<std::string_view> known) {
+  require(object.is_object(), "{} is not an object", object.dump().substr(0, 40));
+  for (const auto& item : object.items()) {
+    require(std::ranges::count(known, item.key()) > 0, "the key '{}' is unknown", item.key());
+  }
+}
+
+int whole_number(const Json& value, std::string_view name, int least, int most) {
+  require(value.is_number_integer() && value >= least && value <= most,
+          "{} must be a whole number from {} to {}", name, least, most);
+  return value.get<int>();
+}
+int number_at(const Json& object, const char* key, int least, int most, int otherwise) {
+  return whole_number(object.value(key, Json(otherwise)), key, least, most);
+}
+Offset offset_at(const Json& object, const char* key, int least) {
+  return {whole_number(object.at(key).at(0), key, least, kMargin),
+          whole_number(object.at(key).at(1), key, least, kMargin)};
+}
+
+/// The place of the key's value among `names`.
+int choice_at(const Json& object, const char* key, std::initializer_list<std::string_view> names) {
+  const auto value = object.at(key).get<std::string>();
+  const auto* found = std::ranges::find(names, value);
+  require(found != names.end(), "'{}' is no known choice of {}", value, key);
+  return static_cast<int>(found - names.begin());
+}
+
+nn::Channels channels_at(const Json& object) {
+  return {number_at(object, "activation", 0, kMostLayers, 0),
+          number_at(object, "first", 0, nn::kMaxChannels, 0)};
+}
+
+nn::Layer parse_layer(const Json& json) {
+  require_keys(json, {"name", "outputs", "square", "cross", "skip", "rectified"});
+  nn::Layer layer{json.at("name").get<std::string>(), number_at(json, "outputs", 1, nn::kMaxChannels, 0)};
+  if (json.contains("square")) layer.taps = nn::square_taps(number_at(json, "square", 1, kMargin, 1));
+  if (json.contains("cross")) layer.taps = nn::cross_taps(offset_at(json, "cross", 0));
+  if (json.contains("skip")) layer.skip = channels_at(json.at("skip"));
+  layer.rectified = json.value("rectified", true);
+  return layer;
+}
+
+void parse_gate(const Json& json, std::size_t first_weight, StageDescription& stage) {
+  int inputs = stage.state_inputs = number_at(json, "state_inputs", 0, nn::kMaxChannels, 0);
+  for (const auto& name : json.at("features").get<std::vector<std::string>>()) {
+    const auto* info = std::ranges::find(kFeatures, name, &FeatureInfo::name);
+    require(info != kFeatures.end(), "the feature '{}' is unknown; upgrade mendfield", name);
+    const auto feature = static_cast<Feature>(info - kFeatures.begin());
+    require(stage.first_channel(feature) < 0, "the feature '{}' is listed twice", name);
+    stage.features.push_back(feature);
+    inputs += info->channels;
+  }
+  stage.gate = nn::Network(inputs, first_weight);
+  require(!json.at("layers").empty() && json.at("layers").size() <= kMostLayers,
+          "a gate needs 1 to {} layers", kMostLayers);
+  for (const Json& layer : json.at("layers")) stage.gate.add(parse_layer(layer));
+
+  int used = 0;
+  for (const auto& name : json.at("outputs").get<std::vector<std::string>>()) {
+    const auto* info = std::ranges::find(kOutputs, name, &OutputInfo::name);
+    require(info != kOutputs.end(), "the output '{}' is unknown; upgrade mendfield", name);
+    stage.outputs.*info->first = std::exchange(used, used + info->channels);
+  }
+  require(used <= stage.gate.layers().back().outputs,
+          "its outputs need {} channels, and its last layer has {}", used,
+          stage.gate.layers().back().outputs);
+  if (!json.contains("state")) return;
+  stage.state = channels_at(json.at("state"));
+  stage.state_channels = number_at(json.at("state"), "channels", 1, nn::kMaxChannels, 0);
+  require(stage.state.activation > 0 && stage.state.activation < stage.gate.activations() &&
+              stage.state.first + stage.state_channels <= stage.gate.channels(stage.state.activation),
+          "its state names channels that no layer gives");
+}
+
+StageDescription parse_stage(const Json& json, std::size_t first_weight) {
+  require_keys(json, {"name", "scale", "ring", "features", "state_inputs", "layers", "masked", "outputs",
+                      "state", "solver", "steps", "tolerance", "steps_cut_edges", "clamps_ringing"});
+  StageDescription stage;
+  stage.name = json.at("name").get<std::string>();
+  const auto scale = static_cast<unsigned>(number_at(json, "scale", 1, 64, 1));
+  require(std::has_single_bit(scale), "its scale is {}, and must be a power of two", scale);
+  stage.halvings = std::countr_zero(scale);
+  if (json.contains("ring")) stage.ring = offset_at(json, "ring", 1);
+  stage.masked = json.value("masked", false);
+  parse_gate(json, first_weight, stage);
+  stage.solver = static_cast<SolverKind>(choice_at(json, "solver", {"none", "relaxation", "multigrid"}));
+  if (stage.solver != SolverKind::none) {
+    stage.steps = number_at(json, "steps", 2, stage.solver == SolverKind::relaxation ? 32 : 1000, 0);
+  }
+  stage.tolerance = json.value("tolerance", stage.tolerance);
+  stage.steps_cut_edges = json.value("steps_cut_edges", true);
+  stage.clamps_ringing = json.value("clamps_ringing", false);
+  return stage;
+}
+
+/// `before` is null at the first stage.
+void check_stage(const StageDescription& stage, const StageDescription* before, bool coarse) {
+  const auto has = [&](Feature feature) { return stage.first_channel(feature) >= 0; };
+  const bool relaxes = stage.solver == SolverKind::relaxation;
+  require(stage.solver == SolverKind::none ? before != nullptr : stage.outputs.edges >= 0,
+          "a stage needs a solver and the output 'edges', unless it is a last one that predicts errors");
+  require(relaxes || (stage.halvings == 0 && stage.outputs.choice < 0 && stage.outputs.anchor < 0 &&
+                      stage.outputs.trust < 0),
+          "only relaxation works at other scales, or with a choice, an anchor or a trust");
+  require(!relaxes || (stage.outputs.choice >= 0 && stage.outputs.trust >= 0),
+          "relaxation needs a choice and a trust");
+  require(!has(Feature::like_support) || has(Feature::like_steps), "'like_support' needs 'like_steps'");
+  require(!relaxes || !has(Feature::departure), "'departure' needs the multigrid solver");
+  require(!has(Feature::block_misfit) || (coarse && relaxes),
+          "'block_misfit' needs coarse measurements and relaxation");
+  require(!coarse || !(has(Feature::near_misfits) || has(Feature::extreme_misfits) || has(Feature::coverage)),
+          "it has a feature that coarse measurements lack");
+  if (before == nullptr) return;
+  require(before->solver != SolverKind::none &&
+              (stage.solver == before->solver || stage.solver == SolverKind::none),
+          "all stages must use one solver");
+  require(before->halvings == stage.halvings || before->halvings == stage.halvings + 1,
+          "its scale must be that of the stage before, or half of it");
+  require(stage.state_inputs == before->state_channels,
+          "it reads {} channels of state, and the stage before leaves {}", stage.state_inputs,
+          before->state_channels);
+}
+
+Pipeline parse_pipeline(const Json& stages, bool coarse, std::size_t& weight_count) {
+  require(stages.is_array() && !stages.empty() && stages.size() <= kMostStages, "it needs 1 to {} stages",
+          kMostStages);
+  Pipeline pipeline;
+  for (const Json& json : stages) {
+    try {
+      StageDescription stage = parse_stage(json, weight_count);
+      check_stage(stage, pipeline.empty() ? nullptr : &pipeline.back(), coarse);
+      weight_count = stage.gate.end_weight();
+      pipeline.push_back(std::move(stage));
+    } catch (const InvalidInput& error) {
+      refuse("in stage {} for {}, {}", pipeline.size(), coarse ? "coarse input" : "pixels", error.what());
+    }
+  }
+  require(pipeline.back().halvings == 0 && pipeline.back().outputs.error >= 0,
+          "the last stage must work at scale 1, and have the output 'error'");
+  return pipeline;
+}
+
+}  // namespace
+
+int StageDescription::first_channel(Feature feature) const {
+  int first = 0;
+  for (const Feature listed : features) {
+    if (listed == feature) return first;
+    first += channels_of(listed);
+  }
+  return -1;
+}
+
+Description Description::parse(std::string_view text) try {
+  const Json json = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    require(depth <= 8, "it is nested too deeply");
+    return true;
+  });
+  require_keys(json, {"levels", "edges", "pixels", "coarse"});
+  Description description;
+  description.logarithmic = choice_at(json, "levels", {"percentiles", "logarithm"}) == 1;
+  description.sharp = choice_at(json, "edges", {"soft", "sharp"}) == 1;
+  description.pixels = parse_pipeline(json.at("pixels"), false, description.weight_count);
+  description.coarse = parse_pipeline(json.at("coarse"), true, description.weight_count);
+  description.text = json.dump();
+  require(description.coarse.front().solver == description.pixels.front().solver,
+          "all stages must use one solver");
+  require(description.logarithmic || description.uses_multigrid(), "relaxation needs logarithmic levels");
+  std::set<std::string> names;
+  for (const bool is_coarse : {false, true}) {
+    for (const StageDescription& stage : description.pipeline(is_coarse)) {
+      for (const nn::Layer& layer : stage.gate.layers()) {
+        require(names.insert(stage.name + '.' + layer.name).second, "two layers are named {}.{}", stage.name,
+                layer.name);
+      }
+    }
+  }
+  return description;
+} catch (const Json::exception& error) {
+  refuse("the gated model's description is faulty: {}", error.what());
+} catch (const InvalidInput& error) {
+  refuse("the gated model's description is faulty: {}", error.what());
+}
+
+}  // namespace mendfield::gated

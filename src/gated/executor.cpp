@@ -1,0 +1,137 @@
+#include "gated/executor.h"
+
+#include <algorithm>
+
+#include "compute/parallel.h"
+
+namespace mendfield::gated {
+namespace {
+
+/// Earlier stages mostly serve the last one, but a little loss of their own keeps them stable.
+constexpr float kEarlierStageShare = 0.05F;
+
+}  // namespace
+
+void Executor::prepare(const LoadedField& field, const Frames& frames, const Options& options) {
+  const Description& description = field.description();
+  const int images = static_cast<int>(frames.conditions.size());
+  const Pipeline& pipeline =
+      description.pipeline(frames.size != Offset{frames.values.height / images, frames.values.width});
+  const bool uses_multigrid = description.uses_multigrid();
+  require(images == 1 || !uses_multigrid, "the multigrid solver takes one frame at a time");
+  context_ = {&field, &scene_, uses_multigrid ? &multigrid_ : nullptr, options.training, options.uncertainty};
+  sharp_ = frames.conditions[0].sharp;
+  stage_count_ = static_cast<int>(pipeline.size());
+  if (pipeline.back().solver == SolverKind::none && !options.uncertainty) --stage_count_;
+
+  scene_.read(frames, field.device(), pipeline.front().halvings, !uses_multigrid);
+  if (uses_multigrid) multigrid_.prepare(scene_, options.training ? stage_count_ : 1, options.uncertainty);
+  if (std::ssize(stages_) < stage_count_) stages_.resize(stage_count_);
+  for (int i = 0; i < stage_count_; ++i) {
+    stages_[i].lay_out(
+        context_, pipeline[i],
+        {i, i > 0 ? &stages_[i - 1] : nullptr, i + 1 < stage_count_ ? &pipeline[i + 1] : nullptr,
+         i > 1 ? &stages_[i - 2] : nullptr});
+  }
+  for (int i = stage_count_ - 1; i >= 0; --i)
+    stages_[i].select_pixels(i + 1 < stage_count_ ? &stages_[i + 1] : nullptr);
+}
+
+void Executor::run() {
+  for (int i = 0; i < stage_count_; ++i) run_stage(i);
+}
+
+void Executor::write(const ResultArrays& out) {
+  const Stage& last = stages_[stage_count_ - 1];
+  const Raster& raster = last.raster();
+  const Device device = scene_.device();
+  const bool in_bands = device == Device::cpu && raster.images == 1;
+  const int bands = in_bands ? std::clamp(raster.height / 32, 1, thread_count()) : 1;
+  const int snaps = sharp_ ? kSnaps : 0;
+  result_planes_.resize(bands);
+  result_store_.lay_out(device, [&] {
+    for (auto& planes : result_planes_) {
+      planes[0] = result_store_.take(raster, kSettledChannels, in_bands ? kSnaps + 1 : 0);
+      for (int i = 1; i <= snaps; ++i) planes[i] = result_store_.take(raster, 1, in_bands ? 3 : 0);
+    }
+  });
+  const auto chain = [&](const Sweep& sweep, int band) {
+    const auto& planes = result_planes_[band];
+    const Address<const Conditions> conditions = last.evidence().conditions;
+    sweep.run(Settle{last.evidence(), last.result(), planes[0]}, {snaps}, {planes[0]});
+    for (int i = 1; i <= snaps; ++i) {
+      sweep.run(Snap{conditions, planes[0].slice(kSettledFilled), planes[i - 1], planes[i]}, {snaps - i},
+                {planes[i]});
+    }
+    sweep.run(WriteResult{conditions, scene_.is_coarse() ? DeviceImage{} : scene_.values(), planes[0],
+                          planes[snaps], last.error(), out});
+  };
+  in_bands ? Sweep::in_bands(raster, bands, snaps, chain) : chain(Sweep(device, raster), 0);
+}
+
+void Executor::read_truth(const Truth& truth) {
+  const Device device = scene_.device();
+  truths_.resize(stages_[0].description().halvings + 1);
+  truth_store_.lay_out(device, [&] {
+    for (int i = 0; i < std::ssize(truths_); ++i) {
+      truths_[i] = {.conditions = scene_.evidence().conditions,
+                    .measured = truth_store_.take(scene_.raster(i), 1),
+                    .coverage = truth_store_.take(scene_.raster(i), 1)};
+    }
+  });
+  Sweep(device, scene_.raster())
+      .run(ReadMeasurements{device_image("the truth", truth.values, device, truth_copies_[0]),
+                            {},
+                            device_image("the cost", truth.cost, device, truth_copies_[1]),
+                            truths_[0]});
+  for (int i = 1; i < std::ssize(truths_); ++i) {
+    const Raster& finer = scene_.raster(i - 1);
+    Sweep(device, scene_.raster(i)).run(Halve{truths_[i - 1], {finer.height, finer.width}, truths_[i]});
+  }
+}
+
+void Executor::score(const Truth& truth, Address<float> by_weights) {
+  const Device device = scene_.device();
+  const int images = scene_.raster().images;
+  read_truth(truth);
+  sums_.resize(stage_count_);
+  sum_store_.lay_out(device, [&] {
+    for (int i = 0; i < stage_count_; ++i) {
+      sums_[i] = sum_store_.take({images, 1, stages_[i].raster().width}, kLossSums);
+      sums_[i].row_mask = 0;
+    }
+  });
+  sum_store_.clear();
+  const Address<CropLoss> losses = losses_.uninitialised(device, std::size_t{1} * stage_count_ * images);
+  // On the CPU, kernels that add to shared values must run on one thread.
+  with_threads(1, [&] {
+    for (int i = 0; by_weights && i < stage_count_; ++i) stages_[i].lay_out_gradients();
+    for (int i = stage_count_ - 1; i >= 0; --i) {
+      Stage& stage = stages_[i];
+      const bool solves = stage.description().solver != SolverKind::none;
+      const bool is_last = i + 1 == stage_count_ || stages_[i + 1].description().solver == SolverKind::none;
+      const Loss loss{stage.evidence(), truths_[stage.description().halvings],
+                      stage.result(),   stage.error(),
+                      is_last,          !solves ? 0 : is_last ? 1 : kEarlierStageShare,
+                      sums_[i],         losses + std::ptrdiff_t{i} * images};
+      const Sweep sweep(device, stage.raster());
+      sweep.run(SumLoss{loss});
+      Sweep(device, {images, 1, 1}).run(TotalLoss{loss, stage.raster().width});
+      if (!by_weights) continue;
+      sweep.run(LossBackward{loss, stage.by_result(), stage.by_error()});
+      stage.backward(by_weights);
+    }
+  });
+}
+
+void Executor::read_losses(std::span<CropLoss> losses) {
+  stage_losses_.resize(stage_count_ * losses.size());
+  losses_.download(stage_losses_);
+  for (std::size_t image = 0; image < losses.size(); ++image) {
+    losses[image] = stage_losses_[(stage_count_ - 1) * losses.size() + image];
+    for (int i = 0; i + 1 < stage_count_; ++i)
+      losses[image].loss += stage_losses_[i * losses.size() + image].loss;
+  }
+}
+
+}  // namespace mendfield::gated

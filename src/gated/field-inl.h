@@ -1,0 +1,301 @@
+// One stage's Gaussian field, and its gradients. Part of kernels-inl.h.
+//
+// The gate first proposes a value u for each pixel: a weighted mean of the estimate there, the estimate on a
+// ring of 8 pixels, and the measurement, plus a shift. Pixels of like colour weigh more, as far as its focus
+// says. The stage's result x then minimises
+//
+//   E(x) = sum over neighbours p, q of  w (x_q - x_p - t)^2 / 2
+//        + sum over pixels of  anchor (x - u)^2 / 2  +  trust (x - measurement)^2 / 2,
+//
+//   log w = squash(edge_p + edge_q - (1.5 + focus_p + focus_q) colour contrast - 2 step size
+//                  - log of the edge's length squared),
+//   t = the mean over both ends of  (slope (1 + gain) + tilt / 4) . (q - p)  +  keep (u_q - u_p) / 4.
+//
+// The weights stand where a Field of Experts has its mixtures' scales. With t equal to a plane's own steps,
+// that plane is the minimum whatever the weights, so texture is not printed into it. A gate without a choice
+// proposes the estimate itself, one without an anchor has none, and one without a trust uses 1 / noise^2.
+
+MENDFIELD_KERNEL Lanes output(const Field& field, const Site& at, int first, int channel = 0,
+                              Offset step = {}) {
+  return first >= 0 ? get(field.gate, at, first + channel, step) : Lanes(0.0F);
+}
+MENDFIELD_KERNEL void output_backward(const FieldGradients& gradients, const Site& at, int first, int channel,
+                                      Offset step, Lanes slope) {
+  if (first >= 0) add(gradients.by_gate, at, first + channel, step, slope);
+}
+
+inline constexpr float kLogitScale = 2;
+inline constexpr float kLogitLimit = 14;
+inline constexpr float kShiftScale = 0.25F;
+
+/// A positive weight from an output. An output of 0 gives e^start.
+MENDFIELD_KERNEL Lanes weight_of(Lanes output, float start) {
+  return quick_exp(clamp(mad(output, kLogitScale, start), -kLogitLimit, kLogitLimit));
+}
+/// The derivative of its logarithm. Past the limits it lets through only what leads back.
+MENDFIELD_KERNEL Lanes weight_backward(Lanes output, float start, Lanes by_log) {
+  const Lanes logit = mad(output, kLogitScale, start);
+  return where(abs(logit) < kLogitLimit || logit * by_log > 0.0F, by_log * kLogitScale);
+}
+
+inline constexpr int kCandidates = 9;  // The ring, and then the measurement.
+inline constexpr float kChoiceStart = -1;
+inline constexpr float kAnchorStart = -2;
+inline constexpr float kTrustStart = 4;
+
+struct Choice {
+  Lanes weights[kCandidates];
+  Lanes steps[kCandidates];
+  Lanes unlike[kCandidates];  ///< In colour.
+  Lanes logits[kCandidates];
+  Lanes total;
+  Lanes step;
+};
+
+MENDFIELD_KERNEL Choice choose(const Field& field, const Site& at) {
+  const StageInput& input = field.input;
+  Choice choice;  // NOLINT(*-member-init)
+  const Lanes focus = output(field, at, field.outputs.focus) + 1.0F;
+  choice.total = 1.0F;
+  Lanes sum = 0.0F;
+  MENDFIELD_UNROLL
+  for (int k = 0; k < kCandidates; ++k) {
+    const Offset q = on_ring(input.ring, k);
+    choice.steps[k] = k < 8 ? step_to(input.estimate, at, q) : misfit(input, at);
+    choice.unlike[k] =
+        k < 8 ? colour_contrast(colour_distance(input.evidence, at, {}, q)) + 1.0F : Lanes(0.0F);
+    choice.logits[k] = get(field.gate, at, field.outputs.choice + k) - focus * choice.unlike[k];
+    choice.weights[k] = where(k < 8 ? inside(at, q) : is_measured(input.evidence, at),
+                              weight_of(choice.logits[k], kChoiceStart));
+    choice.total += choice.weights[k];
+    sum = mad(choice.weights[k], choice.steps[k], sum);
+  }
+  choice.step = sum / choice.total;
+  return choice;
+}
+
+MENDFIELD_KERNEL void run(const Propose& field, const Site& at) {
+  const Lanes step = mad(output(field, at, field.outputs.shift), kShiftScale, choose(field, at).step);
+  put(field.proposal, at, 0, get(field.input.estimate, at) + where(is_free(field.input.evidence, at), step));
+}
+
+MENDFIELD_KERNEL void run(const Backward<Propose>& kernel, const Site& at) {
+  const Field& field = kernel.field;
+  const FieldGradients& gradients = kernel.gradients;
+  const Lanes slope = where(is_free(field.input.evidence, at), get(gradients.by_proposal, at));
+  add(gradients.input.by_estimate, at, 0, {}, slope);
+  output_backward(gradients, at, field.outputs.shift, 0, {}, slope * kShiftScale);
+  const Choice choice = choose(field, at);
+  MENDFIELD_UNROLL
+  for (int k = 0; k < kCandidates; ++k) {
+    const Lanes by_step = slope * choice.weights[k] / choice.total;
+    k < 8 ? step_backward(gradients.input.by_estimate, at, on_ring(field.input.ring, k), by_step)
+          : misfit_backward(field.input, gradients.input, at, by_step);
+    const Lanes by_logit =
+        weight_backward(choice.logits[k], kChoiceStart, by_step * (choice.steps[k] - choice.step));
+    output_backward(gradients, at, field.outputs.choice, k, {}, by_logit);
+    output_backward(gradients, at, field.outputs.focus, 0, {}, -by_logit * choice.unlike[k]);
+  }
+}
+
+inline constexpr float kLogWeightLimit = 6;
+inline constexpr float kTargetScale = 0.125F;  // A quarter, and a half for the mean over the ends.
+
+struct Edge {
+  Lanes step;
+  Lanes contrast;
+  Lanes keep;
+  Lanes slopes[2];
+  Lanes squash;  ///< The factor that keeps the logarithm of the weight within its limit.
+  Lanes weight;
+  Lanes strain;  ///< step - target.
+};
+
+MENDFIELD_KERNEL Lanes along(Offset q, Lanes y, Lanes x) {
+  return q.y == 0 ? x : q.x == 0 ? y : q.x > 0 ? y + x : y - x;
+}
+MENDFIELD_KERNEL Lanes both_ends(const Field& field, const Site& at, int first, int channel, Offset q) {
+  return output(field, at, first, channel) + output(field, at, first, channel, q);
+}
+
+MENDFIELD_KERNEL Edge edge_of(const Field& field, const Site& at, int d) {
+  const Evidence& evidence = field.input.evidence;
+  const Outputs& outputs = field.outputs;
+  const Offset q = direction(d);
+  Edge edge;  // NOLINT(*-member-init)
+  edge.step = get(field.proposal, at, 0, q) - get(field.proposal, at);
+  Lanes logit = get(field.gate, at, outputs.edges + d) + get(field.gate, at, outputs.edges + d + 4, q);
+  edge.contrast = colour_contrast(colour_distance(evidence, at, {}, q));
+  logit = mad(edge.contrast, -1.5F - both_ends(field, at, outputs.focus, 1, q),
+              logit - (d % 2 == 0 ? 0 : 0.6931472F));
+  if (field.steps_cut_edges) logit = mad(step_size(edge.step), -2.0F, logit);
+  edge.squash = 1.0F / sqrt(mad(logit * logit, 1 / (kLogWeightLimit * kLogWeightLimit), 1.0F));
+  edge.weight = where(inside(at, q), quick_exp(logit * edge.squash));
+
+  edge.keep = both_ends(field, at, outputs.keep, 0, q);
+  const Lanes tilt =
+      along(q, both_ends(field, at, outputs.tilt, 0, q), both_ends(field, at, outputs.tilt, 1, q));
+  edge.strain = edge.step - kTargetScale * mad(edge.keep, edge.step, tilt);
+  MENDFIELD_UNROLL
+  for (int end = 0; end < 2; ++end) {
+    const Offset p = end == 0 ? Offset{} : q;
+    edge.slopes[end] = 0.0F;
+    if (!evidence.slopes) continue;
+    edge.slopes[end] = 0.5F * along(q, get(evidence.slopes, at, 0, p), get(evidence.slopes, at, 1, p));
+    edge.strain -= edge.slopes[end] * (output(field, at, outputs.gain, 0, p) + 1.0F);
+  }
+  return edge;
+}
+
+MENDFIELD_KERNEL void run(const WeighEdges& field, const Site& at) {
+  MENDFIELD_UNROLL
+  for (int d = 0; d < 4; ++d) {
+    const Edge edge = edge_of(field, at, d);
+    put(field.weights, at, d, edge.weight);
+    put(field.fluxes, at, d, edge.weight * edge.strain);
+  }
+}
+
+MENDFIELD_KERNEL void run(const Backward<WeighEdges>& kernel, const Site& at) {
+  const Field& field = kernel.field;
+  const FieldGradients& gradients = kernel.gradients;
+  MENDFIELD_UNROLL
+  for (int d = 0; d < 4; ++d) {
+    const Offset q = direction(d);
+    const Edge edge = edge_of(field, at, d);
+    const Lanes by_flux = get(gradients.by_system, at) - get(gradients.by_system, at, 0, q);
+    const Lanes by_weight = get(gradients.by_weights, at, d) + get(gradients.by_system, at, 1) +
+                            get(gradients.by_system, at, 1, q) + by_flux * edge.strain;
+    const Lanes by_logit = by_weight * edge.weight * edge.squash * edge.squash * edge.squash;
+    const Lanes by_strain = by_flux * edge.weight;
+    const Lanes by_output = -kTargetScale * by_strain;
+    Lanes by_step = by_strain + by_output * edge.keep;
+    if (field.steps_cut_edges) by_step -= 2.0F * by_logit * step_size_slope(edge.step);
+    step_backward(gradients.by_proposal, at, q, by_step);
+    MENDFIELD_UNROLL
+    for (int end = 0; end < 2; ++end) {
+      const Offset p = end == 0 ? Offset{} : q;
+      output_backward(gradients, at, field.outputs.edges, d + 4 * end, p, by_logit);
+      output_backward(gradients, at, field.outputs.focus, 1, p, -by_logit * edge.contrast);
+      output_backward(gradients, at, field.outputs.keep, 0, p, by_output * edge.step);
+      output_backward(gradients, at, field.outputs.gain, 0, p, -by_strain * edge.slopes[end]);
+      if (q.y != 0) output_backward(gradients, at, field.outputs.tilt, 0, p, by_output);
+      if (q.x != 0)
+        output_backward(gradients, at, field.outputs.tilt, 1, p, q.x > 0 ? by_output : -by_output);
+    }
+  }
+}
+
+/// The terms of one pixel alone.
+struct OwnTerms {
+  Lanes anchor;
+  Lanes trust;
+  Lanes misfit;  ///< Of the proposal.
+};
+
+MENDFIELD_KERNEL OwnTerms own_terms(const Field& field, const Site& at) {
+  const StageInput& input = field.input;
+  const Lanes noise = get_or_zero(input.evidence.noise, at);
+  const Lanes trust = field.outputs.trust >= 0
+                          ? weight_of(get(field.gate, at, field.outputs.trust), kTrustStart)
+                          : where(noise > 0.0F, 1.0F / max(noise * noise, 1e-12F));
+  return {field.outputs.anchor >= 0 ? weight_of(get(field.gate, at, field.outputs.anchor), kAnchorStart)
+                                    : Lanes(0.0F),
+          where(is_measured(input.evidence, at), trust),
+          misfit(input, at) + (get(input.estimate, at) - get(field.proposal, at))};
+}
+
+/// The weight of the edge in a direction, whichever end owns it.
+MENDFIELD_KERNEL Lanes weight_towards(const PlaneView& weights, const Site& at, int d) {
+  return get(weights, at, d % 4, d < 4 ? Offset{} : direction(d));
+}
+
+MENDFIELD_KERNEL void run(const SumForces& field, const Site& at) {
+  const OwnTerms own = own_terms(field, at);
+  Lanes force = own.trust * own.misfit;
+  Lanes diagonal = own.anchor + own.trust + 1e-12F;
+  MENDFIELD_UNROLL
+  for (int d = 0; d < 4; ++d) {
+    force += get(field.fluxes, at, d) - get(field.fluxes, at, d, direction(d + 4));
+    diagonal += weight_towards(field.weights, at, d) + weight_towards(field.weights, at, d + 4);
+  }
+  const Mask free = is_free(field.input.evidence, at);
+  put(field.system, at, 0, where(free, force));
+  put(field.system, at, 1, where(free, 1.0F / diagonal));
+}
+
+MENDFIELD_KERNEL void run(const Backward<SumForces>& kernel, const Site& at) {
+  const Field& field = kernel.field;
+  const FieldGradients& gradients = kernel.gradients;
+  const Outputs& outputs = field.outputs;
+  const OwnTerms own = own_terms(field, at);
+  const Lanes by_misfit = own.trust * get(gradients.by_system, at, 0);
+  const Lanes by_diagonal = get(gradients.by_system, at, 1);
+  misfit_backward(field.input, gradients.input, at, by_misfit);
+  add(gradients.input.by_estimate, at, 0, {}, by_misfit);
+  add(gradients.by_proposal, at, 0, {}, -by_misfit);
+  output_backward(gradients, at, outputs.trust, 0, {},
+                  weight_backward(output(field, at, outputs.trust), kTrustStart,
+                                  by_misfit * own.misfit + own.trust * by_diagonal));
+  output_backward(gradients, at, outputs.anchor, 0, {},
+                  weight_backward(output(field, at, outputs.anchor), kAnchorStart, own.anchor * by_diagonal));
+}
+
+/// Where Jacobi's method would move the correction.
+MENDFIELD_KERNEL Lanes jacobi(const Relax& relax, const Site& at) {
+  Lanes sums[2] = {get(relax.system, at, 0), 0.0F};
+  if (relax.last) {
+    MENDFIELD_UNROLL
+    for (int d = 0; d < 8; ++d) {
+      sums[d % 2] =
+          mad(weight_towards(relax.weights, at, d), get(relax.last, at, 0, direction(d)), sums[d % 2]);
+    }
+  }
+  return (sums[0] + sums[1]) * get(relax.system, at, 1);
+}
+
+MENDFIELD_KERNEL void run(const Relax& relax, const Site& at) {
+  const Lanes last = get_or_zero(relax.last, at);
+  const Lanes next = mad(jacobi(relax, at) - last, relax.rate,
+                         mad(last - get_or_zero(relax.before_last, at), relax.momentum, last));
+  put(relax.out, at, 0, where(get(relax.system, at, 1) > 0.0F, next));
+}
+
+MENDFIELD_KERNEL void run(const RelaxBackward& kernel, const Site& at) {
+  const Relax& relax = kernel.forward;
+  const Relax& by = kernel.gradients;
+  const Lanes softness = get(relax.system, at, 1);
+  const Lanes slope = where(softness > 0.0F, get(by.out, at));
+  const Lanes by_force = slope * softness * relax.rate;
+  add(by.system, at, 0, {}, by_force);
+  add(by.system, at, 1, {}, -by_force * jacobi(relax, at));
+  if (relax.before_last) add(by.before_last, at, 0, {}, slope * -relax.momentum);
+  if (!relax.last) return;
+  add(by.last, at, 0, {}, slope * (1 - relax.rate + relax.momentum));
+  MENDFIELD_UNROLL
+  for (int d = 0; d < 8; ++d) {
+    add(by.last, at, 0, direction(d), by_force * weight_towards(relax.weights, at, d));
+    add(by.weights, at, d % 4, d < 4 ? Offset{} : direction(d),
+        by_force * get(relax.last, at, 0, direction(d)));
+  }
+}
+
+/// By the implicit function theorem: with A c = force and A y = dL/dc, dL/dforce = y and dL/dA = -y c^T.
+MENDFIELD_KERNEL void run(const SolutionBackward& kernel, const Site& at) {
+  const Lanes adjoint = get(kernel.adjoint, at);
+  const Lanes correction = get(kernel.solution, at) - get(kernel.proposal, at);
+  put(kernel.gradients.by_system, at, 0, adjoint);
+  put(kernel.gradients.by_system, at, 1, -adjoint * correction);
+  MENDFIELD_UNROLL
+  for (int d = 0; d < 4; ++d) {
+    const Offset q = direction(d);
+    const Lanes other = get(kernel.solution, at, 0, q) - get(kernel.proposal, at, 0, q);
+    put(kernel.gradients.by_weights, at, d, adjoint * other + get(kernel.adjoint, at, 0, q) * correction);
+  }
+}
+
+MENDFIELD_KERNEL void run(const Correct& kernel, const Site& at) {
+  put(kernel.out, at, 0,
+      select(is_free(kernel.input.evidence, at), get(kernel.proposal, at) + get(kernel.correction, at),
+             get(kernel.input.estimate, at)));
+}

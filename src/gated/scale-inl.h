@@ -1,0 +1,169 @@
+// Reading frames, and moving between scales. Part of kernels-inl.h.
+
+MENDFIELD_KERNEL void run(const ReadMeasurements& kernel, const Site& at) {
+  const Levels levels = kernel.out.conditions[at.image].levels;
+  const Lanes given = read(kernel.values, at);
+  const Mask known = given == given;  // NOLINT(misc-redundant-expression): false for NaN
+  const Lanes value = select(known, given, levels.unit);
+  put(kernel.out.measured, at, 0, where(known, to_level(levels, value)));
+  put(kernel.out.coverage, at, 0,
+      where(known, kernel.confidence.given() ? read(kernel.confidence, at) : Lanes(1.0F)));
+  if (!kernel.out.noise) return;
+  // Within what float32 can tell from exact and from unknown.
+  const Lanes noise = read(kernel.noise, at);
+  put(kernel.out.noise, at, 0,
+      where(known && noise > 0.0F, clamp(noise / unit_per_level(levels, value), 1e-3F, 316.228F)));
+}
+
+MENDFIELD_KERNEL void run(const ReadPhoto& kernel, const Site& at) {
+  const int channel_step = kernel.photo.channels < 3 ? 0 : 1;
+  Lanes rgb[3] = {0.0F, 0.0F, 0.0F};
+  MENDFIELD_UNROLL
+  for (int c = 0; c < 3; ++c) {
+    if (kernel.photo.given()) rgb[c] = max(read(kernel.photo, at, c * channel_step) * kernel.to_255, -255.0F);
+  }
+  // A rotation of RGB, with chroma stretched by 1.5: shading changes brightness, and objects change chroma.
+  put(kernel.out, at, 0, 0.57735F * (rgb[0] + rgb[1] + rgb[2]));
+  put(kernel.out, at, 1, 1.06066F * (rgb[0] - rgb[2]));
+  put(kernel.out, at, 2, 0.61237F * (rgb[0] - 2.0F * rgb[1] + rgb[2]));
+}
+
+MENDFIELD_KERNEL Lanes weighted_children(const PlaneView& view, const Site& at, int channel,
+                                         const Lanes (&weights)[4]) {
+  Lanes sum = 0.0F;
+  MENDFIELD_UNROLL
+  for (int k = 0; k < 4; ++k) sum = mad(weights[k], child(view, at, channel, {k / 2, k % 2}), sum);
+  return sum;
+}
+
+MENDFIELD_KERNEL void run(const Halve& kernel, const Site& at) {
+  const Evidence& in = kernel.in;
+  const Evidence& out = kernel.out;
+  const Lanes share = select(2.0F * columns(at) + 1.0F < static_cast<float>(kernel.in_size.x), 0.5F, 1.0F) *
+                      (2 * at.y + 1 < kernel.in_size.y ? 0.5F : 1.0F);
+  Lanes weights[4] = {share, share, share, share};
+  for (int c = 0; c < out.colour.channels; ++c)
+    put(out.colour, at, c, weighted_children(in.colour, at, c, weights));
+  if (!out.coverage) return;
+
+  const Lanes coverage = weighted_children(in.coverage, at, 0, weights);
+  const Lanes scale = share / max(coverage, 1e-30F);
+  Lanes largest = -1e30F;
+  Lanes smallest = 1e30F;
+  MENDFIELD_UNROLL
+  for (int k = 0; k < 4; ++k) {
+    weights[k] = child(in.coverage, at, 0, {k / 2, k % 2}) * scale;
+    if (!out.extremes) continue;
+    largest = select(weights[k] > 0.0F, max(largest, child(in.extremes, at, 0, {k / 2, k % 2})), largest);
+    smallest = select(weights[k] > 0.0F, min(smallest, child(in.extremes, at, 1, {k / 2, k % 2})), smallest);
+  }
+  put(out.coverage, at, 0, coverage);
+  put(out.measured, at, 0, weighted_children(in.measured, at, 0, weights));
+  if (out.noise) put(out.noise, at, 0, weighted_children(in.noise, at, 0, weights));
+  if (!out.extremes) return;
+  put(out.extremes, at, 0, where(coverage > 0.0F, largest));
+  put(out.extremes, at, 1, where(coverage > 0.0F, smallest));
+  MENDFIELD_UNROLL
+  for (int axis = 0; axis < 2; ++axis) {
+    const Lanes lean =
+        weights[3] - weights[0] + (axis == 0 ? weights[2] - weights[1] : weights[1] - weights[2]);
+    const Lanes inner = in.centroid ? weighted_children(in.centroid, at, axis, weights) : Lanes(0.0F);
+    put(out.centroid, at, axis, 0.25F * lean + 0.5F * inner);
+  }
+}
+
+MENDFIELD_KERNEL void run(const Guess& kernel, const Site& at) {
+  const Mask unknown = !is_measured(kernel.evidence, at);
+  const Lanes wider = kernel.coarser ? enlarged(kernel.coarser, at, 0) : Lanes(0.0F);
+  put(kernel.out, at, 0, select(unknown, wider, get(kernel.evidence.measured, at)));
+  put(kernel.out, at, 1,
+      where(unknown, kernel.coarser ? enlarged(kernel.coarser, at, 1) + 1.0F : Lanes(0.0F)));
+}
+
+MENDFIELD_KERNEL void run(const PassOn& kernel, const Site& at) {
+  for (int c = 0; c < kernel.out.channels; ++c) {
+    Lanes value = kernel.enlarge ? enlarged(kernel.in, at, c) : get(kernel.in, at, c);
+    if (kernel.evidence.coverage)
+      value = select(is_free(kernel.evidence, at), value, get(kernel.evidence.measured, at));
+    put(kernel.out, at, c, value);
+  }
+}
+
+MENDFIELD_KERNEL void run(const PassOnBackward& kernel, const Position& at) {
+  const PassOn& pass = kernel.pass;
+  if (pass.evidence.coverage) {
+    const Conditions& conditions = pass.evidence.conditions[at.image];
+    if (!conditions.noisy && !conditions.repair && element(pass.evidence.coverage, at, 0, at.y, at.x) >= 1)
+      return;
+  }
+  const int other_y = other_parent(at.y, at.height);
+  const int other_x = other_parent(at.x, at.width);
+  for (int c = 0; c < pass.out.channels; ++c) {
+    const float slope = element(pass.out, at, c, at.y, at.x);
+    if (!pass.enlarge) {
+      element(pass.in, at, c, at.y, at.x) += slope;
+      continue;
+    }
+    accumulate(element(pass.in, at, c, at.y / 2, at.x / 2), slope * (9.0F / 16));
+    accumulate(element(pass.in, at, c, other_y, at.x / 2), slope * (3.0F / 16));
+    accumulate(element(pass.in, at, c, at.y / 2, other_x), slope * (3.0F / 16));
+    accumulate(element(pass.in, at, c, other_y, other_x), slope * (1.0F / 16));
+  }
+}
+
+MENDFIELD_KERNEL void run(const MarkNearFree& kernel, const Site& at) {
+  Mask near = is_free(kernel.evidence, at);
+  MENDFIELD_UNROLL
+  for (int d = 0; d < 8; ++d) near = near || is_free(kernel.evidence, at, direction(d));
+  put(kernel.out, at, 0, where(near, 1.0F));
+}
+
+MENDFIELD_KERNEL void run(const ResampleDown& kernel, const Site& at) {
+  const AxisTable& table = kernel.table;
+  Lanes sum = 0.0F;
+  for (int k = 0; k < table.taps; ++k) {
+    sum = mad(table.weights[at.y * table.taps + k], get(kernel.in, at, 0, {table.firsts[at.y] + k - at.y, 0}),
+              sum);
+  }
+  put(kernel.out, at, 0, sum);
+}
+
+MENDFIELD_KERNEL void run(const ResampleAcross& kernel, const Position& at) {
+  const AxisTable& table = kernel.table;
+  float sum = 0;
+  for (int k = 0; k < table.taps; ++k) {
+    sum += table.weights[at.x * table.taps + k] * element(kernel.in, at, 0, at.y, table.firsts[at.x] + k);
+  }
+  element(kernel.out, at, 0, at.y, at.x) = sum;
+}
+
+MENDFIELD_KERNEL void run(const ResampleBackward& kernel, const Position& at) {
+  const AxisTable& table = kernel.table;
+  const int output = kernel.down ? at.y : at.x;
+  const float slope = element(kernel.by_out, at, 0, at.y, at.x);
+  for (int k = 0; k < table.taps; ++k) {
+    const int input = table.firsts[output] + k;
+    accumulate(element(kernel.by_in, at, 0, kernel.down ? input : at.y, kernel.down ? at.x : input),
+               table.weights[output * table.taps + k] * slope);
+  }
+}
+
+MENDFIELD_KERNEL Lanes exponentiated(Lanes level, float gain) {
+  return exp(clamp(level * (1 / gain), -30.0F, 30.0F));
+}
+
+MENDFIELD_KERNEL void run(const Exponentiate& kernel, const Site& at) {
+  const float gain = kernel.conditions[at.image].levels.gain;
+  if (!kernel.by_out) return put(kernel.out, at, 0, exponentiated(get(kernel.levels, at), gain));
+  add(kernel.by_levels, at, 0, {}, get(kernel.by_out, at) * get(kernel.out, at) / gain);
+}
+
+MENDFIELD_KERNEL void run(const CompareCoarse& kernel, const Site& at) {
+  const float gain = kernel.coarse.conditions[at.image].levels.gain;
+  const Lanes measured = get(kernel.coarse.measured, at);
+  // A bicubic footprint has negative weights, so what it sees may be negative too.
+  const Lanes least = 0.05F * exponentiated(measured, gain);
+  const Lanes seen = max(get(kernel.seen, at), least);
+  if (!kernel.by_out) return put(kernel.out, at, 0, measured - gain * log(seen));
+  add(kernel.by_seen, at, 0, {}, where(seen > least, -gain * get(kernel.by_out, at) / seen));
+}

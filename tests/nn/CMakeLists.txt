@@ -1,0 +1,1 @@
+mendfield_test(nn network_test.cpp)
