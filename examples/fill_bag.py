@@ -94,7 +94,7 @@ class Filler:
         self.color_infos = Topic(reader, info_topic(arguments.color), INFO)
         self.pose = None if arguments.pose is None else mendfield.read_pose(arguments.pose)
         self.depth_infos = None if self.pose is None else Topic(reader, info_topic(arguments.depth), INFO)
-        self.completer = mendfield.DepthCompleter()
+        self.completer = mendfield.DepthCompleter(temporal=True)
 
     def fill(self, image: Any) -> tuple[Any, Any] | None:
         """The filled image and its camera_info, or None if it has no photo or no measurement."""

@@ -63,7 +63,7 @@ def framesets(device: rs.device) -> Iterator[rs.composite_frame]:
 
 
 def filled_views(frames: Iterator[rs.composite_frame]) -> Iterator[View]:
-    completer = mendfield.DepthCompleter()
+    completer = mendfield.DepthCompleter(temporal=True)
     for frameset in frames:
         depth, color = frameset.get_depth_frame(), frameset.get_color_frame()
         cameras, metres = (camera_of(depth), camera_of(color)), depth.get_units()

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "mendfield/camera.h"
 #include "mendfield/image.h"
 #include "mendfield/model.h"
 #include "mendfield/run.h"
@@ -74,6 +75,11 @@ struct DepthOptions {
   /// The depth map and the photo show the same view even if their aspect ratios differ, as after a network
   /// resized one of them.
   bool same_view = false;
+  /// A monocular network's guess at the photo's depth, of any size, scale and shift. NaN is unknown. It
+  /// counts as far as it predicts measurements that are hidden from it.
+  ImageView prior{};
+  /// What the prior is affine in: disparity for MiDaS and Depth Anything, depth for Marigold.
+  DepthKind prior_kind = DepthKind::disparity;
 };
 
 struct DepthResult {
@@ -88,19 +94,34 @@ struct DepthResult {
 DepthResult complete_depth(const ImageView& depth, const ImageView& color = {},
                            const DepthOptions& options = {});
 
+struct VideoOptions {
+  /// Steadies each frame's estimates with what the frames before it showed.
+  bool temporal = false;
+  /// The camera of the frames. Only poses need it.
+  std::optional<Intrinsics> intrinsics{};
+  /// Metres per unit of depth. Only poses need it.
+  double scale = 0.001;
+};
+
 /// `complete_depth` for video. With a gated model it keeps its memory, and allocates only for a frame
 /// that needs more than every frame before it. One thread may use it at a time.
 class DepthCompleter {
  public:
-  /// What `options.confidence` and `options.region` view must outlive the completer.
-  explicit DepthCompleter(DepthOptions options = {});
+  /// What the options view must outlive the completer.
+  explicit DepthCompleter(DepthOptions options = {}, const VideoOptions& video = {});
   DepthCompleter(DepthCompleter&&) noexcept;
   DepthCompleter& operator=(DepthCompleter&&) noexcept;
   ~DepthCompleter();
 
-  /// The result stands until the next call. `confidence`, if given, replaces the options' for this frame.
+  /// The result stands until the next call. `confidence` and `prior`, if given, replace the options' for this
+  /// frame. `pose` leads from the camera's frame to a fixed one; where two frames in a row have it, it
+  /// replaces the motion that the photos show.
   const DepthResult& complete(const ImageView& depth, const ImageView& color = {},
-                              const ImageView& confidence = {});
+                              const ImageView& confidence = {}, const ImageView& prior = {},
+                              const std::optional<Pose>& pose = {});
+
+  /// Forgets the past frames.
+  void reset();
 
  private:
   friend DepthResult complete_depth(const ImageView& depth, const ImageView& color,

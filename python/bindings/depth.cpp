@@ -1,4 +1,6 @@
 // The jobs of the Fields of Experts and the gated field.
+#include <nanobind/stl/array.h>
+
 #include "bindings/support.h"
 #include "mendfield/field.h"
 #include "mendfield/gated.h"
@@ -49,6 +51,8 @@ void bind_depth_options(nb::module_& module) {
       .def_rw("region", &DepthOptions::region, keeps_view())
       .def_rw("max_hole", &DepthOptions::max_hole, or_none())
       .def_rw("uncertainty", &DepthOptions::uncertainty)
+      .def_rw("prior", &DepthOptions::prior, keeps_view())
+      .def_rw("prior_kind", &DepthOptions::prior_kind)
       .def_rw("sampling", &DepthOptions::sampling)
       .def_rw("repair", &DepthOptions::repair)
       .def_rw("edges", &DepthOptions::edges, or_none())
@@ -62,17 +66,24 @@ void bind_completion(nb::module_& module) {
              [](const ImageView& depth, const ImageView& color, const DepthOptions& options) {
                return to_python(without_gil([&] { return complete_depth(depth, color, options); }));
              });
+  nb::class_<VideoOptions>(module, "VideoOptions")
+      .def(nb::init<>())
+      .def_rw("temporal", &VideoOptions::temporal)
+      .def_rw("intrinsics", &VideoOptions::intrinsics, or_none())
+      .def_rw("scale", &VideoOptions::scale);
   nb::class_<DepthCompleter>(module, "DepthCompleter")
-      .def(nb::init<DepthOptions>(), nb::keep_alive<1, 2>())
-      .def("complete", [](DepthCompleter& completer, const ImageView& depth, const ImageView& color,
-                          const ImageView& confidence) {
-        const DepthResult& result =
-            *without_gil([&] { return &completer.complete(depth, color, confidence); });
-        const nb::object owner = nb::find(completer);
-        return std::tuple(borrow(result.depth, owner).value(), borrow(result.stddev, owner),
-                          borrow(result.filled, owner).value(), borrow(result.rejected, owner).value(),
-                          result.summary);
-      });
+      .def(nb::init<DepthOptions, VideoOptions>(), nb::keep_alive<1, 2>())
+      .def("reset", &DepthCompleter::reset)
+      .def("complete",
+           [](DepthCompleter& completer, const ImageView& depth, const ImageView& color,
+              const ImageView& confidence, const ImageView& prior, const std::optional<Pose>& pose) {
+             const DepthResult& result =
+                 *without_gil([&] { return &completer.complete(depth, color, confidence, prior, pose); });
+             const nb::object owner = nb::find(completer);
+             return std::tuple(borrow(result.depth, owner).value(), borrow(result.stddev, owner),
+                               borrow(result.filled, owner).value(), borrow(result.rejected, owner).value(),
+                               result.summary);
+           });
 }
 
 void bind_restoration(nb::module_& module) {

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import choice, configure, values_of, view_of
+from ._camera import CameraLike, PoseLike, compiled_camera, compiled_pose
 from ._model import ModelLike, optional_model
 from ._run import Device, ProgressCallback, Summary, kept_by, run_options, summary_of
 
@@ -71,6 +72,14 @@ def _measurement_fields(
     }
 
 
+def _prior_view(prior: ArrayLike | None) -> _core.ImageView:
+    """Networks return a batch of one."""
+    shape = np.shape(prior) if prior is not None else ()
+    if prior is not None and len(shape) > 2 and set(shape[:-2]) == {1}:
+        prior = np.reshape(prior, shape[-2:])
+    return view_of("prior", prior)
+
+
 def complete_depth(
     depth: ArrayLike,
     color: ArrayLike | None = None,
@@ -88,6 +97,8 @@ def complete_depth(
     repair: bool = False,
     edges: Edges | None = None,
     same_view: bool = False,
+    prior: ArrayLike | None = None,
+    prior_kind: DepthKind = "disparity",
     uncertainty: bool = False,
     chains: int = _SAMPLING.chains,
     sweeps: int = _SAMPLING.sweeps,
@@ -117,6 +128,9 @@ def complete_depth(
         edges: "sharp" puts every pixel on a surface, and "soft" has the least squared error. By default the
             model's own.
         same_view: The photo shows the depth map's view even if their aspect ratios differ.
+        prior: A monocular network's guess at the photo's depth, of any size, scale and shift. NaN is unknown.
+            It counts as far as it predicts measurements that are hidden from it.
+        prior_kind: What it is affine in: "disparity" for MiDaS and Depth Anything, "depth" for Marigold.
         uncertainty: Also estimate the standard deviation.
         chains, sweeps, max_burn_in: For "mean": its chains, the sweeps that each averages, and the most
             sweeps before those.
@@ -131,6 +145,8 @@ def complete_depth(
         repair=bool(repair),
         edges=None if edges is None else choice("edges", _core.Edges, edges),
         same_view=bool(same_view),
+        prior=_prior_view(prior),
+        prior_kind=choice("prior_kind", _core.DepthKind, prior_kind),
         uncertainty=bool(uncertainty),
         run=run_options(threads, device, seed, progress),
     )
@@ -144,6 +160,10 @@ class DepthCompleter:
     """`complete_depth` for video: it takes the same options, and keeps its memory from frame to frame.
 
     Threads that share one take turns.
+
+    Args:
+        temporal: Steadies each frame's estimates with what the frames before it showed.
+        intrinsics, scale: The frames' camera, and the metres per unit of depth. Only poses need them.
     """
 
     def __init__(
@@ -162,6 +182,11 @@ class DepthCompleter:
         repair: bool = False,
         edges: Edges | None = None,
         same_view: bool = False,
+        prior: ArrayLike | None = None,
+        prior_kind: DepthKind = "disparity",
+        temporal: bool = False,
+        intrinsics: CameraLike | None = None,
+        scale: float = 0.001,
         uncertainty: bool = False,
         chains: int = _SAMPLING.chains,
         sweeps: int = _SAMPLING.sweeps,
@@ -181,11 +206,20 @@ class DepthCompleter:
             repair=bool(repair),
             edges=None if edges is None else choice("edges", _core.Edges, edges),
             same_view=bool(same_view),
+            prior=_prior_view(prior),
+            prior_kind=choice("prior_kind", _core.DepthKind, prior_kind),
             uncertainty=bool(uncertainty),
             run=run_options(threads, device, seed, kept_by(self, progress)),
         )
-        self._compiled = _core.DepthCompleter(options)
+        camera = None if intrinsics is None else compiled_camera(intrinsics)
+        video = configure(_core.VideoOptions(), temporal=bool(temporal), intrinsics=camera, scale=scale)
+        self._compiled = _core.DepthCompleter(options, video)
         self._lock = threading.Lock()
+
+    def reset(self) -> None:
+        """Forgets the past frames."""
+        with self._lock:
+            self._compiled.reset()
 
     def complete(
         self,
@@ -193,17 +227,22 @@ class DepthCompleter:
         color: ArrayLike | None = None,
         *,
         confidence: ArrayLike | None = None,
+        prior: ArrayLike | None = None,
+        pose: PoseLike | None = None,
         out: DepthResult | None = None,
     ) -> DepthResult:
         """Completes one frame.
 
         Args:
-            confidence: Replaces the completer's own for this frame.
+            confidence, prior: Replace the completer's own for this frame.
+            pose: 4 x 4, in metres, from the camera's frame to a fixed one. Where two frames in a row have it,
+                it replaces the motion that the photos show.
             out: An earlier result of the same size, whose arrays are then overwritten in place of new ones.
         """
         views = view_of("depth", depth), view_of("color", color), view_of("confidence", confidence)
+        extras = _prior_view(prior), None if pose is None else compiled_pose(pose)
         with self._lock:
-            values, stddev, marks, rejections, summary = self._compiled.complete(*views)
+            values, stddev, marks, rejections, summary = self._compiled.complete(*views, *extras)
             filled, rejected = marks.view(np.bool_), rejections.view(np.bool_)
             if out is None:
                 own_stddev = None if stddev is None else stddev.copy()

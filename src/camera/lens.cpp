@@ -36,7 +36,7 @@ Real Lens::fisheye_factor(Real squared) const {
   return angle * (1 + a2 * (k_[0] + a2 * (k_[1] + a2 * (k_[2] + a2 * k_[3])))) / radius;
 }
 
-Lens::Ray Lens::tangential_shift(Ray ray, Ray radial) const {
+inline Lens::Ray Lens::tangential_shift(Ray ray, Ray radial) const {
   const float squared = ray.x * ray.x + ray.y * ray.y;
   const bool is_modified = model_ == DistortionModel::modified_brown_conrady;
   const float x = is_modified ? radial.x : ray.x;
@@ -68,7 +68,7 @@ void Lens::tabulate_inverse(double farthest) {
   fold_squared_ = static_cast<float>(radius * radius);
 }
 
-Lens::Ray Lens::without_radial(Ray distorted) const {
+inline Lens::Ray Lens::without_radial(Ray distorted) const {
   const float radius = std::sqrt(distorted.x * distorted.x + distorted.y * distorted.y) + 1e-12F;
   const float place = radius * steps_per_unit_;
   if (!(place < static_cast<float>(std::ssize(undistorted_) - 1))) return {NAN, NAN};

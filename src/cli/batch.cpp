@@ -7,6 +7,7 @@
 
 #include "cli/console.h"
 #include "cli/recipe.h"
+#include "cli/sequences.h"
 #include "compute/parallel.h"
 
 namespace mendfield::cli {
@@ -19,12 +20,12 @@ std::string naming_frame(const std::exception& error, const dataset::DatasetFile
                                                         : fmt::format("{}: {}", lead.path.string(), message);
 }
 
-Summary run_frame(const FrameList& frames, std::size_t index, const FrameJob& job,
-                  const RunOptions& options) {
+Summary run_frame(const FrameList& frames, std::size_t index, const FrameJob& job, const RunOptions& options,
+                  bool saves = true) {
   try {
     Frame frame = frames.frame(index);
     Summary summary = job(frame, options);
-    frames.save(frame);
+    if (saves) frames.save(frame);
     return summary;
   } catch (const Cancelled&) {
     throw;
@@ -106,15 +107,31 @@ void BatchFlags::add_to(Command& command) {
   running.add_to(command);
 }
 
+std::vector<BatchFlags::Run> BatchFlags::plan_runs(const FrameList& frames, std::int64_t& skipped) const {
+  std::vector<std::vector<std::size_t>> groups = sequential ? sequences_of(frames) : decltype(groups){};
+  for (std::size_t index = 0; !sequential && index < frames.size(); ++index) groups.push_back({index});
+  if (sequential && groups.size() == 1 && shards > 1)
+    throw UsageError("--shard shares out whole sequences under --temporal, and this folder is one sequence");
+  std::vector<Run> runs;
+  for (std::size_t group = shard; group < groups.size(); group += shards) {
+    Run steps;
+    for (const std::size_t index : groups[group])
+      steps.push_back({index, !overwrite && frames.is_done(index)});
+    skipped += std::ranges::count(steps, true, &Step::is_done);
+    while (!steps.empty() && steps.back().is_done) steps.pop_back();
+    if (!steps.empty()) runs.push_back(std::move(steps));
+  }
+  return runs;
+}
+
 BatchReport BatchFlags::run_frames(const FrameList& frames, const FrameJob& job, bool keep_frames) const {
   if (jobs < 0 || running.options.threads < 0) throw UsageError("--jobs and --threads must not be negative");
   std::vector<std::size_t> pending;
   std::int64_t skipped = 0;
-  for (std::size_t index = shard; index < frames.size(); index += shards) {
-    if (!overwrite && frames.is_done(index)) {
-      ++skipped;
-    } else {
-      pending.push_back(index);
+  const std::vector<Run> runs = plan_runs(frames, skipped);
+  for (const Run& steps : runs) {
+    for (const Step& step : steps) {
+      if (!step.is_done) pending.push_back(step.index);
     }
   }
   frames.remove_unfinished(pending);
@@ -124,24 +141,31 @@ BatchReport BatchFlags::run_frames(const FrameList& frames, const FrameJob& job,
   int cores = 1;
   with_threads(running.options.threads, [&] { cores = thread_count(); });
   const int wanted = jobs > 0 ? jobs : cores + (running.options.threads == 0 ? 1 : 0);
-  const int workers = static_cast<int>(std::min<std::size_t>(wanted, pending.size()));
+  const int workers = static_cast<int>(std::min<std::size_t>(wanted, runs.size()));
   RunOptions options = running.options;
   options.threads = std::max(1, cores / std::max(workers, 1));
   options.progress = [](const Progress& /*progress*/) { return !interrupted(); };
 
   Tally tally(std::ssize(pending), running.quiet, keep_frames);
   std::atomic<std::size_t> next = 0;
-  const auto work = [&, own_job = job] {
-    for (std::size_t i = next++; i < pending.size() && !interrupted(); i = next++) {
-      FrameReport frame{pending[i], frames.lead(pending[i]).path.string()};
-      try {
-        frame.summary = run_frame(frames, pending[i], own_job, options);
-      } catch (const Cancelled&) {
-        return;
-      } catch (const std::exception& error) {
-        frame.error = error.what();
+  const auto take = [&](const Step& step, const FrameJob& own_job) {
+    FrameReport frame{step.index, frames.lead(step.index).path.string()};
+    try {
+      frame.summary = run_frame(frames, step.index, own_job, options, !step.is_done);
+    } catch (const Cancelled&) {
+      return;
+    } catch (const std::exception& error) {
+      frame.error = error.what();
+    }
+    if (!step.is_done) tally.add(std::move(frame));
+  };
+  const auto work = [&] {
+    FrameJob own_job = job;
+    for (std::size_t i = next++; i < runs.size() && !interrupted(); i = next++) {
+      if (sequential) own_job = job;
+      for (const Step& step : runs[i]) {
+        if (!interrupted()) take(step, own_job);
       }
-      tally.add(std::move(frame));
     }
   };
   std::vector<std::future<void>> threads(workers);

@@ -30,8 +30,20 @@ struct BatchFlags {
   int shard = 0;
   int shards = 1;
   bool overwrite = false;
+  /// The job remembers its frames. Each sequence then gets a fresh copy of it, and goes through it in order.
+  bool sequential = false;
 
  private:
+  /// Frames that one copy of the job takes in order. One that is done is only replayed.
+  struct Step {
+    std::size_t index;
+    bool is_done;
+  };
+  using Run = std::vector<Step>;
+
+  /// This shard's runs that have a frame to do. Adds those that are done to `skipped`.
+  [[nodiscard]] std::vector<Run> plan_runs(const FrameList& frames, std::int64_t& skipped) const;
+
   std::optional<Command> command_;
 };
 

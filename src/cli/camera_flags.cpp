@@ -40,11 +40,15 @@ void CameraFlags::add_to(Command& command) {
   command.flag("--resize-intrinsics", resize_, "The images to register were scaled after the calibration");
 }
 
-void CameraFlags::check(bool needs_camera) {
+void CameraFlags::check(bool writes_geometry, bool follows_poses) {
+  const bool needs_camera = writes_geometry || follows_poses;
   const bool has_camera = !intrinsics_source_.empty() || !calibration.path.empty();
   if ((needs_camera || registers()) && !has_camera)
-    throw UsageError(fmt::format("{} requires --intrinsics", registers() ? "--pose" : "--cloud or --mesh"));
-  if (!registers() && (!depth_intrinsics_source_.empty() || !depth_name_.empty() || scale_ || resize_)) {
+    throw UsageError(fmt::format("{} requires --intrinsics", registers()     ? "--pose"
+                                                             : follows_poses ? "--poses"
+                                                                             : "--cloud or --mesh"));
+  if (!registers() &&
+      (!depth_intrinsics_source_.empty() || !depth_name_.empty() || (scale_ && !follows_poses) || resize_)) {
     throw UsageError(
         "--depth-intrinsics, --depth-camera, --depth-scale and --resize-intrinsics require --calibration or "
         "--pose");

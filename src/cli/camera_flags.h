@@ -12,9 +12,10 @@ class CameraFlags {
  public:
   void add_to(Command& command);
   /// Throws UsageError if a flag is missing or of no use, and reads the files that serve every frame.
-  void check(bool needs_camera);
+  void check(bool writes_geometry, bool follows_poses);
 
   [[nodiscard]] bool registers() const { return !calibration.path.empty() || !pose_path_.empty(); }
+  [[nodiscard]] std::optional<double> depth_scale() const { return scale_; }
   /// Throws UsageError for a scan that nothing places.
   [[nodiscard]] bool is_scan(const std::filesystem::path& path) const;
 

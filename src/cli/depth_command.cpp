@@ -1,157 +1,11 @@
-#include "cli/batch.h"
-#include "cli/camera_flags.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/geometry_flags.h"
+#include "cli/depth_job.h"
 #include "cli/shared_flags.h"
-#include "depth/depth_map.h"
-#include "io/formats.h"
 #include "io/pixels.h"
-#include "preview/previews.h"
 
 namespace mendfield::cli {
 namespace {
-
-struct DepthArguments {
-  Input depth{dataset::kDepthRole};
-  Input color{dataset::kPhotoRole};
-  Input confidence{dataset::kConfidenceRole};
-  Input region{dataset::kMaskRole};
-  Output output;
-  Output uncertainty;
-  Output preview{".png"};
-  Output registered;
-  Output rejected{".png"};
-  DepthOptions options;
-  DepthStorage storage;
-  ReadOptions depth_file;
-  ReadOptions photo_file;
-  PhotoFrame photo_frame = PhotoFrame::automatic;
-  CameraFlags cameras;
-  GeometryFlags geometry;
-  BatchFlags batch;
-};
-
-/// Fills frames one after another, and keeps the solver's memory for as long as the region stays the same.
-class DepthJob {
- public:
-  explicit DepthJob(const DepthArguments& arguments) : arguments_(arguments) {}
-
-  Summary operator()(Frame& frame, const RunOptions& run) {
-    const auto [stored, depth, photo, confidence] = read_measurements(frame, run);
-    DepthStorage storage = arguments_.storage;
-    storage.source = stored;
-    storage.invalid = arguments_.options.invalid;
-    io::depth_type_for(frame[arguments_.output], stored.type(), storage);
-    const ImageView given = depth.empty() ? stored.view() : depth.view();
-
-    const DepthResult& result = completer_for(frame, run).complete(given, photo.pixels, confidence);
-    Summary summary = result.summary;
-    if (!photo.assumption.empty()) summary.assumptions.push_back(photo.assumption);
-    frame.set(arguments_.output, io::encode_depth(frame[arguments_.output], result.depth, storage));
-    if (frame.has(arguments_.uncertainty)) set_uncertainty(frame, result.stddev, stored.type());
-    if (frame.has(arguments_.rejected)) {
-      Image<std::uint8_t> mask = result.rejected;
-      for (std::uint8_t& value : mask.elements()) value *= 255;
-      frame.set(arguments_.rejected, io::encode_image(frame[arguments_.rejected], mask));
-    }
-    if (frame.has(arguments_.registered))
-      frame.set(arguments_.registered, io::encode_depth(frame[arguments_.registered], depth, storage));
-    if (arguments_.geometry.wanted()) {
-      const Intrinsics camera =
-          arguments_.cameras.color_camera(frame, result.depth.height(), result.depth.width());
-      arguments_.geometry.write(
-          frame, result.depth, camera,
-          {.color = photo.pixels, .stddev = result.stddev, .source = given, .kind = arguments_.options.kind},
-          summary);
-    }
-    if (frame.has(arguments_.preview)) {
-      DepthOptions options = arguments_.options;
-      options.confidence = confidence;
-      const io::Picture preview = preview::preview_depth(given, photo.pixels, options, result);
-      frame.set(arguments_.preview, io::encode_image(frame[arguments_.preview], preview));
-    }
-    return summary;
-  }
-
- private:
-  struct Measurements {
-    Array stored;
-    Image<float> registered{};  ///< Empty if `stored` is in the photo's view already.
-    MatchedPhoto photo{};
-    Array confidence{};
-  };
-
-  struct Solver {
-    std::filesystem::path region_path;
-    Image<std::uint8_t> region;
-    DepthCompleter completer;
-  };
-
-  [[nodiscard]] Measurements read_measurements(const Frame& frame, const RunOptions& run) const {
-    const CameraFlags& cameras = arguments_.cameras;
-    const auto& path = frame[arguments_.depth];
-    const bool is_scan = cameras.is_scan(path);
-    Measurements in{is_scan ? Array(read_points(path)) : read_depth(path, arguments_.depth_file)};
-    if (frame.has(arguments_.confidence)) in.confidence = read_depth(frame[arguments_.confidence]);
-    if (frame.has(arguments_.color)) {
-      const auto [height, width] = cameras.registers()
-                                       ? cameras.photo_size(frame)
-                                       : std::pair(in.stored.view().height, in.stored.view().width);
-      in.photo = read_photo_for(frame[arguments_.color], height, width, arguments_.photo_frame,
-                                arguments_.photo_file);
-    }
-    if (!cameras.registers()) return in;
-    in.registered = is_scan ? cameras.project(frame, in.stored, in.photo.pixels, run)
-                            : cameras.register_map(frame, known_depths(in), in.photo.pixels, run);
-    if (is_scan) in.stored = Array(in.registered);
-    in.confidence = {};
-    return in;
-  }
-
-  /// The map before it is registered, with NaN where `--invalid` or a confidence of 0 says unknown.
-  [[nodiscard]] Image<float> known_depths(const Measurements& in) const {
-    depth::DepthMap map;
-    map.read("depth", in.stored, arguments_.options.invalid);
-    if (in.confidence.empty()) return std::move(map.values);
-    require_plane_like("confidence", in.confidence, "depth", map.values.height(), map.values.width());
-    std::ranges::transform(map.values.elements(), read_channel<float>(in.confidence).elements(),
-                           map.values.elements().begin(),
-                           [](float value, float confidence) { return confidence > 0 ? value : NAN; });
-    return std::move(map.values);
-  }
-
-  DepthCompleter& completer_for(const Frame& frame, const RunOptions& run) {
-    const auto& path = frame[arguments_.region];
-    if (!solver_ || solver_->region_path != path) {
-      Image<std::uint8_t> region = path.empty() ? Image<std::uint8_t>{} : read_mask(path);
-      DepthOptions options = arguments_.options;
-      options.region = region;
-      options.run = run;
-      solver_ = std::make_shared<Solver>(Solver{path, std::move(region), DepthCompleter(options)});
-    }
-    return solver_->completer;
-  }
-
-  /// In the result's unit: as floats if the format has them, and otherwise rounded like the result.
-  void set_uncertainty(Frame& frame, const Image<float>& stddev, ElementType depth_type) const {
-    const auto& path = frame[arguments_.uncertainty];
-    const bool floats = io::format_of(path).holds(ElementType::float32);
-    DepthStorage storage{.scale = arguments_.storage.scale,
-                         .type = floats ? ElementType::float32 : ElementType::uint16,
-                         .invalid = std::vector<double>{}};
-    io::depth_type_for(path, depth_type, storage);
-    storage.scale = storage.scale.value_or(1);
-    Image<float> capped = stddev;
-    for (float& value : capped.elements())
-      value = floats ? value : std::min<float>(value, 65535 / *storage.scale);
-    frame.set(arguments_.uncertainty, io::encode_depth(path, capped, storage));
-  }
-
-  const DepthArguments& arguments_;
-  std::shared_ptr<Solver>
-      solver_;  // Shared only because std::function copies; copies are made while it is null.
-};
 
 /// A data set that keeps its photos beside its depth maps, as TUM's does, needs no --color.
 void find_photos(DepthArguments& arguments) {
@@ -166,24 +20,24 @@ void find_photos(DepthArguments& arguments) {
 void run_depth(DepthArguments& arguments) {
   CameraFlags& cameras = arguments.cameras;
   GeometryFlags& geometry = arguments.geometry;
-  cameras.check(geometry.wanted());
+  cameras.check(geometry.wanted(), !arguments.poses.path.empty());
   geometry.check();
   if (cameras.registers() && arguments.options.kind != DepthKind::depth)
     throw UsageError("only depth can be registered, and --kind is disparity");
   if (!cameras.registers() && !arguments.registered.path.empty())
     throw UsageError("--registered requires --calibration or --pose");
-  if (!arguments.options.repair && !arguments.rejected.path.empty())
-    throw UsageError("--rejected requires --repair");
+  if (arguments.batch.sequential && !is_directory(arguments.depth.path))
+    throw UsageError("--temporal needs a folder of frames");
   if (cameras.registers()) arguments.depth.others = {".bin", ".ply"};
   find_photos(arguments);
   arguments.depth_file.invalid = arguments.options.invalid;
   arguments.options.uncertainty =
       !arguments.uncertainty.path.empty() || !arguments.preview.path.empty() || geometry.wanted();
-  arguments.batch.run(
-      {{&arguments.depth, &arguments.color, &arguments.confidence, &arguments.region, &cameras.calibration},
-       {&arguments.output, &arguments.uncertainty, &arguments.preview, &arguments.registered,
-        &arguments.rejected, &geometry.cloud, &geometry.mesh}},
-      DepthJob(arguments));
+  arguments.batch.run({{&arguments.depth, &arguments.color, &arguments.confidence, &arguments.region,
+                        &arguments.prior, &arguments.poses, &cameras.calibration},
+                       {&arguments.output, &arguments.uncertainty, &arguments.preview, &arguments.registered,
+                        &arguments.rejected, &geometry.cloud, &geometry.mesh}},
+                      depth_job(arguments));
 }
 
 void add_measurement_flags(Command& command, DepthArguments& arguments) {
@@ -215,6 +69,20 @@ void add_measurement_flags(Command& command, DepthArguments& arguments) {
   add_method_flags(command, options.method, options.sampling);
 }
 
+void add_guide_flags(Command& command, DepthArguments& arguments) {
+  command.section("Video and priors");
+  const Option temporal = command.flag("--temporal", arguments.batch.sequential,
+                                       "Steady each frame of a folder with those before it");
+  command
+      .option("--poses", arguments.poses.path,
+              "A folder with each frame's 4x4 pose, from the camera to the world")
+      .needs(temporal);
+  const Option prior = command.option("--prior", arguments.prior.path,
+                                      "A monocular network's guess, of any size, scale and shift");
+  command.choice("--prior-kind", arguments.options.prior_kind, kDepthKinds, "What the guess is affine in")
+      .needs(prior);
+}
+
 void add_output_flags(Command& command, DepthArguments& arguments) {
   Choices<ElementType> types;
   for (const std::string_view name : io::kElementNames)
@@ -242,6 +110,7 @@ void add_depth_command(Command& program) {
   command.option("-o,--output", arguments->output.path, "The result; its extension picks the format")
       .required();
   add_measurement_flags(command, *arguments);
+  add_guide_flags(command, *arguments);
   add_output_flags(command, *arguments);
   arguments->cameras.add_to(command);
   arguments->geometry.add_to(command);

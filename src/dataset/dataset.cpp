@@ -47,7 +47,8 @@ std::string_view word_of(const Role& role, const fs::path& name) {
 
 /// The word that says most about what a file is, if any does. "groundtruth_depth_7_image_02" is the truth.
 std::string_view ruling_word(const fs::path& name) {
-  for (const Role* role : {&kConfidenceRole, &kMaskRole, &kTruthRole, &kDepthRole, &kPhotoRole}) {
+  for (const Role* role :
+       {&kConfidenceRole, &kMaskRole, &kPriorRole, &kTruthRole, &kDepthRole, &kPhotoRole}) {
     if (const std::string_view word = word_of(*role, name); !word.empty()) return word;
   }
   return {};
@@ -65,7 +66,8 @@ std::string key_of(const fs::path& name, const Role& role) {
 std::string bare_key_of(const fs::path& name) {
   static const Role every_word = [] {
     Role words = kFillerWords;
-    for (const Role* role : {&kDepthRole, &kPhotoRole, &kConfidenceRole, &kMaskRole, &kTruthRole}) {
+    for (const Role* role :
+         {&kDepthRole, &kPhotoRole, &kConfidenceRole, &kMaskRole, &kPriorRole, &kTruthRole}) {
       words.insert(words.end(), role->begin(), role->end());
     }
     return words;

@@ -19,6 +19,7 @@ inline const Role kDepthRole = {"depth", "depths", "disp", "disparity", "velodyn
 inline const Role kPhotoRole = {"color", "colour", "rgb", "image", "images", "photo", "photos"};
 inline const Role kConfidenceRole = {"confidence", "conf"};
 inline const Role kMaskRole = {"mask", "masks", "missing", "region"};
+inline const Role kPriorRole = {"prior", "priors"};
 inline const Role kTruthRole = {"gt", "truth", "groundtruth", "depth", "depths", "disp", "disparity"};
 
 /// Such as ".bin", in lower case.

@@ -5,6 +5,8 @@
 #include "core/elements.h"
 #include "depth/field_completion.h"
 #include "depth/gated_completion.h"
+#include "depth/prior/prior_fusion.h"
+#include "depth/video/steadier.h"
 #include "depth/wanted_pixels.h"
 #include "mendfield/depth.h"
 
@@ -15,8 +17,11 @@ constexpr std::string_view kCannotRepair =
 
 class DepthCompleter::State {
  public:
-  explicit State(DepthOptions options)
+  explicit State(DepthOptions options, const VideoOptions& video = {})
       : options_(std::move(options)),
+        video_(video),
+        wants_stddev_(options_.uncertainty),
+        steadier_(video),
         model_(options_.model ? *options_.model : load_model(depth::kDefaultModel)) {
     const bool is_gated = model_.kind() == gated::GatedField::kKind;
     require(is_gated || model_.kind() == experts::ExpertField::kKind,
@@ -36,9 +41,16 @@ class DepthCompleter::State {
             "depth completion needs a model with a depth channel, and this one has only intensity");
   }
 
-  DepthResult& complete(const ImageView& depth, const ImageView& color, const ImageView& confidence) {
+  DepthResult& complete(const ImageView& depth, const ImageView& color, const ImageView& own_confidence,
+                        const ImageView& own_prior, const std::optional<Pose>& pose) {
+    const ImageView& confidence = own_confidence.given() ? own_confidence : options_.confidence;
+    const ImageView& prior = own_prior.given() ? own_prior : options_.prior;
+    depth::require_usable_pose(pose, video_, options_.kind);
+    // The prior and the past are both weighed against the standard deviation.
+    options_.uncertainty = wants_stddev_ || video_.temporal || prior.given();
+    if (options_.uncertainty && result_.stddev.empty()) std::swap(result_.stddev, unwanted_stddev_);
     const auto work = [&](Job& job) {
-      frame_.read(depth, color, confidence.given() ? confidence : options_.confidence, options_, job);
+      frame_.read(depth, color, confidence, options_, job);
       wanted_.mark(frame_, options_, result_.filled);
       result_.rejected.assign(depth.height, depth.width);
       job.lap("read");
@@ -50,11 +62,23 @@ class DepthCompleter::State {
       if (options_.repair) job.set_figure("rejected_pixels", forget_rejected());
       job.set_figure("filled_pixels", keep_only_wanted());
       job.lap("write");
+      if (prior.given()) {
+        if (!fusion_) fusion_.emplace(options_);
+        fusion_->fuse(depth, color, confidence, prior, job, result_);
+        job.lap("prior");
+      }
+      if (video_.temporal) {
+        job.set_figure("steadied", steadier_.steady({depth, color, pose}, result_) ? 1 : 0);
+        job.lap("steady");
+      }
     };
     gated_field_ != nullptr ? Job::run_anywhere(options_.run, result_.summary, work)
                             : Job::run(options_.run, result_.summary, work, "a Field of Experts");
+    if (!wants_stddev_ && !result_.stddev.empty()) unwanted_stddev_ = std::exchange(result_.stddev, {});
     return result_;
   }
+
+  void reset() { steadier_.reset(); }
 
  private:
   /// Makes holes of the rejected measurements inside the region, and returns their number.
@@ -113,6 +137,11 @@ class DepthCompleter::State {
   }
 
   DepthOptions options_;
+  VideoOptions video_;
+  bool wants_stddev_;
+  depth::Steadier steadier_;
+  std::optional<depth::PriorFusion> fusion_;
+  Image<float> unwanted_stddev_;
   Model model_;
   const gated::GatedField* gated_field_ = nullptr;
   const experts::ExpertField* expert_field_ = nullptr;
@@ -122,18 +151,22 @@ class DepthCompleter::State {
   DepthResult result_;
 };
 
-DepthCompleter::DepthCompleter(DepthOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+DepthCompleter::DepthCompleter(DepthOptions options, const VideoOptions& video)
+    : state_(std::make_unique<State>(std::move(options), video)) {}
 DepthCompleter::DepthCompleter(DepthCompleter&&) noexcept = default;
 DepthCompleter& DepthCompleter::operator=(DepthCompleter&&) noexcept = default;
 DepthCompleter::~DepthCompleter() = default;
 
 const DepthResult& DepthCompleter::complete(const ImageView& depth, const ImageView& color,
-                                            const ImageView& confidence) {
-  return state_->complete(depth, color, confidence);
+                                            const ImageView& confidence, const ImageView& prior,
+                                            const std::optional<Pose>& pose) {
+  return state_->complete(depth, color, confidence, prior, pose);
 }
 
+void DepthCompleter::reset() { state_->reset(); }
+
 DepthResult complete_depth(const ImageView& depth, const ImageView& color, const DepthOptions& options) {
-  return std::move(DepthCompleter::State(options).complete(depth, color, {}));
+  return std::move(DepthCompleter::State(options).complete(depth, color, {}, {}, {}));
 }
 
 }  // namespace mendfield

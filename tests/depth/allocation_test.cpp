@@ -59,5 +59,16 @@ TEST(DepthCompleter, AllocatesNothingForLaterFramesAndMatchesSingleCalls) {
   }
 }
 
+TEST(DepthCompleter, SteadiesLaterFramesWithoutAllocating) {
+  const test::DepthScene scene;
+  const Image<float> holes = scene.without([](int y, int x) { return y > 20 && y < 45 && x > 50 && x < 85; });
+  DepthCompleter completer({}, {.temporal = true});
+  for (int frame = 0; frame < 6; ++frame) {
+    if (frame == 3) allocations = 0;
+    EXPECT_EQ(completer.complete(holes, scene.color).summary.figure("steadied"), frame > 0 ? 1 : 0);
+  }
+  EXPECT_EQ(allocations, 0);
+}
+
 }  // namespace
 }  // namespace mendfield
