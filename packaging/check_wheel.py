@@ -15,7 +15,7 @@ LIBRARIES = [entry if isinstance(entry, str) else entry["name"] for entry in MAN
 LIBRARIES += ["nanobind", "robin-map"]
 
 # The files that a wheel may bundle. Each belongs to one of LIBRARIES; the others are linked statically.
-BUNDLED = re.compile(r"lib(deflate|jpeg|lzma|png16|tiff|utf8proc|yaml|z|zstd)[-.]")
+BUNDLED = re.compile(r"lib(deflate|jpeg|Lerc|lzma|png16|sharpyuv|tiff|utf8proc|webp|yaml|z|zstd)[-.]")
 BINARY_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ")
 
 # JBIG-KIT comes unasked, through libtiff. These texts give it away even if it is linked statically.

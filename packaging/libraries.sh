@@ -2,13 +2,14 @@
 # each into $licenses/NAME/copyright. NAME is that of packaging/vcpkg.json.
 #
 # conda-forge has a compiler for glibc 2.17, and C libraries that ask for no more. Its C++ libraries need a recent
-# libstdc++, so those are built here from Debian's sources and linked statically. So is libtiff, apart from the
-# linking, to leave out the codecs that need C++ (LERC) or are under the GPL (JBIG).
+# libstdc++, so those are built here from Debian's sources and linked statically. Its libtiff, unlike Debian's, does
+# without JBIG-KIT, which is under the GPL.
 
 # NAME, and its package in conda-forge.
 declare -A from_conda=(
   [cli11]=cli11 [eigen3]=eigen [libdeflate]=libdeflate [libjpeg-turbo]=libjpeg-turbo [liblzma]=liblzma
-  [libpng]=libpng [libyaml]=yaml [nlohmann-json]=nlohmann_json [utf8proc]=libutf8proc [zlib]=zlib [zstd]=zstd
+  [libpng]=libpng [libwebp]=libwebp-base [libyaml]=yaml [nlohmann-json]=nlohmann_json [tiff]=libtiff
+  [utf8proc]=libutf8proc [zlib]=zlib [zstd]=zstd
 )
 
 # from_source NAME DEBIAN_SOURCE CMAKE_OPTION...
@@ -23,7 +24,9 @@ from_source() {
     { cat "$folder/source.log" >&2 && return 1; }
   local source=("$folder"/*/CMakeLists.txt)
   source=${source[0]%/*}
-  cmake -S "$source" -B "$folder/build" -G Ninja --log-level=ERROR -Wno-dev -DCMAKE_BUILD_TYPE=Release \
+  # Debian's patches name a warning that came with GCC 12.
+  find "$source" -name '*.cmake' -exec sed --in-place 's/-Wno-error=use-after-free//' {} +
+  cmake -S "$source" -B "$folder/build" -G Ninja --log-level=ERROR -Wno-dev --no-warn-unused-cli -DCMAKE_BUILD_TYPE=Release \
     -DCMAKE_{C,CXX}_FLAGS_RELEASE="-O2 -DNDEBUG -w" -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib \
     -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF "$@" > "$folder/log"
   cmake --build "$folder/build" --target install >> "$folder/log" || { tail -n 30 "$folder/log" >&2 && return 1; }
@@ -45,10 +48,13 @@ if [[ ! -x $prefix/bin/g++ ]]; then
   platform=linux-$(uname -m | sed s/x86_64/64/)
   # GCC 11 and CMake 3.22 are the oldest that mendfield supports, so every wheel tests that it does.
   micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge \
-    gxx=11 "sysroot_$platform=2.17" cmake=3.22 ninja eigen=3.4 liblzma-devel "${from_conda[@]}"
+    gxx=11 "sysroot_$platform=2.17" ninja eigen=3.4 "libtiff>=4.7" "${from_conda[@]}"
+  micromamba remove --yes --quiet --prefix "$prefix" --force lerc
   copy_conda_licenses
 fi
-export PATH=$prefix/bin:$PATH CC=$prefix/bin/gcc CXX=$prefix/bin/g++ CMAKE_PREFIX_PATH=$prefix
+# That CMake needs an older zlib than the wheel should have.
+[[ -d $work/cmake ]] || micromamba create --yes --quiet --prefix "$work/cmake" --channel conda-forge cmake=3.22
+export PATH=$work/cmake/bin:$prefix/bin:$PATH CC=$prefix/bin/gcc CXX=$prefix/bin/g++ CMAKE_PREFIX_PATH=$prefix
 
 from_source fmt fmtlib -DFMT_DOC=OFF -DFMT_TEST=OFF
 from_source highway highway -DHWY_ENABLE_{CONTRIB,EXAMPLES,TESTS}=OFF
@@ -57,4 +63,4 @@ from_source tbb onetbb -DTBB_{STRICT,TEST}=OFF -DTBBMALLOC_BUILD=OFF -DTBB_DISAB
 from_source tinyxml2 tinyxml2 -Dtinyxml2_BUILD_TESTING=OFF
 from_source imath imath
 from_source openexr openexr -DOPENEXR_{BUILD_TOOLS,INSTALL_EXAMPLES}=OFF
-from_source tiff tiff -DBUILD_SHARED_LIBS=ON -D{cxx,jbig,lerc,webp}=OFF -Dtiff-{contrib,docs,tests,tools}=OFF
+LDFLAGS="-static-libstdc++ -Wl,--exclude-libs,ALL" from_source lerc lerc -DBUILD_SHARED_LIBS=ON  # For libtiff.

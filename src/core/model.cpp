@@ -71,7 +71,7 @@ std::map<std::string, std::vector<std::int64_t>> Model::shapes() const {
 void Model::save(const std::filesystem::path& path) const { write_file(path, to_bytes()); }
 
 Model load_model(const std::filesystem::path& name_or_path) {
-  const auto builtin = builtin_models().find(name_or_path.native());
+  const auto builtin = builtin_models().find(name_or_path.string());
   if (builtin != builtin_models().end()) return builtin->second;
   std::error_code ignored;
   require(name_or_path.has_extension() || name_or_path.has_parent_path() || exists(name_or_path, ignored),
