@@ -33,6 +33,10 @@ inline void npy(const Bytes& bytes) {
   image<io::decode_npy, io::encode_npy>(bytes);
 }
 
+inline void npz(const Bytes& bytes) { io::decode_npz(as_file(bytes).get()); }
+
+inline void nifti(const Bytes& bytes) { io::decode_nifti(as_file(bytes).get()); }
+
 inline void intrinsics(const Bytes& bytes) {
   const io::Calibration calibration({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, "");
   try {

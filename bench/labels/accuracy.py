@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     examples = read_examples(parser.parse_args().data)
 
-    def refined(**settings: float) -> Callable[[Array, Example], Array]:
+    def refined(**settings: float | str) -> Callable[[Array, Example], Array]:
         return lambda scores, e: refine_labels(scores, e.photo, **settings).labels  # type: ignore[arg-type]
 
     report("network", examples, lambda e: e.network, lambda labels, _: labels)
@@ -93,6 +93,7 @@ def main() -> None:
     )
     report("defaults", examples, lambda e: e.network, refined())
     report("defaults, from soft probabilities", examples, lambda e: soft_probabilities(e.network), refined())
+    report("plain_crf", examples, lambda e: e.network, refined(model="plain_crf"))
     report("geodesic=1", examples, lambda e: e.network, refined(geodesic=1))
     report(
         "generated depth",

@@ -20,7 +20,7 @@ UNSCORED = 255
 class Example(NamedTuple):
     scores: NDArray[Any]
     """A label map, or probabilities with their labels on the first axis."""
-    color: NDArray[Any] | None
+    color: NDArray[Any]
     truth: NDArray[np.uint8]
 
 
@@ -50,8 +50,8 @@ def smooth_noise(random: Generator, shape: tuple[int, ...], width: float) -> NDA
     return fine[tuple(slice(side) for side in shape)]
 
 
-def generated_truth(random: Generator, shape: tuple[int, ...]) -> NDArray[np.uint8]:
-    """Balls, boxes and blobs, and in some scenes thin lines and specks."""
+def generated_truth(random: Generator, shape: tuple[int, ...]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """Balls, boxes and blobs; and in some scenes thin lines and specks, which lie over those."""
     places = np.indices(shape, np.float32)
     truth = np.zeros(shape, np.uint8)
     classes = random.choice([1, 1, 2, 3])
@@ -72,6 +72,7 @@ def generated_truth(random: Generator, shape: tuple[int, ...]) -> NDArray[np.uin
         if random.random() < 0.4:
             distance += 0.2 * smooth_noise(random, shape, radii.mean() / 2)
         truth[distance < 1] = 1 + random.integers(classes)
+    details = np.zeros_like(truth)
     for _ in range(random.integers(1, 6) if fine else 0):
         across = offsets()
         if random.random() < 0.75:
@@ -79,8 +80,8 @@ def generated_truth(random: Generator, shape: tuple[int, ...]) -> NDArray[np.uin
             radius = log_uniform(random, 0.7, 3)
         else:
             radius = log_uniform(random, 1.5, 6)
-        truth[np.linalg.norm(across, axis=0) < radius] = 1 + random.integers(classes)
-    return truth
+        details[np.linalg.norm(across, axis=0) < radius] = 1 + random.integers(classes)
+    return truth, details
 
 
 def generated_guide(random: Generator, truth: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -110,8 +111,13 @@ def blurred(planes: NDArray[np.float32], width: float) -> NDArray[np.float32]:
     return np.stack([ndimage.gaussian_filter(plane, width) if plane.any() else plane for plane in planes])
 
 
-def spoiled(random: Generator, truth: NDArray[np.uint8], error: float) -> NDArray[Any]:
-    """The truth with borders that are off by about `error` pixels, as a label map or as probabilities."""
+def spoiled(
+    random: Generator, truth: NDArray[np.uint8], error: float, details: NDArray[np.uint8] | None = None
+) -> NDArray[Any]:
+    """The truth with borders that are off by about `error` pixels, as a label map or as probabilities.
+
+    `details` that are not 0 are right all the same.
+    """
     labels = truth
     if error > 0:
         # Such a network sees nothing that is thinner than its error.
@@ -129,6 +135,8 @@ def spoiled(random: Generator, truth: NDArray[np.uint8], error: float) -> NDArra
             labels = labels[
                 np.ix_(*[np.minimum(np.arange(n) // cell * cell + cell // 2, n - 1) for n in truth.shape])
             ]
+    if details is not None:
+        labels, error = np.where(details > 0, details, labels), min(error, 0.5)
     if random.random() < 0.5:
         return labels
     planes = planes_of(labels)
@@ -138,14 +146,21 @@ def spoiled(random: Generator, truth: NDArray[np.uint8], error: float) -> NDArra
         grain = log_uniform(random, 0.5, 3)
         planes = (planes + 0.1) * np.exp([0.7 * smooth_noise(random, truth.shape, grain) for _ in planes])
     planes += random.choice([0, 0, 0.01, 0.1, 0.3])
-    return (planes / planes.sum(0)).astype(np.float32)
+    planes = (planes / planes.sum(0)).astype(np.float32)
+    if error > 1.5 and random.random() < 0.4:
+        step = 1 / (1.5 * error)
+        planes = ndimage.zoom(planes, [1] + [step] * truth.ndim, order=1, mode="nearest", grid_mode=True)
+    return planes
 
 
 def generated(random: Generator, volume: bool = False) -> Example:
     shape = (40, 40, 40) if volume else (128, 160)
-    truth = generated_truth(random, shape)
+    large, details = generated_truth(random, shape)
+    truth = np.where(details > 0, details, large)
     error = 0 if random.random() < 0.35 else random.uniform(1, 2.5 if volume else 5)
-    guide = generated_guide(random, truth) if random.random() < 0.93 else None
+    guide = generated_guide(random, truth) if random.random() < 0.93 else np.zeros(shape, np.float32)
+    if details.any() and random.random() < 0.6:
+        return Example(spoiled(random, large, error, details), guide, truth)
     return Example(spoiled(random, truth, error), guide, truth)
 
 
@@ -159,7 +174,6 @@ def variants(random: Generator, example: Example) -> Iterator[Example]:
     """The example as it is, as another user might have it, and with labels that are right or spoiled."""
     yield example
     scores, color, truth = example
-    assert color is not None
     factor = log_uniform(random, 0.7, 1.5)
     other = resized(scores, factor, (scores.ndim - 2, scores.ndim - 1))
     if other.ndim == 3 and random.random() < 0.5:

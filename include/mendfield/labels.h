@@ -10,14 +10,17 @@
 
 namespace mendfield {
 
+/// Pixels of one image that `refine_labels` takes: 268 million. It works on large ones in windows.
+inline constexpr std::int64_t kMaxLabelPixels = std::int64_t{1} << 28;
+
 enum class ScoresAre {
-  labels,         ///< One channel of whole numbers. The default for integer types.
+  labels,         ///< Whole numbers, or 8-bit RGB(A) colours. The default for integer types.
   probabilities,  ///< A channel per label, or one for the second of two. The default for floats.
   logits,         ///< Likewise, before the softmax or the sigmoid.
 };
 
-/// What `train_labels` fits. Widths are standard deviations; those of position are in pixels of the finest
-/// axis. A weight of 0 leaves its kernel out. docs/labels.md gives the energy.
+/// The unary and the kernels of the CRF. Widths are standard deviations; those of position are in pixels of
+/// the finest axis. A weight of 0 leaves its kernel out. docs/labels.md gives the energy.
 struct LabelSettings {
   double softness = 4;      ///< The width of the blur that says how unsure the scores' borders are.
   double doubt = 0.03;      ///< Added to every probability, so that no label is ruled out.
@@ -44,29 +47,69 @@ struct LabelInputOptions {
   int slices = 1;
   /// Between pixels along (y, x) or (z, y, x), in any one unit. By default equal.
   std::vector<double> spacing{};
+  /// Of the guide, if it has more than the scores. The spacing, the truth and the result are the guide's.
+  std::optional<int> color_slices{};
 };
 
 struct LabelOptions {
   LabelInputOptions input{};
   /// Registered to the guide, and of its size or smaller. It may have holes, as in `complete_depth`.
   ImageView depth{};
-  /// From `train_labels`. By default the settings are those of `LabelSettings`.
+  /// "gated_crf", "plain_crf", or one from `train_labels`. By default "gated_crf", unless there are settings.
   std::optional<Model> model{};
-  /// In place of the model's.
+  /// In place of the model's. Without a model they are those of a CRF with no gate.
+  std::optional<LabelSettings> settings{};
+  int iterations = 5;
+  RunOptions run{};
+  /// False leaves the result's probabilities empty, which saves 4 bytes for each pixel and class.
+  bool probabilities = true;
+};
+
+struct LabelResult {
+  Image<std::int32_t> labels;  ///< A label map's own values, colours as 0xRRGGBB, or channels' numbers.
+  Image<float> probabilities;  ///< A channel for each of `classes`. 0 for labels that cannot win.
+  std::vector<std::int32_t> classes;  ///< Ascending.
+  Summary summary;
+};
+
+/// `color` is the guide, with any number of channels in one unit. It is optional. Scores that are smaller
+/// than the guide are stretched to its size.
+LabelResult refine_labels(const ImageView& scores, const ImageView& color, const LabelOptions& options = {});
+
+/// What the options say that scores of this type are, or else what the type suggests.
+ScoresAre scores_are_of(ElementType type, const LabelInputOptions& options);
+
+/// The labels that the scores give before any refinement, at the size of `color` if that is given.
+Image<std::int32_t> labels_of_scores(const ImageView& scores, const ImageView& color,
+                                     const LabelInputOptions& options = {}, const RunOptions& run = {});
+
+struct MaskOptions {
+  /// By default floats are probabilities, and whole numbers are shares of their type's largest value unless a
+  /// mask has only one value besides 0.
+  std::optional<ScoresAre> scores_are{};
+  /// As in LabelOptions.
+  std::optional<Model> model{};
   std::optional<LabelSettings> settings{};
   int iterations = 5;
   RunOptions run{};
 };
 
-struct LabelResult {
-  Image<std::int32_t> labels;         ///< A label map's own values, or else the channels' numbers.
-  Image<float> probabilities;         ///< A channel for each of `classes`. 0 for labels that cannot win.
-  std::vector<std::int32_t> classes;  ///< Ascending.
+/// A rectangle of the photo. Outside it, the mask is empty.
+struct RefinedMask {
+  int top = 0;
+  int left = 0;
+  Image<float> probabilities;  ///< The mask is where they are above 1/2. Empty for an empty mask.
+};
+
+struct MaskResult {
+  std::vector<RefinedMask> masks;
   Summary summary;
 };
 
-/// `color` is the guide, with any number of channels in one unit. It is optional.
-LabelResult refine_labels(const ImageView& scores, const ImageView& color, const LabelOptions& options = {});
+/// Refines each mask against its own surroundings, so masks may overlap, and the time follows their areas.
+/// Each has one channel, and is of the photo's size or smaller.
+MaskResult refine_masks(std::span<const ImageView> masks, const ImageView& color,
+                        const MaskOptions& options = {});
 
 struct LabelExample {
   ImageView scores{};
@@ -74,18 +117,29 @@ struct LabelExample {
   ImageView truth{};  ///< A label map. Pixels that are `input.ignore` are not scored.
   ImageView depth{};
   LabelInputOptions input{};
+  double weight = 1;  ///< How much it counts when the gate is learned.
 };
 
 struct LabelTrainingOptions {
-  /// Where the search starts. A setting of 0 stays 0.
+  /// If they are not the defaults, they replace the model's, and without a model there is no gate. A setting
+  /// of 0 stays 0.
   LabelSettings start{};
-  /// Passes over all settings, with ever smaller steps.
+  /// Passes of the search over the settings, with ever smaller steps.
   int rounds = 3;
   RunOptions run{};
+  /// Where training starts. By default "gated_crf".
+  std::optional<Model> model{};
+  /// Of gradient descent, for a model that has a gate.
+  int steps = 150;
+  /// Of the cross-validation. There are at most as many as examples, and 0 does without.
+  int folds = 4;
+  /// Learns a gate from nothing and for any classes, as for the built-in model.
+  bool new_gate = false;
 };
 
-/// Fits the settings to three quarters of the examples. The summary has the mean IoU on the others: of the
-/// scores themselves ("input_miou"), under the start ("start_miou") and under the model ("miou").
+/// Fits a model to the examples. The summary has the cross-validated mean IoU: of the scores themselves
+/// ("input_miou"), under the start ("start_miou") and under the model ("miou"). If fitting does not give the
+/// best of the three, the model is the start, or one that changes nothing.
 TrainingResult train_labels(std::span<const LabelExample> examples, const LabelTrainingOptions& options = {});
 
 LabelSettings label_settings_of(const Model& model);

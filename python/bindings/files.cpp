@@ -6,6 +6,7 @@
 #include "io/pixels.h"
 #include "mendfield/evaluate.h"
 #include "mendfield/io.h"
+#include "mendfield/volume.h"
 
 namespace mendfield::python {
 namespace {
@@ -84,6 +85,23 @@ void bind_images(nb::module_& module) {
              released);
 }
 
+void bind_volumes(nb::module_& module) {
+  nb::class_<VolumeGeometry>(module, "VolumeGeometry")
+      .def(nb::init<>())
+      .def_rw("spacing", &VolumeGeometry::spacing)
+      .def_rw("affine", &VolumeGeometry::affine);
+  module.def("read_volume", [](const Path& path) {
+    Volume volume = without_gil([&] { return read_volume(path); });
+    return std::pair(array_to_numpy(std::move(volume.voxels)), volume.geometry);
+  });
+  // The array is packed.
+  module.def("write_volume", [](const Path& path, const InputArray& voxels, const VolumeGeometry& geometry) {
+    Array copy(element_type_of(voxels), {voxels.shape_ptr(), voxels.shape_ptr() + voxels.ndim()});
+    std::copy_n(static_cast<const std::byte*>(voxels.data()), copy.bytes().size(), copy.bytes().begin());
+    without_gil([&] { write_volume(path, copy, geometry); });
+  });
+}
+
 template <Evaluation (*evaluate)(const ImageView&, const ImageView&, const EvaluationOptions&)>
 auto evaluate_to_python(const ImageView& result, const ImageView& truth, const EvaluationOptions& options) {
   Evaluation evaluation = without_gil([&] { return evaluate(result, truth, options); });
@@ -107,6 +125,7 @@ void bind_evaluation(nb::module_& module) {
 
 void bind_files(nb::module_& module) {
   bind_images(module);
+  bind_volumes(module);
   bind_evaluation(module);
 }
 

@@ -21,6 +21,7 @@ from ._fields import Expert, FieldSample, experts_of, sample_field, train_field,
 from ._files import pair_frames, read_depth, read_labels, read_mask, read_photo, write_depth, write_image
 from ._gpu import GpuArray, release_gpu_memory
 from ._labels import LabelResult, label_settings_of, refine_labels, train_labels
+from ._masks import MaskResult, refine_masks
 from ._model import Model, builtin_model_names, load_model
 from ._run import Progress, Summary
 from ._shapes import (
@@ -31,6 +32,7 @@ from ._shapes import (
     dictionary_of,
     train_shapes,
 )
+from ._volumes import Volume, read_volume, write_volume
 
 __version__: str = _core.version
 
@@ -51,6 +53,7 @@ __all__ = [
     "GpuArray",
     "Intrinsics",
     "LabelResult",
+    "MaskResult",
     "Mesh",
     "Model",
     "Progress",
@@ -58,6 +61,7 @@ __all__ = [
     "ShapeDictionary",
     "ShapeResult",
     "Summary",
+    "Volume",
     "builtin_model_names",
     "complete_depth",
     "complete_shape",
@@ -83,7 +87,9 @@ __all__ = [
     "read_photo",
     "read_points",
     "read_pose",
+    "read_volume",
     "refine_labels",
+    "refine_masks",
     "register_depth",
     "release_gpu_memory",
     "restore_image",
@@ -96,4 +102,5 @@ __all__ = [
     "write_depth",
     "write_image",
     "write_mesh",
+    "write_volume",
 ]

@@ -1,31 +1,29 @@
 """Label refinement: moves a segmentation's borders onto the edges of a photo, a scan or a depth map."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import choice, configure, real_array, values_of, view_of
+from ._arguments import configure, values_of, view_of
 from ._depth import DepthKind
-from ._grids import Points, labels_last
+from ._label_arrays import LabelArrays, Reading, ScoresAre
 from ._model import Model, ModelLike, optional_model, trained_model
 from ._run import Device, ProgressCallback, Summary, run_options, summary_of
 
-ScoresAre: TypeAlias = Literal["labels", "probabilities", "logits"]
-
 _ITERATIONS = _core.LabelOptions().iterations
-_ROUNDS = _core.LabelTrainingOptions().rounds
+_TRAINING = _core.LabelTrainingOptions()
 
 
 @dataclass(frozen=True, eq=False)
 class LabelResult:
-    """A refined segmentation."""
+    """A refined segmentation, or a batch of them on a first axis."""
 
     labels: NDArray[Any]
-    """A label map's own values in its own dtype, or else the labels' numbers."""
+    """A label map's own values in its own dtype, a label picture's colours, or else the labels' numbers."""
     probabilities: NDArray[np.float32]
     """With the classes on `label_axis`. 0 for labels that cannot win."""
     classes: NDArray[Any]
@@ -33,64 +31,10 @@ class LabelResult:
     summary: Summary
 
 
-class _Input(NamedTuple):
-    points: Points
-    scores: _core.ImageView
-    color: _core.ImageView
-    options: _core.LabelInputOptions
-    dtype: np.dtype[Any]
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """How to read scores and their guide."""
-
-    scores_are: ScoresAre | None
-    label_axis: int
-    ignore: int | None
-    scribbles: bool | None
-    spacing: ArrayLike | None
-    kind: DepthKind
-
-    def read(self, scores: ArrayLike, color: ArrayLike | None) -> _Input:
-        dtype = np.asarray(scores).dtype
-        is_map = self.scores_are == "labels" or (self.scores_are is None and dtype.kind != "f")
-        spacing = values_of("spacing", self.spacing) or []
-        shape = np.shape(scores)
-        if not 2 <= len(shape) <= 4:
-            raise ValueError(f"scores has shape {shape}, and must span an image or a volume")
-        if is_map or len(shape) == 2 or (len(shape) == 3 and self._is_one_volume(shape, color, spacing)):
-            points = Points(f"scores, of shape {shape},", shape)
-            array = real_array("scores", scores)
-        else:
-            array, points = labels_last("scores", scores, self.label_axis)
-        options = configure(
-            _core.LabelInputOptions(),
-            scores_are=None
-            if self.scores_are is None
-            else choice("scores_are", _core.ScoresAre, self.scores_are),
-            ignore=self.ignore,
-            scribbles=self.scribbles,
-            kind=choice("kind", _core.DepthKind, self.kind),
-            slices=points.shape[0] if len(points.shape) == 3 else 1,
-            spacing=spacing,
-        )
-        if spacing and len(spacing) != len(points.shape):
-            raise ValueError(f"spacing has {len(spacing)} values, but {points.name} spans {points.shape}")
-        if dtype.kind == "b" and not is_map:
-            array = array.astype(np.float32)
-        views = points.view("scores", array), points.view("color", color)
-        return _Input(points, *views, options, dtype if is_map else np.dtype(np.int32))
-
-    def _is_one_volume(self, shape: tuple[int, ...], color: ArrayLike | None, spacing: list[float]) -> bool:
-        """Whether three axes of scores are one sigmoid channel over a volume, not labels over an image."""
-        if spacing or color is None:
-            return len(spacing) == 3
-        guide = np.shape(color)
-        return shape == guide[:3] and (len(guide) == 4 or (self.label_axis == 0 and shape[-1] > 4))
-
-
-def _settings(model: ModelLike | None, changes: Mapping[str, float]) -> _core.LabelSettings:
+def changed_settings(model: ModelLike | None, changes: Mapping[str, float]) -> _core.LabelSettings | None:
+    """The model's settings with the changes, or None if there are none."""
+    if not changes:
+        return None
     settings = label_settings_of(model)
     for name, value in changes.items():
         if name not in settings:
@@ -100,8 +44,41 @@ def _settings(model: ModelLike | None, changes: Mapping[str, float]) -> _core.La
 
 
 def label_settings_of(model: ModelLike | None = None) -> dict[str, float]:
-    """The kernels' widths and weights in a model from `train_labels`, or the default ones."""
+    """The kernels' widths and weights in a label model, or the default ones."""
     return _core.label_settings(optional_model(model))
+
+
+def _stacked(items: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    return np.stack(items) if len(items) > 1 else items[0][None]
+
+
+def _over_classes(
+    probabilities: NDArray[np.float32], own: Sequence[int], classes: NDArray[np.int32]
+) -> NDArray[np.float32]:
+    """The label maps of a batch each hold only some of its classes."""
+    if len(own) == len(classes):
+        return probabilities
+    widened = np.zeros((*probabilities.shape[:-1], len(classes)), np.float32)
+    widened[..., np.searchsorted(classes, own)] = probabilities
+    return widened
+
+
+def _summary_of_batch(summaries: Sequence[Summary], assumptions: Sequence[str]) -> Summary:
+    """Times add up, and a figure is the largest of the items'."""
+    times: dict[str, float] = {}
+    figures: dict[str, float] = {}
+    for summary in summaries:
+        times |= {name: times.get(name, 0) + value for name, value in summary.times.items()}
+        figures |= {name: max(figures.get(name, value), value) for name, value in summary.figures.items()}
+    sentences = [*assumptions, *(sentence for summary in summaries for sentence in summary.assumptions)]
+    seconds = sum(summary.seconds for summary in summaries)
+    return replace(
+        summaries[0],
+        seconds=seconds,
+        times=times,
+        figures=figures,
+        assumptions=list(dict.fromkeys(sentences)),
+    )
 
 
 def refine_labels(
@@ -110,6 +87,7 @@ def refine_labels(
     *,
     scores_are: ScoresAre | None = None,
     label_axis: int = 0,
+    batch: bool | None = None,
     depth: ArrayLike | None = None,
     kind: DepthKind = "depth",
     ignore: int | None = None,
@@ -117,44 +95,67 @@ def refine_labels(
     spacing: ArrayLike | None = None,
     model: ModelLike | None = None,
     iterations: int = _ITERATIONS,
+    probabilities: bool = True,
     threads: int = 0,
     device: Device = "cpu",
     seed: int = 0,
     progress: ProgressCallback | None = None,
     **settings: float,
 ) -> LabelResult:
-    """Refines a segmentation of an image or a volume.
+    """Refines a segmentation of an image or a volume, or a batch of them.
 
     Args:
-        scores: A label map; probabilities or logits with an axis of labels; or one sigmoid channel.
-        color: The guide: the scores' height and width (and slices), with or without a last axis of channels.
+        scores: A label map, perhaps of RGB colours; probabilities or logits with an axis of labels; or one
+            sigmoid channel. They may be smaller than the guide, whose size the result has.
+        color: The guide, with its channels first, last, or without such an axis.
+        batch: Whether the first axis of every array runs over a batch. By default the shapes decide.
         scores_are: By default "labels" for integers and booleans, and "probabilities" for floats.
         depth: A registered depth map of this `kind`. It may have holes, and be smaller than the guide.
         ignore: In a label map, the value of pixels that have no label yet. They are inferred.
         scribbles: Whether the labelled pixels are certain, and stay. By default if most are `ignore`.
         spacing: Between pixels along each axis, in any one unit.
-        model: From `train_labels`.
-        settings: Replace the model's or the default ones, such as `color_width=0.05` or `geodesic=1`.
-            `label_settings_of` lists them.
+        model: "gated_crf", "plain_crf", or one from `train_labels`. By default "gated_crf", unless settings
+            are given.
+        probabilities: False leaves the result's probabilities empty, which saves memory.
+        settings: Replace the model's, such as `color_width=0.05` or `geodesic=1`. Without a model they are
+            those of a CRF with no gate. `label_settings_of` lists them.
     """
-    given = _Reading(scores_are, label_axis, ignore, scribbles, spacing, kind).read(scores, color)
-    shape = given.points.shape
-    if not -len(shape) - 1 <= label_axis <= len(shape):
-        raise ValueError(f"label_axis is {label_axis}, but the probabilities have {len(shape) + 1} axes")
+    given = LabelArrays(
+        scores, color, Reading(scores_are, label_axis, batch, ignore, scribbles, spacing, kind)
+    )
+    axes = len(given.pixels) + 1 + given.batch
+    if not -axes <= label_axis < axes:
+        raise ValueError(f"label_axis is {label_axis}, but the probabilities have {axes} axes")
     options = configure(
         _core.LabelOptions(),
         input=given.options,
-        depth=view_of("depth", depth),
-        settings=_settings(model, settings),
+        model=optional_model(model),
+        settings=changed_settings(model, settings),
         iterations=iterations,
+        probabilities=bool(probabilities),
         run=run_options(threads, device, seed, progress),
     )
-    labels, probabilities, classes, summary = _core.refine_labels(given.scores, given.color, options)
+    items = []
+    for number in range(given.count):
+        options.depth = view_of("depth", given.item_of("depth", depth, number))
+        items.append(_core.refine_labels(given.scores(number), given.color(number), options))
+
+    classes = np.unique(np.concatenate([own for _, _, own, _ in items])).astype(np.int32)
+    labels = given.as_given(_stacked([item[0].reshape(given.pixels) for item in items]))
+    shares = _stacked(
+        [
+            np.empty((*given.pixels, 0), np.float32)
+            if found is None
+            else _over_classes(found.reshape(*given.pixels, len(own)), own, classes)
+            for _, found, own, _ in items
+        ]
+    )
+    wanted = slice(None) if given.batch else 0
     return LabelResult(
-        labels.reshape(shape).astype(given.dtype, copy=False),
-        np.moveaxis(probabilities.reshape(*shape, len(classes)), -1, label_axis),
-        np.array(classes).astype(given.dtype),
-        summary_of(summary),
+        labels[wanted],
+        np.moveaxis(shares[wanted], -1, label_axis or int(given.batch)),
+        given.as_given(classes),
+        _summary_of_batch([summary_of(item[3]) for item in items], given.assumptions),
     )
 
 
@@ -163,40 +164,67 @@ def train_labels(
     *,
     scores_are: ScoresAre | None = None,
     label_axis: int = 0,
+    batch: bool | None = None,
     kind: DepthKind = "depth",
     ignore: int | None = None,
     scribbles: bool | None = None,
     spacing: ArrayLike | None = None,
-    rounds: int = _ROUNDS,
+    model: ModelLike | None = None,
+    rounds: int = _TRAINING.rounds,
+    steps: int = _TRAINING.steps,
+    folds: int = _TRAINING.folds,
+    new_gate: bool = _TRAINING.new_gate,
+    weights: ArrayLike | None = None,
     threads: int = 0,
     device: Device = "cpu",
     seed: int = 0,
     progress: ProgressCallback | None = None,
     **settings: float,
 ) -> Model:
-    """Fits the settings of `refine_labels` to three quarters of the examples.
+    """Fits a model for `refine_labels`: its gate, its kernels, and its classes' biases and compatibility.
 
-    The model's summary has the mean IoU on the others: of the scores themselves ("input_miou"), under the
-    starting settings ("start_miou") and under the model ("miou").
+    The model's summary has the cross-validated mean IoU: of the scores themselves ("input_miou"), under the
+    start ("start_miou") and under the model ("miou"). If fitting does not give the best of the three, the
+    model is the start, or one that changes nothing.
 
     Args:
         examples: (scores, color, truth) or (scores, color, truth, depth).
         ignore: Also marks pixels of the truth that are not scored.
-        rounds: Passes over all settings, with ever smaller steps.
-        settings: Where the search starts. A setting of 0 stays 0.
+        model: Where training starts. By default "gated_crf", unless settings are given.
+        rounds: Passes of the search over the settings, with ever smaller steps.
+        steps: Of gradient descent, for a model that has a gate.
+        folds: Of the cross-validation. 0 does without.
+        new_gate: Learns a gate from nothing and for any classes, as for the built-in model.
+        weights: How much each example counts when the gate is learned. By default 1.
+        settings: Replace the model's at the start. Without a model there is no gate. A setting of 0 stays 0.
     """
-    reading = _Reading(scores_are, label_axis, ignore, scribbles, spacing, kind)
+    reading = Reading(scores_are, label_axis, batch, ignore, scribbles, spacing, kind)
+    listed = list(examples)
+    shares = [1.0] * len(listed) if weights is None else values_of("weights", weights) or []
+    if len(shares) != len(listed):
+        raise ValueError(f"there are {len(shares)} weights for {len(listed)} examples")
     compiled = []
-    for example in examples:
+    for example, weight in zip(listed, shares, strict=True):
         if len(example) not in (3, 4):
             raise ValueError(
                 f"an example is (scores, color, truth) and perhaps depth, not {len(example)} items"
             )
-        scores, color, truth = example[:3]
-        depth = example[3] if len(example) == 4 else None
-        given = reading.read(scores, color)
-        views = given.scores, given.color, given.points.view("truth", truth), view_of("depth", depth)
-        compiled.append(_core.LabelExample(*views, given.options))
-    run = run_options(threads, device, seed, progress)
-    options = configure(_core.LabelTrainingOptions(), start=_settings(None, settings), rounds=rounds, run=run)
+        given = LabelArrays(example[0], example[1], reading)
+        for number in range(given.count):
+            depth = view_of(
+                "depth", given.item_of("depth", example[3] if len(example) == 4 else None, number)
+            )
+            views = given.scores(number), given.color(number), given.truth(example[2], number), depth
+            compiled.append(_core.LabelExample(*views, given.options, weight))
+    options = configure(
+        _core.LabelTrainingOptions(),
+        model=optional_model(model),
+        rounds=rounds,
+        steps=steps,
+        folds=folds,
+        new_gate=bool(new_gate),
+        run=run_options(threads, device, seed, progress),
+    )
+    if start := changed_settings(model, settings):
+        options.start_from(start)
     return trained_model(_core.train_labels(compiled, options))

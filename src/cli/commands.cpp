@@ -10,6 +10,7 @@ void declare_commands(Command& program) {
   add_image_command(program);
   add_shape_command(program);
   add_labels_command(program);
+  add_masks_command(program);
   Command train = program.add_command("train", "Learn a model from folders of examples");
   add_train_field_command(train);
   add_train_gated_command(train);

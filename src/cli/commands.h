@@ -16,6 +16,7 @@ void add_depth_command(Command& program);
 void add_image_command(Command& program);
 void add_shape_command(Command& program);
 void add_labels_command(Command& program);
+void add_masks_command(Command& program);
 void add_train_field_command(Command& train);
 void add_train_gated_command(Command& train);
 void add_train_shapes_command(Command& train);

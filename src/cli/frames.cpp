@@ -5,6 +5,7 @@
 #include "cli/recipe.h"
 #include "cli/run_flags.h"
 #include "core/file_notes.h"
+#include "io/array_files.h"
 #include "io/formats.h"
 
 namespace mendfield::cli {
@@ -25,6 +26,7 @@ fs::path identity_of(const fs::path& path) {
 }
 
 void require_extension(const Output& output, const fs::path& path) {
+  if (output.nifti && io::is_nifti_name(path)) return;
   if (output.extension.empty() || io::find_format("name" + output.extension) != nullptr) {
     io::format_of(path);
   } else {
@@ -86,7 +88,8 @@ void FrameList::check_outputs() {
       require(std::ranges::none_of(datasets_, is_this),
               "{}: it holds inputs, so the outputs need another folder", output->path.string());
       require(
-          names_folder(output->path) || (!exists(output->path) && io::find_format(output->path) == nullptr),
+          names_folder(output->path) || (!exists(output->path) && io::find_format(output->path) == nullptr &&
+                                         !io::is_nifti_name(output->path)),
           "{}: the input is a folder, so the output must be a folder too", output->path.string());
     } else {
       require_writable(output_path(*output, 0));
@@ -104,8 +107,9 @@ void FrameList::check_outputs() {
 fs::path FrameList::output_path(const Output& output, std::size_t index) const {
   if (output.path.empty() || !(is_folder_ || names_folder(output.path))) return output.path;
   fs::path path = output.path / leads_[index].name;
-  if (!output.extension.empty()) return path.replace_extension(output.extension);
-  if (!options_.extension.empty()) return path.replace_extension(options_.extension);
+  if (output.nifti && options_.extension.empty() && io::is_nifti_name(path)) return path;
+  if (!output.extension.empty()) return io::with_extension(path, output.extension);
+  if (!options_.extension.empty()) return io::with_extension(path, options_.extension);
   const io::Format* format = io::find_format(path);
   return format == nullptr || format->lossy ? path.replace_extension(".png") : path;
 }

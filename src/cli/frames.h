@@ -21,6 +21,7 @@ struct Output {
   /// Of the files in a folder, such as ".png". If empty: that of --format, or else the first input's.
   std::string extension{};
   std::filesystem::path path{};
+  bool nifti = false;  ///< Whether it may be NIfTI. In a folder it then is so for an input that is.
 };
 
 /// The first input makes the frames, and the first output is saved last. Empty paths are not given.

@@ -1,4 +1,4 @@
-// `labels` and `train labels`.
+// `labels`, `masks` and `train labels`.
 #include <deque>
 
 #include "cli/batch.h"
@@ -17,23 +17,13 @@ const dataset::Role kScoresRole = {"scores",        "network", "prediction", "pr
                                    "probabilities", "logits",  "scribbles",  "labels",      "label"};
 const dataset::Role kLabelTruthRole = {"truth", "gt", "groundtruth"};
 
-/// The flags that both commands have.
-struct LabelFlags {
+const Choices<ScoresAre> kScoreForms = {{"labels", ScoresAre::labels},
+                                        {"probabilities", ScoresAre::probabilities},
+                                        {"logits", ScoresAre::logits}};
+
+struct SettingFlags {
   void add_to(Command& command) {
-    command.section("Input");
-    command.choice<ScoresAre>("--scores-are", reading.input.scores_are,
-                              {{"labels", ScoresAre::labels},
-                               {"probabilities", ScoresAre::probabilities},
-                               {"logits", ScoresAre::logits}},
-                              "By default labels for whole numbers, and probabilities for floats");
-    command.option("--label-axis", reading.label_axis, "The axis of labels in an NPY file");
-    command.option("--ignore", reading.input.ignore, "The value of pixels that have no label");
-    command.choice<bool>("--scribbles", reading.input.scribbles, {{"yes", true}, {"no", false}},
-                         "Whether labelled pixels stay; by default if most are ignored");
-    add_values_flag(command, "--spacing", spacing, "Between pixels along each axis, such as 3,1,1");
-    command.choice("--kind", reading.input.kind, kDepthKinds, "What the depth map's values are");
-    add_photo_frame_flag(command, reading.photo_frame);
-    command.section("Settings");
+    command.section("Settings (without --model, any of them means a CRF with no gate)");
     for (std::size_t i = 0; i < changes.size(); ++i) {
       const auto& field = labels::kSettingFields[i];
       std::string name = field.name;
@@ -43,13 +33,10 @@ struct LabelFlags {
     }
   }
 
-  [[nodiscard]] dataset::LabelFileOptions file_options() const {
-    dataset::LabelFileOptions options = reading;
-    options.input.spacing = spacing.value_or(std::vector<double>());
-    return options;
-  }
-
-  [[nodiscard]] LabelSettings changed(LabelSettings settings) const {
+  /// The model's settings with the flags' changes, or none if there are no changes.
+  [[nodiscard]] std::optional<LabelSettings> changed(const std::optional<Model>& model) const {
+    LabelSettings settings = model ? label_settings_of(*model) : LabelSettings();
+    if (std::ranges::none_of(changes, &std::optional<double>::has_value)) return std::nullopt;
     for (std::size_t i = 0; i < changes.size(); ++i) {
       double& setting = settings.*labels::kSettingFields[i].member;
       setting = changes[i].value_or(setting);
@@ -58,17 +45,45 @@ struct LabelFlags {
     return settings;
   }
 
-  dataset::LabelFileOptions reading;
-  std::optional<std::vector<double>> spacing;
   std::array<std::optional<double>, labels::kSettingFields.size()> changes;
 };
 
+/// The flags of `labels` and `train labels`.
+struct LabelFlags {
+  void add_to(Command& command) {
+    command.section("Input");
+    command.choice("--scores-are", reading.input.scores_are, kScoreForms,
+                   "By default labels for whole numbers, and probabilities for floats");
+    command.option("--label-axis", reading.label_axis, "The axis of labels in an NPY or NPZ file");
+    command.option("--key", reading.key, "The name of the scores in an NPZ file");
+    command.option("--color-key", reading.color_key, "The name of the guide in an NPZ file");
+    command.option("--ignore", reading.input.ignore, "The value of pixels that have no label");
+    command.choice<bool>("--scribbles", reading.input.scribbles, {{"yes", true}, {"no", false}},
+                         "Whether labelled pixels stay; by default if most are ignored");
+    add_values_flag(command, "--spacing", spacing,
+                    "Between pixels along z, y and x, such as 3,1,1; NIfTI has its own");
+    command.choice("--kind", reading.input.kind, kDepthKinds, "What the depth map's values are");
+    add_photo_frame_flag(command, reading.photo_frame);
+    settings.add_to(command);
+  }
+
+  [[nodiscard]] dataset::LabelFileOptions file_options() const {
+    dataset::LabelFileOptions options = reading;
+    options.input.spacing = spacing.value_or(std::vector<double>());
+    return options;
+  }
+
+  dataset::LabelFileOptions reading;
+  std::optional<std::vector<double>> spacing;
+  SettingFlags settings;
+};
+
 struct LabelArguments {
-  Input scores{kScoresRole};
-  Input color{dataset::kPhotoRole};
+  Input scores{.role = kScoresRole, .others = dataset::kArrayExtensions};
+  Input color{.role = dataset::kPhotoRole, .others = dataset::kArrayExtensions};
   Input depth{dataset::kDepthRole};
-  Output output{".png"};
-  Output probabilities{".npy"};
+  Output output{.extension = ".png", .nifti = true};
+  Output probabilities{.extension = ".npy", .nifti = true};
   Output preview{".png"};
   LabelOptions options;
   LabelFlags flags;
@@ -82,20 +97,60 @@ Summary refine_frame(const LabelArguments& arguments, Frame& frame, const RunOpt
   options.input = input.options;
   options.depth = input.depth;
   options.run = run;
+  options.probabilities = frame.has(arguments.probabilities) || frame.has(arguments.preview);
   LabelResult result = refine_labels(input.scores, input.color, options);
-  if (!input.assumption.empty()) result.summary.assumptions.push_back(input.assumption);
+  std::ranges::copy(input.assumptions, std::back_inserter(result.summary.assumptions));
 
-  const int slices = input.options.slices;
-  frame.set(arguments.output, io::encode_labels(frame[arguments.output], result.labels, input.label_type,
-                                                input.file.palette, slices));
+  frame.set(arguments.output, io::encode_labels(frame[arguments.output], result.labels, input.storage));
   if (frame.has(arguments.probabilities)) {
     frame.set(arguments.probabilities,
-              io::encode_probabilities(frame[arguments.probabilities], result.probabilities, slices));
+              io::encode_probabilities(frame[arguments.probabilities], result.probabilities, input.storage));
   }
   if (frame.has(arguments.preview)) {
     frame.set(arguments.preview,
               io::encode_image(frame[arguments.preview], preview::preview_labels(input, result)));
   }
+  return result.summary;
+}
+
+struct MaskArguments {
+  Input masks{.role = dataset::kMaskRole, .others = dataset::kArrayExtensions};
+  Input color{dataset::kPhotoRole};
+  Output output{".npy"};
+  MaskOptions options;
+  std::string key;
+  PhotoFrame photo_frame = PhotoFrame::automatic;
+  SettingFlags settings;
+  BatchFlags batch;
+};
+
+Summary refine_frames_masks(const MaskArguments& arguments, Frame& frame, const RunOptions& run) {
+  Array given;
+  const std::vector<ImageView> masks = dataset::read_masks(frame[arguments.masks], arguments.key, given);
+  const MatchedPhoto photo =
+      read_photo_for(frame[arguments.color], masks[0].height, masks[0].width, arguments.photo_frame);
+  const ImageView color = photo.pixels;
+  MaskOptions options = arguments.options;
+  options.run = run;
+  MaskResult result = refine_masks(masks, color, options);
+  if (!photo.assumption.empty()) result.summary.assumptions.push_back(photo.assumption);
+
+  std::vector<std::int64_t> shape = {color.height, color.width};
+  if (given.shape().size() > 2) shape.insert(shape.begin(), std::ssize(masks));
+  const std::filesystem::path& path = frame[arguments.output];
+  require(shape.size() == 2 || io::format_of(path).channels.empty(), "{}: only .npy holds a stack of masks",
+          path.string());
+  Array refined(ElementType::uint8, shape);
+  std::uint8_t* plane = refined.elements<std::uint8_t>().data();
+  for (const auto& [top, left, shares] : result.masks) {
+    for (int y = 0; y < shares.height(); ++y) {
+      std::transform(shares.row(y), shares.row(y) + shares.width(),
+                     plane + std::ptrdiff_t{top + y} * color.width + left,
+                     [](float share) { return share > 0.5F ? UINT8_MAX : 0; });
+    }
+    plane += color.pixel_count();
+  }
+  frame.set(arguments.output, io::encode_array(path, std::move(refined)));
   return result.summary;
 }
 
@@ -108,36 +163,36 @@ struct LabelTrainingArguments {
 };
 
 TrainingResult train_on_label_folder(const LabelTrainingArguments& arguments, const RunOptions& run) {
-  const dataset::Dataset truths(arguments.folder, kLabelTruthRole);
-  const dataset::Dataset scores(arguments.folder, kScoresRole);
-  const dataset::Dataset photos(arguments.folder, dataset::kPhotoRole);
+  const dataset::Dataset truths(arguments.folder, kLabelTruthRole, {}, dataset::kArrayExtensions);
+  const dataset::Dataset scores(arguments.folder, kScoresRole, {}, dataset::kArrayExtensions);
+  const dataset::Dataset photos(arguments.folder, dataset::kPhotoRole, {}, dataset::kArrayExtensions);
   const dataset::Dataset depths(arguments.folder, dataset::kDepthRole);
   require(
       truths.marked() && scores.marked() && photos.marked(),
       "{} holds no examples: it needs images/, scores/ and truth/, or files with those words in their names",
       arguments.folder.string());
   std::deque<dataset::LabelInput> inputs;
-  std::deque<Array> true_labels;
   std::vector<LabelExample> examples;
   for (const dataset::DatasetFile& truth : truths.files()) {
     if (truth.word.empty()) continue;
     const auto partner = [&](const dataset::Dataset& files) {
       return files.marked() ? files.partner_of(truth, kLabelTruthRole).path : std::filesystem::path();
     };
-    const dataset::LabelInput& input = inputs.emplace_back(partner(scores), partner(photos), partner(depths),
-                                                           arguments.flags.file_options());
-    const ImageView wanted =
-        input.view_over_pixels(truth.path, true_labels.emplace_back(read_array(truth.path)));
-    examples.push_back({input.scores, input.color, wanted, input.depth, input.options});
+    dataset::LabelInput& input = inputs.emplace_back(partner(scores), partner(photos), partner(depths),
+                                                     arguments.flags.file_options());
+    examples.push_back({input.scores, input.color, input.read_truth(truth.path), input.depth, input.options});
   }
-  TrainingResult result =
-      train_labels(examples, {arguments.flags.changed({}), arguments.options.rounds, run});
+  LabelTrainingOptions options = arguments.options;
+  options.run = run;
+  if (const auto settings = arguments.flags.settings.changed(options.model))
+    labels::start_from(*settings, options);
+  TrainingResult result = train_labels(examples, options);
   const auto percent = [&](const char* name) { return 100 * result.summary.figure(name).value(); };
-  if (!arguments.running.quiet) {
-    print_note(
-        fmt::format("Mean IoU on {} examples left out: {:.2f} as given, {:.2f} before fitting, {:.2f} after",
-                    result.summary.figure("left_out_examples").value(), percent("input_miou"),
-                    percent("start_miou"), percent("miou")));
+  if (!arguments.running.quiet && options.folds > 0) {
+    print_note(fmt::format(
+        "Mean IoU in {} folds of cross-validation: {:.2f} as given, {:.2f} before fitting, {:.2f} after",
+        result.summary.figure("folds").value(), percent("input_miou"), percent("start_miou"),
+        percent("miou")));
   }
   return result;
 }
@@ -150,20 +205,21 @@ void add_labels_command(Command& program) {
   command
       .option("SCORES", arguments->scores.path, "A label map, probabilities or logits, or a folder of them")
       .required();
-  command.option("--color", arguments->color.path, "The guide: a photo, or an NPY array of any channels");
+  command.option("--color", arguments->color.path,
+                 "The guide: a photo, or an NPY, NPZ or NIfTI array of any channels");
   command.option("--depth", arguments->depth.path, "A registered depth map; it may have holes");
   command.option("-o,--output", arguments->output.path, "The label map; its extension picks the format")
       .required();
   command.option("--probabilities", arguments->probabilities.path, "Write each class's probability");
   command.option("--preview", arguments->preview.path, "Draw the labels over the photo, before and after");
-  add_model_flag(command, "--model", arguments->options.model, "Settings from `train labels`");
+  add_model_flag(command, "--model", arguments->options.model,
+                 "gated_crf, plain_crf, or a file from `train labels`");
   command.option("--iterations", arguments->options.iterations, "Of mean field");
   arguments->flags.add_to(command);
   arguments->batch.add_to(command);
   command.action([arguments] {
     LabelArguments& given = *arguments;
-    const auto& model = given.options.model;
-    given.options.settings = given.flags.changed(model ? label_settings_of(*model) : LabelSettings());
+    given.options.settings = given.flags.settings.changed(given.options.model);
     if (!given.batch.pairing.extension.empty()) given.output.extension.clear();
     given.batch.run(
         {{&given.scores, &given.color, &given.depth}, {&given.output, &given.probabilities, &given.preview}},
@@ -171,12 +227,40 @@ void add_labels_command(Command& program) {
   });
 }
 
+void add_masks_command(Command& program) {
+  const auto arguments = std::make_shared<MaskArguments>();
+  Command command = program.add_command("masks", "Refine instance masks, which may overlap");
+  command.option("MASKS", arguments->masks.path, "N x H x W masks in an NPY or NPZ file, or a folder of them")
+      .required();
+  command.option("--color", arguments->color.path, "The photo").required();
+  command.option("-o,--output", arguments->output.path, "The masks, as 0 and 255").required();
+  add_model_flag(command, "--model", arguments->options.model, "As for `labels`");
+  command.option("--iterations", arguments->options.iterations, "Of mean field");
+  command.choice("--scores-are", arguments->options.scores_are, kScoreForms,
+                 "By default floats are probabilities");
+  command.option("--key", arguments->key, "The name of the masks in an NPZ file");
+  add_photo_frame_flag(command, arguments->photo_frame);
+  arguments->settings.add_to(command);
+  arguments->batch.add_to(command);
+  command.action([arguments] {
+    MaskArguments& given = *arguments;
+    given.options.settings = given.settings.changed(given.options.model);
+    given.batch.run(
+        {{&given.masks, &given.color}, {&given.output}},
+        [&](Frame& frame, const RunOptions& run) { return refine_frames_masks(given, frame, run); });
+  });
+}
+
 void add_train_labels_command(Command& train) {
   const auto arguments = std::make_shared<LabelTrainingArguments>();
-  Command command = train.add_command("labels", "Kernel widths and weights, for `labels`");
+  Command command = train.add_command("labels", "A gate, kernels and class biases, for `labels`");
   command.option("FOLDER", arguments->folder, "With images/, scores/, truth/ and perhaps depth/").required();
   command.option("-o,--output", arguments->output, "The model file").required();
-  command.option("--rounds", arguments->options.rounds, "Passes over all settings");
+  command.option("--rounds", arguments->options.rounds, "Passes of the search over the settings");
+  command.option("--steps", arguments->options.steps, "Of gradient descent on the gate");
+  command.option("--folds", arguments->options.folds, "Of the cross-validation; 0 does without");
+  add_model_flag(command, "--model", arguments->options.model, "Where training starts; by default gated_crf");
+  command.flag("--new-gate", arguments->options.new_gate, "Learn a gate from nothing, and for any classes");
   arguments->flags.add_to(command);
   arguments->running.add_to(command);
   command.action([arguments] {

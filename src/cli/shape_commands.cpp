@@ -30,7 +30,7 @@ Summary complete_shape_frame(const ShapeArguments& arguments, Frame& frame, cons
   const ShapeResult result = complete_shape(mask.pixels, missing, arguments.model.value(), options);
 
   frame.set(arguments.output,
-            io::encode_labels(frame[arguments.output], result.labels, mask.pixels.type(), mask.palette));
+            io::encode_labels(frame[arguments.output], result.labels, {mask.pixels.type(), mask.palette}));
   if (frame.has(arguments.probabilities)) {
     frame.set(arguments.probabilities,
               io::encode_probabilities(frame[arguments.probabilities], result.probabilities));

@@ -81,6 +81,11 @@ void Messages::receive(const gauss::Tile& tile, float* logits) {
       slice(channel, tile, term.weight, logits);
       continue;
     }
+    if (term.shared_potts()) {
+      std::copy_n(&term.gains[tile.offset], tile.padded_count(), column_.mine());
+      channel.passes[0].slice(tile, column_.mine(), term.weight, logits);
+      continue;
+    }
     float* filtered = filtered_.mine();
     std::fill_n(filtered, tile.padded_count() * stride_, 0.0F);
     slice(channel, tile, term.weight, filtered);

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <sstream>
 
+#include "io/array_files.h"
 #include "io/formats.h"
 #include "io/text.h"
 
@@ -21,7 +22,7 @@ const Role kFillerWords = {"data", "proj", "raw"};
 
 /// Without the extension, in one letter case and one Unicode form: macOS writes "é" as "e" and an accent.
 std::string plain_name(fs::path name) {
-  const std::u8string text = name.replace_extension().generic_u8string();
+  const std::u8string text = io::with_extension(std::move(name), {}).generic_u8string();
   utf8proc_uint8_t* mapped = nullptr;
   const utf8proc_ssize_t size =
       utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &mapped,
@@ -107,9 +108,10 @@ std::vector<fs::path> image_files_below(const fs::path& folder, const std::vecto
           std::ranges::any_of(entered, [&](const fs::path& above) { return is_within(above, target); });
       if (hidden || loops || std::ranges::any_of(skipped, is_this)) entry.disable_recursion_pending();
       entered.push_back(target);
-    } else if (!hidden &&
-               (io::find_format(entry->path()) != nullptr ||
-                std::ranges::count(others, io::lowercase(entry->path().extension().string())) != 0)) {
+    } else if (!hidden && (io::find_format(entry->path()) != nullptr ||
+                           std::ranges::any_of(
+                               others, [name = io::lowercase(entry->path().filename().string())](
+                                           std::string_view ending) { return name.ends_with(ending); }))) {
       paths.push_back(entry->path());
     }
   }

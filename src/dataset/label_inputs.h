@@ -1,38 +1,46 @@
 // The files of one label refinement, read and fitted to each other.
 #pragma once
 
-#include "mendfield/io.h"
+#include "dataset/dataset.h"
+#include "io/label_files.h"
 #include "mendfield/labels.h"
 
 namespace mendfield::dataset {
 
+/// What a label job reads besides images.
+inline const Extensions kArrayExtensions = {".npz", ".nii", ".nii.gz"};
+
 struct LabelFileOptions {
-  LabelInputOptions input{};  ///< Its `slices` is found from the files.
-  int label_axis = 0;         ///< In NPY files. Image files have their labels in channels.
+  LabelInputOptions input{};  ///< Its slices are found from the files, and so is a NIfTI file's spacing.
+  int label_axis = 0;         ///< In NPY and NPZ files. Image files have their labels in channels.
   PhotoFrame photo_frame = PhotoFrame::automatic;
+  std::string key{};  ///< Of the scores in an NPZ file.
+  std::string color_key{};
 };
 
 /// Its views refer to its arrays, so it cannot move.
 struct LabelInput {
-  /// The paths of the guide and the depth map may be empty. Three axes of probabilities are a volume only
-  /// if there is a spacing for each.
+  /// The paths of the guide and the depth map may be empty.
   LabelInput(const std::filesystem::path& scores_path, const std::filesystem::path& color_path,
              const std::filesystem::path& depth_path, const LabelFileOptions& reading);
   LabelInput(LabelInput&&) = delete;
 
-  /// Throws InvalidInput, naming both shapes, unless the array has the scores' pixels and perhaps channels.
-  [[nodiscard]] ImageView view_over_pixels(const std::filesystem::path& path, const Array& array) const;
+  /// Reads a label map of the result's size into `truth`, and returns its view.
+  ImageView read_truth(const std::filesystem::path& path);
 
-  ImageFile file;
+  Array score_array;
   Array guide;
   Array depth;
-  std::vector<std::int64_t> pixel_shape;  ///< (Slices,) height, width.
+  Array truth;
+  std::vector<std::int64_t> pixel_shape;  ///< Of the result: (slices,) height, width.
   ImageView scores;
   ImageView color;
   LabelInputOptions options;
-  bool is_label_map = false;
-  ElementType label_type = ElementType::uint8;
-  std::string assumption;  ///< About the photo's orientation. It may be empty.
+  io::LabelStorage storage;  ///< How to write the result so that it is like the input.
+  std::vector<std::string> assumptions;
 };
+
+/// N x height x width masks from an array, or one from an image. The views refer to `array`.
+std::vector<ImageView> read_masks(const std::filesystem::path& path, const std::string& key, Array& array);
 
 }  // namespace mendfield::dataset

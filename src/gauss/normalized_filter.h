@@ -27,6 +27,11 @@ class NormalizedFilter {
     void slice(const Tile& tile, float weight, float* rows) {
       pass_->slice(tile, after_ + tile.offset, weight, rows);
     }
+    /// With one more factor for each of the tile's points, which it overwrites.
+    void slice(const Tile& tile, float* factors, float weight, float* rows) {
+      for (int i = 0; i < tile.padded_count(); ++i) factors[i] *= after_[tile.offset + i];
+      pass_->slice(tile, factors, weight, rows);
+    }
     void finish_before(const Tile& tile) { pass_->finish_before(tile); }
 
    private:

@@ -6,6 +6,7 @@
 #include "io/codecs.h"
 #include "io/pixels.h"
 #include "io/text.h"
+#include "mendfield/labels.h"
 
 namespace mendfield::io {
 namespace {
@@ -69,17 +70,17 @@ std::vector<std::int64_t> parse_shape(std::string_view value) {
   return shape;
 }
 
-Header read_header(std::FILE* file) {
+Header read_header(ByteStream& file) {
   std::string start(kSignature.size() + 2, ' ');
-  read_exactly(file, std::as_writable_bytes(std::span(start)));
+  file.read(std::as_writable_bytes(std::span(start)));
   const int version = +start[kSignature.size()];
   require(start.starts_with(kSignature) && version >= 1 && version <= 3, "not an NPY file of version 1 to 3");
   std::uint32_t length = 0;
-  read_exactly(file, std::as_writable_bytes(std::span(&length, 1)).first(version == 1 ? 2 : 4));
+  file.read(std::as_writable_bytes(std::span(&length, 1)).first(version == 1 ? 2 : 4));
   require(length <= kMaxHeaderBytes, "the NPY header has {} bytes, and the limit is {}", length,
           kMaxHeaderBytes);
   std::string dictionary(length, ' ');
-  read_exactly(file, std::as_writable_bytes(std::span(dictionary)));
+  file.read(std::as_writable_bytes(std::span(dictionary)));
   std::ranges::replace(dictionary, '"', '\'');
 
   Header header;
@@ -111,25 +112,25 @@ Array from_fortran_order(const Array& stored) {
 }
 
 /// NumPy's longdouble is the C type of the machine that wrote it, which is taken to be like this one.
-void read_long_doubles(std::FILE* file, bool big_endian, std::span<double> values) {
+void read_long_doubles(ByteStream& file, bool big_endian, std::span<double> values) {
   for (double& value : values) {
     long double stored = 0;
     const auto bytes = std::as_writable_bytes(std::span(&stored, 1));
-    read_exactly(file, bytes);
+    file.read(bytes);
     if (big_endian) std::ranges::reverse(bytes);
     value = static_cast<double>(stored);
   }
 }
 
-Array read_elements(std::FILE* file, const Header& header) {
+Array read_elements(ByteStream& file, const Header& header) {
   const std::int64_t count = checked_byte_count(ElementType::uint8, header.shape);
   checked_byte_count(header.type, header.shape);
-  require_bytes_left(file, count * static_cast<std::int64_t>(header.size));
+  file.require_left(count * static_cast<std::int64_t>(header.size));
   Array array(header.type, header.shape);
   if (header.size > sizeof(double)) {
     read_long_doubles(file, header.big_endian, array.elements<double>());
   } else {
-    read_exactly(file, array.bytes());
+    file.read(array.bytes());
     if (header.big_endian) swap_bytes(array.bytes(), header.size);
   }
   if (header.letter == 'f' && header.size == 2) array = widen_halves(array);
@@ -140,13 +141,29 @@ Array read_elements(std::FILE* file, const Header& header) {
 }  // namespace
 
 Array decode_npy_array(std::FILE* file) {
+  ByteStream stream(file);
+  return decode_npy_stream(stream, nullptr);
+}
+
+Array read_npy(const std::filesystem::path& path, ShapeCheck check) {
+  const OpenFile file = open_file(path);
+  ByteStream stream(file.get());
+  return naming_file(path, [&] { return decode_npy_stream(stream, check); });
+}
+
+Array decode_npy_stream(ByteStream& file, ShapeCheck check) {
   const Header header = read_header(file);
-  if (header.shape.size() == 2) require_size("the image", header.shape[0], header.shape[1]);
+  const auto& shape = header.shape;
+  require(shape.size() != 2 || shape[0] <= kMaxLabelPixels / std::max<std::int64_t>(shape[1], 1),
+          "the image is {}x{} pixels, and the limit is {} pixels", shape.back(), shape[0], kMaxLabelPixels);
+  checked_byte_count(header.type, shape);
+  if (check != nullptr) check(header.type, shape);
   return read_elements(file, header);
 }
 
 ImageFile decode_npy(std::FILE* file) {
-  Header header = read_header(file);
+  ByteStream stream(file);
+  Header header = read_header(stream);
   auto& shape = header.shape;
   const auto is_image = [&] { return shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4); };
   // A network's output keeps its batch and channel axes: 1 x 1 x height x width.
@@ -154,7 +171,7 @@ ImageFile decode_npy(std::FILE* file) {
   require(is_image(), "the array's shape is {}, and an image is height x width, or height x width x 1 to 4",
           fmt::join(shape, "x"));
   shape = image_shape(shape[0], shape[1], shape.size() == 3 ? shape[2] : 1);
-  return {read_elements(file, header)};
+  return {read_elements(stream, header)};
 }
 
 Bytes encode_npy(const ImageFile& image) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "compute/scratch.h"
 #include "core/elements.h"
@@ -17,31 +18,28 @@ constexpr std::int64_t kSampledPixels = 8192;
 
 using Direction = std::vector<double>;
 
-struct Extent {
-  float low = INFINITY;
-  float high = -INFINITY;
-};
-
-std::vector<Extent> channel_extents(const gauss::Tiling& tiling, const ImageView& color) {
-  const std::size_t channels = color.channels;
-  std::vector<Extent> of_tiles(tiling.tiles().size() * channels);
-  Scratch<float> scratch(tiling.plane_size());
-  tiling.parallel([&](const gauss::Tile& tile) {
-    float* plane = scratch.mine();
+std::vector<Extent> channel_extents(const PointGrid& grid, const ImageView& color) {
+  Image<Extent> of_rows(color.height, color.channels);
+  Scratch<float> scratch(color.width);
+  parallel_rows(color.height, color.width, [&](int y) {
+    float* row = scratch.mine();
     for (int channel = 0; channel < color.channels; ++channel) {
-      tiling.read(tile, color, channel, plane);
-      Extent extent;
-      for (int i = 0; i < tile.count; ++i) {
-        if (!std::isfinite(plane[i])) refuse("color is {} at {}", plane[i], tiling.describe(tile, i));
-        extent = {std::min(extent.low, plane[i]), std::max(extent.high, plane[i])};
+      read_row(color, y, channel, row);
+      float low = row[0];
+      float high = row[0];
+      for (int x = 0; x < color.width; ++x) {
+        if (!std::isfinite(row[x])) refuse("color is {} at {}", row[x], describe_pixel(grid, y, x));
+        low = std::min(low, row[x]);
+        high = std::max(high, row[x]);
       }
-      of_tiles[tile.index * channels + channel] = extent;
+      of_rows(y, channel) = {low, high};
     }
   });
-  std::vector<Extent> extents(channels);
-  for (std::size_t i = 0; i < of_tiles.size(); ++i) {
-    Extent& extent = extents[i % channels];
-    extent = {std::min(extent.low, of_tiles[i].low), std::max(extent.high, of_tiles[i].high)};
+  std::vector<Extent> extents(of_rows.row(0), of_rows.row(0) + color.channels);
+  for (std::size_t i = 0; i < of_rows.elements().size(); ++i) {
+    Extent& extent = extents[i % extents.size()];
+    const Extent& other = of_rows.elements()[i];
+    extent = {std::min(extent.low, other.low), std::max(extent.high, other.high)};
   }
   return extents;
 }
@@ -95,24 +93,64 @@ std::vector<Direction> principal_directions(Image<double> samples) {
   return directions;
 }
 
-/// Each channel less its lowest value and over `unit`, and then mixed by `directions`.
-Image<float> project_guide(const ImageView& color, std::span<const Extent> extents, double unit,
-                           std::span<const Direction> directions) {
-  const int outputs = static_cast<int>(directions.size());
-  Image<float> values(color.height, color.width, outputs);
-  Scratch<double> scratch(color.width);
-  parallel_rows(color.height, color.width, [&](int y) {
-    double* row = scratch.mine();
-    for (int channel = 0; channel < color.channels; ++channel) {
-      read_row(color, y, channel, row);
-      for (int k = 0; k < outputs; ++k) {
-        const double factor = directions[k][channel] / unit;
-        if (factor == 0) continue;
-        for (int x = 0; x < color.width; ++x)
-          values(y, x, k) += static_cast<float>(factor * (row[x] - extents[channel].low));
-      }
+/// Pixels of the guide, and the next pixel of each.
+struct Samples {
+  [[nodiscard]] int count() const { return here.height(); }
+
+  Image<double> here;
+  Image<double> next;
+};
+
+/// Padding is one value at an end of the range, far from all others, such as -3024 round a CT scan's circle.
+/// If the `end` of the extents is padding, this drops its samples, moves that end near the rest, and says so.
+bool drop_padding(double Extent::*end, std::vector<Extent>& extents, Samples& samples) {
+  const int channels = samples.here.width();
+  const auto at_end = [&](const double* pixel) {
+    return std::ranges::equal(std::span(pixel, channels), extents, [&](double value, const Extent& extent) {
+      return static_cast<float>(value) == extent.*end;
+    });
+  };
+  std::vector<int> kept;
+  for (int i = 0; i < samples.count(); ++i) {
+    if (!at_end(samples.here.row(i)) && !at_end(samples.next.row(i))) kept.push_back(i);
+  }
+  if (kept.empty() || std::ssize(kept) == samples.count()) return false;
+
+  constexpr std::size_t kLevelsOfAScan = 16;
+  std::vector<Extent> rest(channels, {INFINITY, -INFINITY});
+  std::set<double> levels;
+  double range = 0;
+  double gap = 0;
+  for (int c = 0; c < channels; ++c) {
+    for (const int i : kept) {
+      const double value = samples.here(i, c);
+      rest[c] = {std::min(rest[c].low, value), std::max(rest[c].high, value)};
+      if (levels.size() < kLevelsOfAScan) levels.insert(value);
     }
-  });
+    range = std::max(range, rest[c].high - rest[c].low);
+    gap = std::max(gap, std::abs(rest[c].*end - extents[c].*end));
+  }
+  // The few flat colours of a drawing are all far apart.
+  if (range == 0 || gap < (levels.size() < kLevelsOfAScan ? 4 : 0.5) * range) return false;
+
+  for (int c = 0; c < channels; ++c) {
+    extents[c].*end = std::clamp(extents[c].*end, rest[c].low - 2 * range, rest[c].high + 2 * range);
+  }
+  for (Image<double>* pixels : {&samples.here, &samples.next}) {
+    Image<double> fewer(static_cast<int>(kept.size()), channels);
+    for (int i = 0; i < fewer.height(); ++i) std::copy_n(pixels->row(kept[i]), channels, fewer.row(i));
+    *pixels = std::move(fewer);
+  }
+  return true;
+}
+
+Image<double> projected(const Image<double>& samples, std::span<const Direction> directions) {
+  Image<double> values(samples.height(), static_cast<int>(directions.size()));
+  for (int i = 0; i < values.height(); ++i) {
+    for (int k = 0; k < values.width(); ++k) {
+      values(i, k) = std::inner_product(directions[k].begin(), directions[k].end(), samples.row(i), 0.0);
+    }
+  }
   return values;
 }
 
@@ -136,40 +174,81 @@ double robust_range(const Image<double>& samples) {
 
 }  // namespace
 
-Guide::Guide(Job& job, const Space& space, const ImageView& color) {
+GuideReader::GuideReader(Job& job, const ImageView& color, int slices) : view_(color) {
   constexpr int kMostChannels = 4096;
-  space.tiling.require_array("color", color);
+  if (!color.given()) return;
+  require_label_array("color", color);
   require(color.channels <= kMostChannels, "color has {} channels, and the limit is {}", color.channels,
           kMostChannels);
-  const auto extents = channel_extents(space.tiling, color);
-  std::vector<Direction> directions;
+  require(slices >= 1 && color.height % slices == 0, "color's {} rows cannot be {} slices", color.height,
+          slices);
+  grid_ = {color.height / slices, color.width, slices};
+  extents_ = channel_extents(grid_, color);
+  Samples samples = {sample_pixels(color), sample_pixels(color, 1)};
+  for (const auto end : {&Extent::low, &Extent::high}) {
+    const double value = extents_[0].*end;
+    if (drop_padding(end, extents_, samples)) job.assume("The guide's value {:g} is padding.", value);
+  }
+
   double widest = 0;
   for (int channel = 0; channel < color.channels; ++channel) {
-    widest = std::max(widest, static_cast<double>(extents[channel].high) - extents[channel].low);
-    if (extents[channel].low < extents[channel].high) directions.emplace_back(color.channels)[channel] = 1;
+    const double extent = extents_[channel].high - extents_[channel].low;
+    widest = std::max(widest, extent);
+    if (extent > 0) directions_.emplace_back(color.channels)[channel] = 1;
   }
-  if (directions.empty()) {
+  if (directions_.empty()) {
     job.assume("The guide is the same everywhere, and is not used.");
     return;
   }
-  if (directions.size() > kMostGuideChannels) {
-    directions = principal_directions(sample_pixels(color));
+  if (directions_.size() > kMostGuideChannels) {
+    directions_ = principal_directions(samples.here);
     job.assume("The guide's {} channels were reduced to their {} principal ones.", color.channels,
-               directions.size());
+               directions_.size());
   }
-  values = project_guide(color, extents, widest, directions);
 
   // The floor keeps a few wild pixels within the reach of single precision.
-  const Image<double> samples = sample_pixels(values);
-  const double range = robust_range(samples) > 0 ? std::max(robust_range(samples), 1e-2) : 1;
-  for (float& value : values.elements()) value *= static_cast<float>(1 / range);
+  const Image<double> here = projected(samples.here, directions_);
+  const double robust = robust_range(here);
+  const double range = robust > 0 ? std::max(robust, 1e-2 * widest) : widest;
 
   // For Gaussian noise, the median absolute difference of two pixels is 0.954 standard deviations.
-  const Image<double> neighbours = sample_pixels(values, 1);
-  std::vector<double> differences(samples.elements().size());
-  std::ranges::transform(samples.elements(), neighbours.elements(), differences.begin(),
-                         [&](double here, double next) { return std::abs(here / range - next); });
-  noise = quantile(differences, 0.5) / 0.954;
+  std::vector<double> differences(here.elements().size());
+  std::ranges::transform(here.elements(), projected(samples.next, directions_).elements(),
+                         differences.begin(), [](double one, double other) { return std::abs(one - other); });
+  noise_ = quantile(differences, 0.5) / 0.954 / range;
+  for (Direction& direction : directions_) {
+    for (double& factor : direction) factor /= range;
+  }
+}
+
+GuideReader GuideReader::part(const Box& box) const {
+  GuideReader reader = *this;
+  reader.view_ = part_of(view_, box.first[1], box.first[2], box.rows(), box.width());
+  reader.grid_ = box.grid();
+  return reader;
+}
+
+Guide GuideReader::read(const Box& box) const {
+  if (directions_.empty()) return {};
+  const int outputs = static_cast<int>(directions_.size());
+  Guide guide = {Image<float>(box.rows(), box.width(), outputs), noise_};
+  Scratch<double> scratch(box.width());
+  parallel_rows(box.rows(), box.width(), [&](int y) {
+    const ImageView given = part_of(view_, box.row_in(grid_, y), box.first[2], 1, box.width());
+    const std::span row(scratch.mine(), box.width());
+    for (int channel = 0; channel < view_.channels; ++channel) {
+      read_row(given, 0, channel, row.data());
+      const auto [low, high] = extents_[channel];
+      for (double& value : row) value = std::min(std::max(value, low), high) - low;
+      for (int k = 0; k < outputs; ++k) {
+        const double factor = directions_[k][channel];
+        if (factor == 0) continue;
+        float* out = guide.values.row(y) + k;
+        for (std::size_t x = 0; x < row.size(); ++x) out[x * outputs] += static_cast<float>(factor * row[x]);
+      }
+    }
+  });
+  return guide;
 }
 
 double Guide::width(double share) const { return std::hypot(share, 0.7 * noise); }

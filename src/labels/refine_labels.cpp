@@ -1,48 +1,49 @@
+#include "compute/parallel.h"
 #include "labels/refiner.h"
-#include "labels/settings.h"
 
 namespace mendfield {
-namespace {
-
-/// Puts the contenders' probabilities among zeros for the other classes.
-Image<float> with_every_class(Image<float> probabilities, const labels::Scores& scores) {
-  const std::vector<int>& contenders = scores.contenders();
-  if (contenders.size() == scores.classes().size()) return probabilities;
-  Image<float> all(probabilities.height(), probabilities.width(), static_cast<int>(scores.classes().size()));
-  parallel_rows(all.height(), all.width(), [&](int y) {
-    const float* value = probabilities.row(y);
-    for (int x = 0; x < all.width(); ++x) {
-      for (const int label : contenders) all(y, x, label) = *value++;
-    }
-  });
-  return all;
-}
-
-}  // namespace
 
 LabelResult refine_labels(const ImageView& scores, const ImageView& color, const LabelOptions& options) {
-  const LabelSettings settings =
-      options.settings.value_or(options.model ? label_settings_of(*options.model) : LabelSettings());
-  labels::check_settings(settings);
-  require(options.iterations >= 0, "iterations is {}, and must not be negative", options.iterations);
+  const auto model = labels::LabelModel::chosen(options.model, options.settings);
   LabelResult result;
-  Job::run(options.run, result.summary, [&](Job& job) {
+  Summary summary;
+  Job::run(options.run, summary, [&](Job& job) {
     job.report("reading", 0, 1);
-    const labels::Refiner refiner(job, scores, color, options.depth, options.input);
+    const labels::Input input(job, scores, color, options.depth, options.input);
     job.lap("reading");
-    Image<float> probabilities = refiner.solve(settings, options.iterations, [&](int done) {
-      if (done == 0) job.lap("building");
-      job.report("mean field", done, options.iterations);
+    const labels::Refiner refiner(input, model, {options.iterations, options.probabilities});
+    result = refiner.run([&](int done) {
+      job.lap(done % options.iterations == 0 ? "building" : "mean field");
+      job.report("mean field", done, std::int64_t{options.iterations} * refiner.windows());
     });
     job.lap("mean field");
     job.stop(StopReason::completed, options.iterations);
-    job.set_figure("contending_labels", probabilities.channels());
-    result.labels = refiner.labels_of(probabilities);
-    result.probabilities = with_every_class(std::move(probabilities), refiner.scores());
-    result.classes = refiner.scores().classes();
-    job.lap("result");
+    job.set_figure("contending_labels", static_cast<double>(input.scores().contenders().size()));
+    job.set_figure("windows", refiner.windows());
+    job.set_figure("coarse_factor", refiner.coarse_factor());
   });
+  result.summary = std::move(summary);
   return result;
+}
+
+Image<std::int32_t> labels_of_scores(const ImageView& scores, const ImageView& color,
+                                     const LabelInputOptions& options, const RunOptions& run) {
+  Image<std::int32_t> given;
+  Summary unused;
+  Job::run(run, unused, [&](Job& job) {
+    if (color.given()) labels::require_label_array("color", color);
+    const labels::Scores read(job, scores, color, options);
+    given.assign(read.grid().rows(), read.grid().width);
+    parallel_rows(given.height(), given.width(), [&](int y) {
+      const Image<float> row = read.read(labels::Box::of_row(read.grid(), y));
+      for (int x = 0; x < given.width(); ++x) {
+        const int label = labels::largest_of(&row(0, x), row.channels());
+        given(y, x) =
+            row(0, x, label) > 0 ? read.class_of(label) : static_cast<std::int32_t>(options.ignore.value());
+      }
+    });
+  });
+  return given;
 }
 
 }  // namespace mendfield

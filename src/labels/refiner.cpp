@@ -1,135 +1,112 @@
 #include "labels/refiner.h"
 
-#include "compute/scratch.h"
-
-#include <algorithm>
 #include <cmath>
-#include <optional>
 
-#include "core/check.h"
-#include "labels/geodesic.h"
+#include "compute/parallel.h"
+#include "mendfield/limits.h"
 
 namespace mendfield::labels {
 namespace {
 
-Space space_of(const ImageView& scores, const ImageView& color, const LabelInputOptions& options) {
-  require_image("the array of scores", scores);
-  require(!color.given() || (color.height == scores.height && color.width == scores.width),
-          "the scores are {}x{} pixels, but color is {}x{}", scores.width, scores.height, color.width,
-          color.height);
-  require(options.slices >= 1 && scores.height % options.slices == 0, "{} rows cannot be {} slices",
-          scores.height, options.slices);
-  crf::require_label_count({scores.height, scores.width}, scores.channels);
-  const std::size_t axes = options.slices > 1 || options.spacing.size() == 3 ? 3 : 2;
-  std::vector<double> spacing = options.spacing.empty() ? std::vector(axes, 1.0) : options.spacing;
-  require(spacing.size() == axes, "spacing has {} values, and the scores span {} axes", spacing.size(), axes);
-  for (const double step : spacing) {
-    require(step > 0 && std::isfinite(step), "a spacing is {}, and must be positive and finite", step);
-  }
-  if (options.slices == 1 && axes == 3) spacing.erase(spacing.begin());
-  const double finest = std::ranges::min(spacing);
-  for (double& step : spacing) step /= finest;
-  return {gauss::Tiling({scores.height / options.slices, scores.width, options.slices}), spacing};
-}
+int whole_cells(double pixels) { return static_cast<int>(std::ceil(pixels / kLargestCell)) * kLargestCell; }
 
 }  // namespace
 
-Refiner::Refiner(Job& job, const ImageView& scores, const ImageView& color, const ImageView& depth,
-                 const LabelInputOptions& options)
-    : seed_(job.seed()),
-      space_(space_of(scores, color, options)),
-      guide_(color.given() ? Guide(job, space_, color) : Guide()),
-      scores_(job, space_, scores, guide_, options),
-      depth_(depth.given() ? DepthGuide(job, space_, depth, color, options.kind) : DepthGuide()) {}
-
-FilterOptions Refiner::blur_options(double width, Normalization normalization) const {
-  // A separable blur keeps a row per pixel, and the lattice a row per few pixels.
-  const bool lattice = scores_.contenders().size() > 8 && width >= 2;
-  return {lattice ? std::optional(FilterMethod::lattice) : std::nullopt, normalization};
+Refiner::Refiner(const Input& input, const LabelModel& model, const RefinerOptions& options)
+    : input_(input),
+      model_(model),
+      options_(options),
+      coarse_(input, model, options.iterations, 2 * window_pixels()) {
+  require(options.iterations >= 0, "iterations is {}, and must not be negative", options.iterations);
+  if (options.probabilities)
+    crf::require_label_count(input.grid(), static_cast<int>(input.scores().classes().size()));
+  cut_into_windows();
+  if (model.gate && windows() > 1) borders_ = sample_borders();
 }
 
-/// U(l) = -log(doubt + kept p(l) + (1 - kept) blurred p(l)) + balance log(l's share of the pixels + 1%).
-void Refiner::set_unary(const LabelSettings& settings, crf::MeanField& field) const {
-  // Without this share of the scores as they are, the blur would erase thin parts.
-  constexpr float kKept = 0.3F;
-  const gauss::Tiling& tiling = space_.tiling;
-  const std::size_t labels = field.labels();
-  const std::size_t stride = gauss::row_stride(field.labels());
-  Scratch<float> planes(tiling.plane_size() * scores_.classes().size());
-  Scratch<float> rows(tiling.plane_size() * stride);
-  std::optional<gauss::NormalizedFilter> filter;
-  std::optional<gauss::NormalizedFilter::Pass> blur;
-  if (settings.softness >= 0.1) {
-    filter.emplace(tiling, Features{space_.widths(settings.softness)},
-                   blur_options(settings.softness, Normalization::after));
-    blur.emplace(*filter, stride);
-    tiling.parallel([&](const gauss::Tile& tile) {
-      scores_.read(tile, stride, planes.mine(), rows.mine());
-      blur->splat(tile, rows.mine());
-    });
-    blur->blur();
-  }
+std::int64_t Refiner::window_pixels() const {
+  // Measured on noisy photos, whose lattices are the largest.
+  constexpr std::int64_t kBytesPerPixel = 140;
+  constexpr std::int64_t kBytesPerLabel = 24;
+  return options_.window_bytes / (kBytesPerPixel + kBytesPerLabel * std::ssize(input_.scores().contenders()));
+}
 
-  std::vector<float> biases(labels);
-  std::ranges::transform(scores_.shares(), biases.begin(), [&](float share) {
-    return static_cast<float>(settings.balance * std::log(share + 0.01));
-  });
-  const auto doubt = static_cast<float>(settings.doubt);
-  const float scale = blur ? kKept : 1;
-  field.fill_unary([&](const gauss::Tile& tile, float* energies) {
-    float* row = rows.mine();
-    scores_.read(tile, stride, planes.mine(), row);
-    if (blur) blur->slice(tile, (1 - kKept) / kKept, row);
-    for (int i = 0; i < tile.count; ++i, row += stride) {
-      for (std::size_t l = 0; l < labels; ++l) *energies++ = biases[l] - std::log(scale * row[l] + doubt);
+void Refiner::cut_into_windows() {
+  const PointGrid& grid = input_.grid();
+  const LabelSettings& settings = model_.settings;
+  // Scribbles and geodesic paths reach across the whole image.
+  const bool local = grid.slices == 1 && !input_.scores().scribbles() && settings.geodesic == 0;
+  const double reach =
+      std::max({settings.position_width, 3 * settings.softness, settings.smooth_width, 25.0});
+  margin_ = whole_cells(std::min(5 * reach, 1e4));
+  const double side = std::max(std::sqrt(static_cast<double>(window_pixels())) - 2 * margin_, 2.0 * margin_);
+  if (!local || grid.point_count() <= (model_.gate ? 2 * window_pixels() : kMaxPixels)) {
+    cores_.push_back(Box::whole(grid));
+    return;
+  }
+  const auto even_step = [&](int length) { return whole_cells(length / std::ceil(length / side)); };
+  const int height = even_step(grid.height);
+  const int width = even_step(grid.width);
+  for (int y = 0; y < grid.height; y += height) {
+    for (int x = 0; x < grid.width; x += width)
+      cores_.push_back(Box{{0, y, x}, {1, height, width}}.grown({}, grid));
+  }
+}
+
+BorderCounts Refiner::sample_borders() const {
+  constexpr int kBoxesAlong = 6;
+  constexpr int kSide = 256;
+  const PointGrid& grid = input_.grid();
+  BorderCounts counts;
+  for (int i = 0; i < kBoxesAlong * kBoxesAlong; ++i) {
+    const Triple corner = {0, i / kBoxesAlong * (grid.height / kBoxesAlong),
+                           i % kBoxesAlong * (grid.width / kBoxesAlong)};
+    const Box box = Box{corner, {1, kSide, kSide}}.grown({}, grid);
+    count_borders(box.grid(), most_probable_labels(input_.scores().read(box)), counts);
+  }
+  return counts;
+}
+
+Scene Refiner::read(const Box& box) const {
+  Scene scene = input_.read(box);
+  coarse_.mend(scene);
+  scene.borders = borders_;
+  return scene;
+}
+
+void Refiner::write_core(const Box& core, const Box& window, const Image<float>& probabilities,
+                         LabelResult& result) const {
+  const Scores& scores = input_.scores();
+  parallel_rows(core.rows(), core.width(), [&](int core_row) {
+    const int row = core.row_in(input_.grid(), core_row);
+    for (int x = core.first[2]; x < core.first[2] + core.width(); ++x) {
+      const float* shares = &probabilities(row - window.first[1], x - window.first[2]);
+      result.labels(row, x) = scores.class_of(largest_of(shares, probabilities.channels()));
+      if (result.probabilities.empty()) continue;
+      for (const int label : scores.contenders()) result.probabilities(row, x, label) = *shares++;
     }
   });
 }
 
-void Refiner::add_kernels(const LabelSettings& settings, crf::MeanField& field) const {
-  const auto add = [&](double weight, const Features& features, const FilterOptions& options) {
-    if (weight != 0) field.add_kernel({&features, 1}, {weight, {}, options});
-  };
-  const auto add_blur = [&](double weight, double width) {
-    add(weight, {space_.widths(width)}, blur_options(width, Normalization::symmetric));
-  };
-  const auto reach = space_.widths(settings.position_width);
-  add_blur(settings.smooth_weight, settings.smooth_width);
-  if (!guide_.values.empty()) {
-    const double color_width = guide_.width(settings.color_width);
-    if (settings.geodesic > 0) {
-      const Image<float> features = geodesic_features(space_, guide_, settings.geodesic, seed_);
-      std::vector<double> widths(features.channels(), settings.position_width);
-      std::fill(widths.end() - guide_.values.channels(), widths.end(), color_width);
-      add(settings.color_weight, {{}, features, widths}, {});
-    } else {
-      add(settings.color_weight, {reach, guide_.values, {color_width}}, {});
+LabelResult Refiner::run(FunctionRef<void(int)> on_update) const {
+  const PointGrid& grid = input_.grid();
+  LabelResult result;
+  result.classes = input_.scores().classes();
+  const int classes = static_cast<int>(result.classes.size());
+  int updates = 0;
+  for (const Box& core : cores_) {
+    const Box window = core.grown({0, margin_, margin_}, grid);
+    Image<float> probabilities =
+        model_.solve(read(window), options_.iterations, [&](int /*done*/) { on_update(updates++); });
+    const bool complete = windows() == 1 && probabilities.channels() == classes;
+    if (result.labels.empty()) {
+      result.labels.assign(grid.rows(), grid.width);
+      if (options_.probabilities && !complete) result.probabilities.assign(grid.rows(), grid.width, classes);
     }
-    add_blur(-settings.contrast * settings.color_weight, settings.position_width);
+    write_core(core, window, probabilities, result);
+    if (options_.probabilities && complete) result.probabilities = std::move(probabilities);
   }
-  if (!depth_.log_depth.empty()) {
-    add(settings.depth_weight, {reach, depth_.log_depth, {settings.depth_width}},
-        {.trust = depth_.trust(settings.depth_width)});
-  }
-}
-
-Image<float> Refiner::solve(const LabelSettings& settings, int iterations,
-                            FunctionRef<void(int)> on_update) const {
-  const PointGrid& grid = space_.grid();
-  crf::MeanField field(grid, static_cast<int>(scores_.contenders().size()));
-  if (field.labels() == 1) return {grid.rows(), grid.width, 1, 1};
-  set_unary(settings, field);
-  field.clamp(scores_.clamped());
-  if (iterations > 0) add_kernels(settings, field);
-  Image<float> probabilities(grid.rows(), grid.width, field.labels());
-  field.infer({.iterations = iterations}, probabilities.row(0), on_update);
-  return probabilities;
-}
-
-Image<std::int32_t> Refiner::labels_of(const Image<float>& probabilities) const {
-  Image<std::int32_t> labels = crf::most_probable(probabilities);
-  for (std::int32_t& label : labels.elements()) label = scores_.classes()[scores_.contenders()[label]];
-  return labels;
+  return result;
 }
 
 }  // namespace mendfield::labels

@@ -1,39 +1,46 @@
-// One input of label refinement, read once and then solved under any settings.
+// Refines a whole input. A large image goes through in windows that overlap, so that memory stays bounded.
 #pragma once
 
-#include "crf/mean_field.h"
-#include "labels/depth_guide.h"
-#include "labels/scores.h"
+#include "labels/coarse_pass.h"
 
 namespace mendfield::labels {
 
-/// It refers to the scores' memory, and cannot move.
+struct RefinerOptions {
+  int iterations = 0;
+  bool probabilities = false;
+  /// What one window may take. An input that needs up to twice as much is still solved whole.
+  std::int64_t window_bytes = std::int64_t{400} << 20;
+};
+
+/// It refers to its input and its model.
 class Refiner {
  public:
-  Refiner(Job& job, const ImageView& scores, const ImageView& color, const ImageView& depth,
-          const LabelInputOptions& options);
-  Refiner(Refiner&&) = delete;
+  Refiner(const Input& input, const LabelModel& model, const RefinerOptions& options);
 
-  [[nodiscard]] const Scores& scores() const { return scores_; }
+  [[nodiscard]] int windows() const { return static_cast<int>(cores_.size()); }
+  [[nodiscard]] int coarse_factor() const { return coarse_.factor(); }
+  /// A box of the input as the model's last pass sees it.
+  [[nodiscard]] Scene read(const Box& box) const;
 
-  /// A channel per contender. `on_update` is as in MeanField::infer.
-  [[nodiscard]] Image<float> solve(const LabelSettings& settings, int iterations,
-                                   FunctionRef<void(int)> on_update) const;
-
-  /// The most probable class's value at each pixel.
-  [[nodiscard]] Image<std::int32_t> labels_of(const Image<float>& probabilities) const;
+  /// All of the result but its summary. `on_update(done)` comes before each iteration of each window.
+  [[nodiscard]] LabelResult run(FunctionRef<void(int)> on_update) const;
 
  private:
-  /// How to filter by position alone.
-  [[nodiscard]] FilterOptions blur_options(double width, Normalization normalization) const;
-  void set_unary(const LabelSettings& settings, crf::MeanField& field) const;
-  void add_kernels(const LabelSettings& settings, crf::MeanField& field) const;
+  [[nodiscard]] std::int64_t window_pixels() const;
+  void cut_into_windows();
+  /// In boxes that are spread evenly over the image.
+  [[nodiscard]] BorderCounts sample_borders() const;
+  /// Copies the core's part of a window's probabilities.
+  void write_core(const Box& core, const Box& window, const Image<float>& probabilities,
+                  LabelResult& result) const;
 
-  std::uint64_t seed_;
-  Space space_;
-  Guide guide_;
-  Scores scores_;
-  DepthGuide depth_;
+  const Input& input_;
+  const LabelModel& model_;
+  RefinerOptions options_;
+  CoarsePass coarse_;
+  std::vector<Box> cores_;  ///< What each window gives the result.
+  int margin_ = 0;          ///< What it sees beyond that.
+  std::optional<BorderCounts> borders_;
 };
 
 }  // namespace mendfield::labels

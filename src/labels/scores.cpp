@@ -1,22 +1,35 @@
 #include "labels/scores.h"
 
-#include "compute/scratch.h"
-
-#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <numeric>
 
+#include "compute/scratch.h"
 #include "core/elements.h"
-#include "crf/classes.h"
-#include "labels/geodesic.h"
-#include "mendfield/crf.h"
+#include "crf/mean_field.h"
+#include "crf/softmax.h"
+#include "labels/coarse.h"
+#include "labels/layout.h"
 
-namespace mendfield::labels {
+namespace mendfield {
+
+ScoresAre scores_are_of(ElementType type, const LabelInputOptions& options) {
+  return options.scores_are.value_or(is_floating(type) ? ScoresAre::probabilities : ScoresAre::labels);
+}
+
+namespace labels {
 namespace {
 
-/// Half precision rounds a probability by up to this much.
-constexpr float kScoreRounding = 1e-3F;
+PointGrid grid_of(const ImageView& view, int slices) {
+  require(slices >= 1 && view.height % slices == 0, "{} rows cannot be {} slices", view.height, slices);
+  return {view.height / slices, view.width, slices};
+}
+
+std::string size_of(const PointGrid& grid) {
+  return fmt::format("{}x{}", grid.width, grid.height) +
+         (grid.slices > 1 ? fmt::format("x{}", grid.slices) : "");
+}
 
 }  // namespace
 
@@ -26,17 +39,27 @@ float probability_unit(ElementType type) {
                             []<class T>(T) { return 1 / static_cast<float>(std::numeric_limits<T>::max()); });
 }
 
-ScoresAre score_form(const ImageView& scores, const LabelInputOptions& options) {
-  return options.scores_are.value_or(is_floating(scores.type) ? ScoresAre::probabilities : ScoresAre::labels);
+void require_stretchable(const PointGrid& given, const PointGrid& wanted) {
+  require(can_stretch(given, wanted),
+          "the scores are {} pixels, but color is {}; they may be smaller, but must show the same view",
+          size_of(given), size_of(wanted));
 }
 
-Scores::Scores(Job& job, const Space& space, const ImageView& scores, const Guide& guide,
-               const LabelInputOptions& options)
-    : tiling_(space.tiling), view_(scores), form_(score_form(scores, options)) {
+Scores::Scores(Job& job, const ImageView& scores, const ImageView& color, const LabelInputOptions& options)
+    : view_(scores), form_(scores_are_of(scores.type, options)) {
+  require_label_array("the array of scores", scores);
+  given_grid_ = grid_of(scores, options.slices);
+  grid_ = color.given() ? grid_of(color, options.color_slices.value_or(options.slices)) : given_grid_;
+  require_stretchable(given_grid_, grid_);
+  if (grid_.point_count() != given_grid_.point_count()) {
+    job.assume("The scores were stretched from {} to the guide's {} pixels.", size_of(given_grid_),
+               size_of(grid_));
+  }
   if (form_ == ScoresAre::labels) {
-    take_label_map(job, space, guide, options);
+    take_label_map(job, options);
     return;
   }
+  crf::require_label_count(given_grid_, scores.channels);
   require(!options.ignore && !options.scribbles.value_or(false),
           "ignore and scribbles are for label maps, and these scores are probabilities or logits");
   if (!options.scores_are) job.assume("The scores are probabilities.");
@@ -46,120 +69,166 @@ Scores::Scores(Job& job, const Space& space, const ImageView& scores, const Guid
   find_contenders();
 }
 
-void Scores::take_label_map(Job& job, const Space& space, const Guide& guide,
-                            const LabelInputOptions& options) {
-  if (!options.scores_are) job.assume("The scores are a label map.");
-  crf::collect_classes("the array of scores", view_, options.ignore, kMaxLabels, classes_);
+void Scores::take_label_map(Job& job, const LabelInputOptions& options) {
+  const LabelMap& map = map_.emplace("the array of scores", view_, options.ignore);
+  classes_ = map.classes();
   require(!classes_.empty(), "every pixel is the ignore label, so there is no label to spread");
+  if (!options.scores_are) {
+    require(!map.looks_shaded(),
+            "the scores have {} values that shade into each other, like probabilities or a mask that was "
+            "saved as "
+            "JPEG; set scores_are (--scores-are) to probabilities, or to labels if each value is a class",
+            classes_.size());
+    job.assume("The scores are a label map.");
+  }
   contenders_.resize(classes_.size());
   std::iota(contenders_.begin(), contenders_.end(), 0);
-  numbers_ = crf::number_classes<std::int16_t>(view_, classes_, -1);
 
-  const auto ignored = std::ranges::count(numbers_.elements(), -1);
-  if (options.scribbles.value_or(2 * ignored > view_.pixel_count())) {
-    clamped_ = numbers_;
-    if (!options.scribbles) job.assume("Most pixels are ignored, so the others are scribbles, and stay.");
-  }
-  if (ignored > 0) {
-    spread_labels(space, guide, numbers_);
-    job.set_figure("ignored_pixels", static_cast<double>(ignored));
-  }
-  std::vector<int> counts(classes_.size());
-  for (const int label : numbers_.elements()) ++counts[label];
-  for (const int count : counts)
-    shares_.push_back(static_cast<float>(count) / static_cast<float>(view_.pixel_count()));
+  const std::vector<std::int64_t> counts = map.counts();
+  const std::int64_t labelled = std::reduce(counts.begin(), counts.end());
+  for (const auto count : counts) shares_.push_back(static_cast<float>(count) / static_cast<float>(labelled));
+  const std::int64_t ignored = view_.pixel_count() - labelled;
+  any_ignored_ = ignored > 0;
+  scribbles_ = options.scribbles.value_or(ignored > labelled);
+  if (scribbles_ && !options.scribbles)
+    job.assume("Most pixels are ignored, so the others are scribbles, and stay.");
+  if (any_ignored_) job.set_figure("ignored_pixels", static_cast<double>(ignored));
 }
 
-void Scores::read_planes(const gauss::Tile& tile, float* planes) const {
-  const std::size_t size = tiling_.plane_size();
+void Scores::read_class(int row, int column, int label, std::span<float> values) const {
   const bool logits = form_ == ScoresAre::logits;
-  const float unit = logits ? 1 : probability_unit(view_.type);
-  const float low = logits ? -INFINITY : -kScoreRounding;
-  const float high = logits ? std::numeric_limits<float>::max() : 1 + kScoreRounding;
+  const bool complement = view_.channels == 1 && label == 0;
+  if (complement && logits) return static_cast<void>(std::ranges::fill(values, 0.0F));
+  const ImageView part = part_of(view_, row, column, 1, static_cast<int>(values.size()));
+  read_row(part, 0, view_.channels == 1 ? 0 : label, values.data());
+  if (logits) return;
+  const float unit = probability_unit(view_.type);
+  for (float& value : values) value = complement ? 1 - unit * value : unit * value;
+}
+
+void Scores::check_class(int row, int label, std::span<const float> values) const {
+  // Half precision rounds a probability by up to this much.
+  constexpr float kRounding = 1e-3F;
+  const bool logits = form_ == ScoresAre::logits;
+  const float low = logits ? -INFINITY : -kRounding;
+  const float high = logits ? std::numeric_limits<float>::max() : 1 + kRounding;
   const auto invalid = [=](float score) { return static_cast<int>(!(score >= low)) + (score > high); };
-  float* first = view_.channels == 1 ? planes + size : planes;
-  for (int channel = 0; channel < view_.channels; ++channel) {
-    const std::span plane(first + channel * size, tile.count);
-    tiling_.read(tile, view_, channel, plane.data());
-    int invalid_count = 0;
-    for (float& score : plane) invalid_count += invalid(score *= unit);
-    if (invalid_count == 0) continue;
-    const auto bad = std::ranges::find_if(plane, invalid);
-    refuse("the score of label {} is {} at {}{}", view_.channels == 1 ? 1 : channel, *bad,
-           tiling_.describe(tile, static_cast<int>(bad - plane.begin())),
-           std::isfinite(*bad) ? ", which is no probability; are the scores logits or labels?" : "");
-  }
-  if (view_.channels == 1) {
-    for (int i = 0; i < tile.count; ++i) planes[i] = logits ? 0 : 1 - first[i];
-  }
-  if (!logits) return;
-  std::vector<float> most(tile.count, std::numeric_limits<float>::lowest());
-  for (std::size_t label = 0; label < classes_.size(); ++label) {
-    for (int i = 0; i < tile.count; ++i) most[i] = std::max(most[i], planes[label * size + i]);
-  }
-  for (std::size_t label = 0; label < classes_.size(); ++label) {
-    for (int i = 0; i < tile.count; ++i)
-      planes[label * size + i] = std::exp(planes[label * size + i] - most[i]);
-  }
+  int invalid_count = 0;
+  for (const float score : values) invalid_count += invalid(score);
+  if (invalid_count == 0) return;
+  const auto bad = std::ranges::find_if(values, invalid);
+  refuse("the score of label {} is {} at {}{}", label, *bad,
+         describe_pixel(given_grid_, row, static_cast<int>(bad - values.begin())),
+         std::isfinite(*bad) ? ", which is no probability; are the scores logits or labels?" : "");
 }
 
 void Scores::find_contenders() {
-  // A label that is nowhere half as probable as the best gets weaker messages than it everywhere too.
-  constexpr float kNearWinning = 0.5F;
   struct Standing {
     int wins = 0;
     int near_wins = 0;
   };
-  const std::size_t labels = classes_.size();
-  const std::size_t size = tiling_.plane_size();
-  std::vector<Standing> standings(tiling_.tiles().size() * labels);
-  Scratch<float> scratch(size * labels);
-  tiling_.parallel([&](const gauss::Tile& tile) {
-    const float* planes = scratch.mine();
-    read_planes(tile, scratch.mine());
-    std::vector<float> most(tile.count, std::numeric_limits<float>::min());
-    for (std::size_t label = 0; label < labels; ++label) {
-      for (int i = 0; i < tile.count; ++i) most[i] = std::max(most[i], planes[label * size + i]);
+  const int labels = static_cast<int>(classes_.size());
+  const std::size_t width = view_.width;
+  const bool logits = form_ == ScoresAre::logits;
+  Image<Standing> standings(view_.height, labels);
+  Scratch<float> scratch(width * (labels + 1));
+  parallel_rows(view_.height, view_.width, [&](int row) {
+    const auto plane = [memory = scratch.mine(), width](int label) {
+      return std::span(memory + label * width, width);
+    };
+    const std::span most = plane(labels);
+    std::ranges::fill(most,
+                      logits ? std::numeric_limits<float>::lowest() : std::numeric_limits<float>::min());
+    // Backwards, so that a bad value in one sigmoid channel is named as label 1's.
+    for (int label = labels - 1; label >= 0; --label) {
+      read_class(row, 0, label, plane(label));
+      check_class(row, label, plane(label));
+      for (std::size_t x = 0; x < width; ++x) most[x] = std::max(most[x], plane(label)[x]);
     }
-    for (std::size_t label = 0; label < labels; ++label) {
+    // A label that is nowhere half as probable as the best gets weaker messages than it everywhere too.
+    const float factor = logits ? 1 : 0.5F;
+    const float offset = logits ? -std::numbers::ln2_v<float> : 0;
+    for (int label = 0; label < labels; ++label) {
       Standing standing;
-      for (int i = 0; i < tile.count; ++i) {
-        standing.wins += static_cast<int>(planes[label * size + i] == most[i]);
-        standing.near_wins += static_cast<int>(planes[label * size + i] >= kNearWinning * most[i]);
+      for (std::size_t x = 0; x < width; ++x) {
+        standing.wins += static_cast<int>(plane(label)[x] == most[x]);
+        standing.near_wins += static_cast<int>(plane(label)[x] >= factor * most[x] + offset);
       }
-      standings[tile.index * labels + label] = standing;
+      standings(row, label) = standing;
     }
   });
-  for (std::size_t label = 0; label < labels; ++label) {
+  for (int label = 0; label < labels; ++label) {
     Standing sum;
-    for (std::size_t i = label; i < standings.size(); i += labels) {
-      sum = {sum.wins + standings[i].wins, sum.near_wins + standings[i].near_wins};
+    for (int row = 0; row < view_.height; ++row) {
+      sum = {sum.wins + standings(row, label).wins, sum.near_wins + standings(row, label).near_wins};
     }
     if (sum.near_wins == 0) continue;
-    contenders_.push_back(static_cast<int>(label));
+    contenders_.push_back(label);
     shares_.push_back(static_cast<float>(sum.wins) / static_cast<float>(view_.pixel_count()));
   }
   require(!contenders_.empty(), "every label has the probability 0 at every pixel");
 }
 
-void Scores::read(const gauss::Tile& tile, std::size_t stride, float* planes, float* rows) const {
+Image<float> Scores::read_given(const Box& box) const {
+  // The floors make the labels equal where none is possible, and keep interpolation finite.
+  const float low = form_ == ScoresAre::logits ? -1e30F : 1e-20F;
   const std::size_t count = contenders_.size();
-  std::fill_n(rows, tile.padded_count() * stride, 0.0F);
-  if (form_ == ScoresAre::labels) {
-    return tiling_.for_each_row(tile, [&](int row, int at) {
-      for (int x = 0; x < tile.width; ++x) rows[(at + x) * stride + numbers_(row, tile.x + x)] = 1;
-    });
-  }
-  read_planes(tile, planes);
-  // The floor makes the labels equal where all are 0.
-  constexpr float kFloor = 1e-20F;
-  for (int i = 0; i < tile.count; ++i, rows += stride) {
-    float sum = 0;
-    for (std::size_t k = 0; k < count; ++k)
-      sum += rows[k] = std::max(planes[contenders_[k] * tiling_.plane_size() + i], kFloor);
-    const float scale = 1 / sum;
-    for (std::size_t k = 0; k < count; ++k) rows[k] *= scale;
-  }
+  Image<float> given(box.rows(), box.width(), static_cast<int>(count));
+  parallel_rows(box.rows(), box.width(), [&](int y) {
+    const int row = box.row_in(given_grid_, y);
+    float* out = given.row(y);
+    if (map_) {
+      std::vector<std::int16_t> places(box.width());
+      map_->read(row, box.first[2], places);
+      for (std::size_t x = 0; x < places.size(); ++x) {
+        if (places[x] >= 0) out[x * count + places[x]] = 1;
+      }
+      return;
+    }
+    std::vector<float> values(box.width());
+    for (std::size_t k = 0; k < count; ++k) {
+      read_class(row, box.first[2], contenders_[k], values);
+      for (std::size_t x = 0; x < values.size(); ++x) out[x * count + k] = std::max(values[x], low);
+    }
+  });
+  return given;
 }
 
-}  // namespace mendfield::labels
+void Scores::normalise(Image<float>& scores) const {
+  parallel_rows(scores.height(), scores.width(), [&](int y) {
+    for (int x = 0; x < scores.width(); ++x) {
+      const std::span pixel(&scores(y, x), scores.channels());
+      if (form_ == ScoresAre::logits) {
+        crf::softmax_in_place(pixel);
+        continue;
+      }
+      // A stretched pixel of a label map is ignored if most of what it came from is.
+      const float sum = std::accumulate(pixel.begin(), pixel.end(), 0.0F);
+      const float scale = map_ && sum < 0.5F ? 0 : 1 / sum;
+      for (float& value : pixel) value *= scale;
+    }
+  });
+}
+
+Image<float> Scores::read(const Box& box) const {
+  if (grid_.point_count() == given_grid_.point_count()) {
+    Image<float> scores = read_given(box);
+    if (!map_) normalise(scores);
+    return scores;
+  }
+  Coarse small;
+  for (int axis = 0; axis < 3; ++axis) {
+    small.scale[axis] =
+        static_cast<double>(Box::whole(grid_).size[axis]) / Box::whole(given_grid_).size[axis];
+    small.cells.first[axis] = static_cast<int>(box.first[axis] / small.scale[axis]);
+    small.cells.size[axis] = static_cast<int>(box.size[axis] / small.scale[axis]) + 2;
+  }
+  small.cells = small.cells.grown({1, 1, 1}, given_grid_);
+  small.values = read_given(small.cells);
+  Image<float> scores = enlarged(small, box);
+  normalise(scores);
+  return scores;
+}
+
+}  // namespace labels
+}  // namespace mendfield

@@ -19,14 +19,29 @@ void labels::store_settings(const LabelSettings& settings, ModelContents& conten
   }
 }
 
-LabelSettings label_settings_of(const Model& model) {
-  model.contents().require_kind("labels", "label refinement");
+LabelSettings labels::stored_settings(const ModelContents& contents) {
+  contents.require_kind("labels", "label refinement");
   LabelSettings settings;
-  for (const auto& field : labels::kSettingFields) {
-    settings.*field.member = model.contents().get<double>(field.name, {1})[0];
-  }
-  labels::check_settings(settings);
+  for (const auto& field : kSettingFields) settings.*field.member = contents.get<double>(field.name, {1})[0];
+  check_settings(settings);
   return settings;
 }
+
+void labels::start_from(const LabelSettings& settings, LabelTrainingOptions& options) {
+  options.start = settings;
+  if (options.new_gate) return;
+  const auto contents = std::make_shared<ModelContents>("labels");
+  if (options.model) contents->tensors = options.model->contents().tensors;
+  store_settings(settings, *contents);
+  options.model = Model(contents);
+}
+
+std::array<double, labels::kSettingFields.size()> labels::setting_values(const LabelSettings& settings) {
+  std::array<double, kSettingFields.size()> values{};
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = settings.*kSettingFields[i].member;
+  return values;
+}
+
+LabelSettings label_settings_of(const Model& model) { return labels::stored_settings(model.contents()); }
 
 }  // namespace mendfield

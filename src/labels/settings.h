@@ -36,5 +36,12 @@ inline constexpr std::array<SettingField, 12> kSettingFields = {{
 void check_settings(const LabelSettings& settings);
 
 void store_settings(const LabelSettings& settings, ModelContents& contents);
+LabelSettings stored_settings(const ModelContents& contents);
+
+/// Makes training start from settings that a user gave, even if they equal the defaults.
+void start_from(const LabelSettings& settings, LabelTrainingOptions& options);
+
+/// For comparing settings.
+std::array<double, kSettingFields.size()> setting_values(const LabelSettings& settings);
 
 }  // namespace mendfield::labels

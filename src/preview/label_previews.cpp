@@ -6,7 +6,6 @@
 #include "core/elements.h"
 #include "io/label_files.h"
 #include "io/pixels.h"
-#include "labels/scores.h"
 
 namespace mendfield::preview {
 namespace {
@@ -64,29 +63,6 @@ Image<T> rows_of(const Image<T>& image, int first, int count) {
   return part;
 }
 
-/// The scores' own labels, in `count` rows from `first`.
-Image<std::int32_t> given_labels(const dataset::LabelInput& input, int first, int count) {
-  const ImageView& scores = input.scores;
-  const bool logits = input.options.scores_are == ScoresAre::logits;
-  const double even = logits ? 0 : 0.5 / labels::probability_unit(scores.type);
-  Image<std::int32_t> given(count, scores.width);
-  std::vector<double> row(scores.width);
-  for (int y = 0; y < count; ++y) {
-    std::vector<double> best(scores.width, scores.channels == 1 ? even : -INFINITY);
-    for (int channel = 0; channel < scores.channels; ++channel) {
-      read_row(scores, first + y, channel, row.data());
-      for (int x = 0; x < scores.width; ++x) {
-        if (input.is_label_map)
-          given(y, x) = static_cast<std::int32_t>(std::clamp<double>(row[x], INT32_MIN, INT32_MAX));
-        if (input.is_label_map || row[x] <= best[x]) continue;
-        best[x] = row[x];
-        given(y, x) = scores.channels == 1 ? 1 : channel;
-      }
-    }
-  }
-  return given;
-}
-
 /// Half photo and half label, with white borders.
 io::Picture labels_over(const io::Picture& photo, const Image<std::int32_t>& labels,
                         std::span<const std::int32_t> classes, std::span<const Rgb> colors) {
@@ -105,8 +81,9 @@ io::Picture labels_over(const io::Picture& photo, const Image<std::int32_t>& lab
 }  // namespace
 
 io::Picture preview_labels(const dataset::LabelInput& input, const LabelResult& result) {
-  const int height = result.labels.height() / input.options.slices;
-  const int first = input.options.slices / 2 * height;
+  const int slices = input.options.color_slices.value_or(input.options.slices);
+  const int height = result.labels.height() / slices;
+  const int first = slices / 2 * height;
   io::Picture photo(height, result.labels.width(), 3);
   if (input.color.given()) {
     ImageView slice = input.color;
@@ -117,9 +94,12 @@ io::Picture preview_labels(const dataset::LabelInput& input, const LabelResult& 
                 ? io::picture_of_photo(slice)
                 : io::picture_of_values(grey, io::fit_scale(grey, io::Ramp::grey));
   }
-  const auto colors = class_colors(result.classes, input.file.palette);
+  auto colors = class_colors(result.classes, input.storage.palette);
+  if (input.storage.color_channels > 0)
+    std::ranges::transform(result.classes, colors.begin(), io::unpacked_color);
+  const Image<std::int32_t> given = labels_of_scores(input.scores, input.color, input.options);
   return side_by_side(std::array{
-      Panel{"given", labels_over(photo, given_labels(input, first, height), result.classes, colors)},
+      Panel{"given", labels_over(photo, rows_of(given, first, height), result.classes, colors)},
       Panel{"refined", labels_over(photo, rows_of(result.labels, first, height), result.classes, colors)},
       panel_of_doubt(rows_of(result.probabilities, first, height))});
 }

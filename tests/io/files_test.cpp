@@ -65,7 +65,9 @@ TEST(FuzzCorpus, IsAcceptedOrRefusedAsEachNameSays) {
                                                                  {"netpbm", fuzz::netpbm},
                                                                  {"npy", fuzz::npy},
                                                                  {"pfm", fuzz::pfm},
-                                                                 {"ply", fuzz::ply}};
+                                                                 {"ply", fuzz::ply},
+                                                                 {"nifti", fuzz::nifti},
+                                                                 {"npz", fuzz::npz}};
   for (const auto& [name, parser] : parsers) {
     for (const fs::path& path : fs::directory_iterator(fs::path(FUZZ_CORPUS) / name)) {
       EXPECT_EQ(fuzz::accepts(parser, read_file(path, 1 << 20)),

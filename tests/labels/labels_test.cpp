@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "core/random.h"
 
@@ -20,6 +21,7 @@ struct RandomInput : testing::TestWithParam<int> {
     guide.assign(options.input.slices * (1 + random.below(40)), 1 + random.below(100), 1 + random.below(6));
     for (float& value : guide.elements()) value = random.uniform(-50, 50);
     options.settings = {.softness = random.uniform(0, 12), .geodesic = random.chance(0.3F) ? 1.0 : 0.0};
+    if (random.chance(0.6F)) options.model = load_model("gated_crf");
     options.iterations = random.below(4);
     if (options.input.slices > 1) options.input.spacing = {random.log_uniform(0.1F, 10), 1, 1};
   }
@@ -62,7 +64,9 @@ TEST_P(RandomInput, ScribblesStayAndEveryOtherPixelGetsOneOfTheirLabels) {
   options.input.scribbles = true;
   const LabelResult result = refine_labels(scribbles, guide, options);
   expect_consistent(result);
-  EXPECT_GT(result.classes[0], kIgnore);
+  std::set<std::int32_t> drawn(scribbles.elements().begin(), scribbles.elements().end());
+  drawn.erase(kIgnore);
+  EXPECT_EQ(result.classes, std::vector(drawn.begin(), drawn.end()));
   for (std::size_t i = 0; i < scribbles.elements().size(); ++i) {
     ASSERT_TRUE(scribbles.elements()[i] == kIgnore || result.labels.elements()[i] == scribbles.elements()[i]);
   }

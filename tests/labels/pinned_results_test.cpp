@@ -52,7 +52,7 @@ struct PinnedResults : testing::Test {
   Image<std::uint8_t> photo{kHeight, kWidth, 3};
   Image<float> logits{kHeight, kWidth, 3};
   Image<std::uint16_t> depth{kHeight, kWidth};
-  LabelOptions options;
+  LabelOptions options = {.model = load_model("plain_crf")};
 };
 
 TEST_F(PinnedResults, LabelMap) {

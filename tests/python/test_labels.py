@@ -7,35 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from label_scenes import PHOTO, ROUGH, SOFT, TRUTH, X, Y, assert_mended, discs, photo_of
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from scipy import ndimage
 
 import mendfield
 from mendfield import refine_labels
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/labels.safetensors"
-Y, X = np.indices((90, 120))
-
-
-def discs(shift=0):
-    return np.select(
-        [np.hypot(Y - 40, X - 35 - shift) < 24, np.hypot(Y - 50 + shift, X - 88) < 20], [1, 2], 0
-    )
-
-
-def photo_of(labels, seed=0):
-    colors = np.array([[60, 110, 60], [200, 60, 50], [120, 130, 220]])
-    return (colors[labels] + np.random.default_rng(seed).normal(0, 4, (*labels.shape, 3))).astype(np.uint8)
-
-
-TRUTH, ROUGH = discs(), discs(3).astype(np.uint8)
-PHOTO = photo_of(TRUTH)
-SOFT = ndimage.gaussian_filter(np.eye(3, dtype=np.float32)[ROUGH].transpose(2, 0, 1), (0, 1, 1))
-
-
-def assert_mended(labels, truth=TRUTH, rough=ROUGH):
-    assert np.sum(labels != truth) < 0.1 * np.sum(rough != truth)
 
 
 def test_labels_probabilities_and_logits_all_snap_to_the_photo():
@@ -129,7 +108,10 @@ def test_a_huge_image_and_a_misspelt_option_are_refused():
 @pytest.mark.parametrize("geodesic", [0, 1])
 def test_tiny_inputs(shape, geodesic):
     ramp = np.arange(np.prod(shape)).reshape(shape)
-    assert np.isin(refine_labels(ramp % 2, ramp, geodesic=geodesic).labels, ramp % 2).all()
+    halves = ramp >= ramp.size / 2
+    result = refine_labels(halves, halves, model="gated_crf", geodesic=geodesic)
+    assert_array_equal(result.labels, halves)
+    assert_array_equal(refine_labels(halves, halves, geodesic=geodesic).labels, halves)
 
 
 def test_spacing_decides_how_far_slices_pull_on_each_other():
@@ -237,7 +219,9 @@ def test_a_palette_png_keeps_its_palette_and_loses_its_ignored_pixels(cli):
     )
     assert Image.open("out.png").getpalette() == palette
     assert_mended(np.array(Image.open("out.png")))
-    assert Image.open("preview.png").width > 3 * 120
+    assert (
+        len(np.unique(np.array(Image.open("preview.png")).reshape(-1, 3), axis=0)) > 1000
+    )  # The photo's noise.
 
 
 def test_the_command_reads_arrays_of_images_and_volumes(cli, refusal):

@@ -1,0 +1,89 @@
+#include "labels/label_model.h"
+
+#include "compute/scratch.h"
+#include "labels/settings.h"
+
+namespace mendfield::labels {
+namespace {
+
+void build_gated_field(const Scene& scene, const LabelSettings& settings, const Gate& gate,
+                       crf::MeanField& field) {
+  struct Worker {
+    explicit Worker(const Gate& its_gate) : pass(its_gate) {}
+    GatePass pass;
+    Contests contests;
+  };
+  const gauss::Tiling& tiling = field.tiling();
+  const Kernels kernels = add_gated_kernels(scene, settings, field);
+  const Evidence evidence(scene, settings, field, kernels);
+  const std::vector<int> places = gate.class_terms.places_of(scene.classes);
+  const std::vector<float> biases = gate.class_terms.biases_at(places);
+  Image<float> smooth_gains(tiling.grid().rows(), tiling.grid().width);
+  Image<float> guided_gains = smooth_gains;
+  std::vector<std::optional<Worker>> workers(thread_count());
+  Scratch<float> scratch(2 * tiling.plane_size());
+  field.fill_unary([&](const gauss::Tile& tile, float* energies) {
+    std::optional<Worker>& slot = workers[thread_index()];
+    Worker& worker = slot ? *slot : slot.emplace(gate);
+    const GatedTerms<float> terms = {energies, scratch.mine(), scratch.mine() + tiling.plane_size()};
+    evidence.read(Box::of_tile(tile), worker.contests);
+    worker.pass.forward(worker.contests, biases, terms);
+    tiling.write_rows(tile, terms.smooth_gains, 1, 1, smooth_gains.row(0));
+    tiling.write_rows(tile, terms.guided_gains, 1, 1, guided_gains.row(0));
+  });
+  set_gated_kernels(kernels, smooth_gains, guided_gains, gate.class_terms.costs_at(places), field);
+}
+
+}  // namespace
+
+Kernels add_gated_kernels(const Scene& scene, const LabelSettings& settings, crf::MeanField& field) {
+  return add_kernels(scene, settings, FilterMethod::lattice, field);
+}
+
+void set_gated_kernels(const Kernels& kernels, const ImageView& smooth_gains, const ImageView& guided_gains,
+                       std::span<const double> costs, crf::MeanField& field) {
+  for (const Kernel& kernel : kernels.guided) field.set_gains(kernel.number, guided_gains);
+  if (!kernels.smooth) return;
+  field.set_gains(kernels.smooth->number, smooth_gains);
+  field.set_compatibility(kernels.smooth->number, costs);
+}
+
+LabelModel LabelModel::from(const ModelContents& contents) {
+  return {stored_settings(contents), Gate::stored_in(contents)};
+}
+
+LabelModel LabelModel::chosen(const std::optional<Model>& model,
+                              const std::optional<LabelSettings>& settings) {
+  if (settings) check_settings(*settings);
+  if (settings && !model) return {*settings};
+  LabelModel found = from((model ? *model : load_model("gated_crf")).contents());
+  found.settings = settings.value_or(found.settings);
+  return found;
+}
+
+LabelModel LabelModel::identity() {
+  return {
+      {.softness = 0, .doubt = 1e-9, .balance = 0, .smooth_weight = 0, .color_weight = 0, .depth_weight = 0}};
+}
+
+void LabelModel::store(ModelContents& contents) const {
+  store_settings(settings, contents);
+  if (gate) gate->store(contents);
+}
+
+Image<float> LabelModel::solve(const Scene& scene, int iterations, FunctionRef<void(int)> on_update) const {
+  const PointGrid& grid = scene.space.grid();
+  if (scene.labels() == 1) return {grid.rows(), grid.width, 1, 1};
+  crf::MeanField field(grid, scene.labels());
+  // Scribbles are certain and the rest is unknown, which leaves a gate nothing to decide.
+  if (gate && !scene.scribbles) {
+    build_gated_field(scene, settings, *gate, field);
+  } else {
+    build_plain_field(scene, settings, iterations, field);
+  }
+  Image<float> probabilities(grid.rows(), grid.width, scene.labels());
+  field.infer({.iterations = iterations}, probabilities.row(0), on_update);
+  return probabilities;
+}
+
+}  // namespace mendfield::labels

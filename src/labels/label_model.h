@@ -1,0 +1,32 @@
+// A label model in its working form, and how it solves one scene.
+#pragma once
+
+#include "labels/gate.h"
+
+namespace mendfield::labels {
+
+struct LabelModel {
+  static LabelModel from(const ModelContents& contents);
+  /// What the options `model` and `settings` of a job ask for.
+  static LabelModel chosen(const std::optional<Model>& model, const std::optional<LabelSettings>& settings);
+  /// It gives back the scores' own labels.
+  static LabelModel identity();
+
+  void store(ModelContents& contents) const;
+
+  /// A channel for each of the scene's labels. `on_update` is as in MeanField::infer.
+  [[nodiscard]] Image<float> solve(const Scene& scene, int iterations,
+                                   FunctionRef<void(int)> on_update) const;
+
+  LabelSettings settings;
+  std::optional<Gate> gate{};
+};
+
+/// The kernels of a gated CRF. They are on the lattice at any size, as they are in training.
+Kernels add_gated_kernels(const Scene& scene, const LabelSettings& settings, crf::MeanField& field);
+
+/// Gives the kernels the gains that the gate has set, and the classes' compatibility.
+void set_gated_kernels(const Kernels& kernels, const ImageView& smooth_gains, const ImageView& guided_gains,
+                       std::span<const double> costs, crf::MeanField& field);
+
+}  // namespace mendfield::labels

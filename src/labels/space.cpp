@@ -1,0 +1,36 @@
+#include "labels/space.h"
+
+#include "core/check.h"
+#include "mendfield/labels.h"
+
+namespace mendfield::labels {
+
+Box Box::grown(const Triple& margin, const PointGrid& outer) const {
+  Box box = whole(outer);
+  for (int axis = 0; axis < 3; ++axis) {
+    box.first[axis] = std::max(first[axis] - margin[axis], 0);
+    box.size[axis] = std::min(first[axis] + size[axis] + margin[axis], box.size[axis]) - box.first[axis];
+  }
+  return box;
+}
+
+ImageView part_of(const ImageView& view, int row, int column, int height, int width) {
+  ImageView part = view;
+  part.data = static_cast<const std::byte*>(view.data) + row * view.row_stride + column * view.pixel_stride;
+  part.height = height;
+  part.width = width;
+  return part;
+}
+
+void require_label_array(std::string_view name, const ImageView& view) {
+  require(view.pixel_count() <= kMaxLabelPixels, "{} is {}x{} pixels, and the limit is {} pixels", name,
+          view.width, view.height, kMaxLabelPixels);
+  require_image(name, view.height > 0 ? part_of(view, 0, 0, 1, view.width) : view);
+}
+
+std::string describe_pixel(const PointGrid& grid, int row, int column) {
+  if (grid.slices == 1) return fmt::format("row {}, column {}", row, column);
+  return fmt::format("slice {}, row {}, column {}", row / grid.height, row % grid.height, column);
+}
+
+}  // namespace mendfield::labels
