@@ -7,6 +7,7 @@ import argparse
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,15 @@ def crf() -> None:
         compare(f"dense CRF, {width}x{height}, {labels} labels, {name}", job, -np.log(probabilities), photo)
 
 
-JOBS = {"crf": crf}
+def labels() -> None:
+    """Its input and output are in host memory on either device."""
+    photo, probabilities = scene(375, 500, 21)
+    for device in "cuda", "cpu":
+        job = partial(mendfield.refine_labels, probabilities, photo, device=device)
+        print(f"refine_labels, 500x375, 21 labels, {device}: {median_milliseconds(job, 5):.1f} ms")
+
+
+JOBS = {"crf": crf, "labels": labels}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

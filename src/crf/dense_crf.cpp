@@ -29,9 +29,7 @@ void infer_in_job(Job& job, const crf::Field& field, const InferenceOptions& opt
 }  // namespace
 
 DenseCrf::DenseCrf(const PointGrid& grid, int labels, Device device)
-    : device_(device),
-      field_(device == Device::cpu ? std::make_unique<crf::MeanField>(grid, labels)
-                                   : crf::make_device_field(grid, labels)) {}
+    : device_(device), field_(crf::make_field(grid, labels, device)) {}
 DenseCrf::DenseCrf(DenseCrf&&) noexcept = default;
 DenseCrf& DenseCrf::operator=(DenseCrf&&) noexcept = default;
 DenseCrf::~DenseCrf() = default;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "compute/scratch.h"
 #include "core/check.h"
 #include "crf/device_inputs.h"
 #include "crf/device_softmax.h"
@@ -12,6 +13,11 @@
 
 namespace mendfield::crf {
 namespace {
+
+void read_plane(const DeviceImage& image, Address<float> plane) {
+  launch_table(image.height, image.width,
+               [=] MENDFIELD_LAMBDA(int y, int x) { plane[y * image.width + x] = image(y, x); });
+}
 
 void hold_clamped(int count, Address<const int> clamped, Rows probabilities) {
   launch_table(count, 4 * probabilities.quads, [=] MENDFIELD_LAMBDA(int point, int label) {
@@ -69,6 +75,16 @@ class DeviceField final : public Field {
     unary_logits_ = read_logits(tiling_, gauss::device_array(tiling_, "the unary", energies, labels_, copy));
   }
 
+  void fill_unary(FunctionRef<void(const gauss::Tile&, float*)> fill) override {
+    Image<float> energies(tiling_.grid().rows(), tiling_.grid().width, labels_);
+    Scratch<float> scratch(tiling_.plane_size() * labels_);
+    tiling_.parallel([&](const gauss::Tile& tile) {
+      fill(tile, scratch.mine());
+      tiling_.write_rows(tile, scratch.mine(), labels_, labels_, energies.row(0));
+    });
+    set_unary(energies);
+  }
+
   void clamp(const ImageView& labels) override {
     DeviceBuffer<std::byte> copy;
     const std::string_view name = "the array of clamped labels";
@@ -79,11 +95,7 @@ class DeviceField final : public Field {
 
   int add_kernel(std::span<const Features> features, const KernelOptions& options) override {
     DeviceTerm term{{}, checked_weight(options.weight), {}, is_symmetric(options.filter)};
-    if (const std::vector<float> costs = transposed_costs(options.compatibility, std::size_t{4} * quads_);
-        !costs.empty()) {
-      copy_bytes(Device::cpu, costs.data(), Device::cuda,
-                 make_rows(term.compatibility, labels_, quads_).data.opaque(), costs.size() * sizeof(float));
-    }
+    term.compatibility = upload_costs(options.compatibility);
     for (const Features& own : features) {
       term.filters.push_back(gauss::make_device_filter(tiling_, own, options.filter));
     }
@@ -94,6 +106,23 @@ class DeviceField final : public Field {
   void set_weight(int kernel, double weight) override {
     require_kernel(kernel, terms_.size());
     terms_[kernel].weight = checked_weight(weight);
+  }
+
+  void set_compatibility(int kernel, std::span<const double> costs) override {
+    terms_.at(kernel).compatibility = upload_costs(costs);
+  }
+
+  void set_gains(int kernel, const ImageView& gains) override {
+    DeviceBuffer<std::byte> copy;
+    read_plane(gauss::device_array(tiling_, "the array of gains", gains, 1, copy),
+               terms_.at(kernel).gains.uninitialised(Device::cuda, count_));
+  }
+
+  [[nodiscard]] Image<float> filter(int kernel, const ImageView& values) const override {
+    Image<float> filtered(values.height, values.width, values.channels);
+    gauss::filter_on_device(tiling_, *terms_.at(kernel).filters.front(), values, filtered.elements(),
+                            Device::cpu);
+    return filtered;
   }
 
   Convergence infer_into(const Schedule& schedule, const CrfOutputs& outputs,
@@ -141,7 +170,10 @@ class DeviceField final : public Field {
   [[nodiscard]] CrfGradient gradient(const ImageView& by_probabilities, int iterations,
                                      std::span<float> unary, Device memory) const override {
     require(iterations >= 0, "iterations is {}, and must not be negative", iterations);
-    for (const DeviceTerm& term : terms_) require_differentiable(term.filters.size(), term.symmetric);
+    for (const DeviceTerm& term : terms_) {
+      require_differentiable(term.filters.size(), term.symmetric);
+      require(!term.gains.address(), "the gradient of a kernel with gains has no CUDA path");
+    }
     DeviceBuffer<std::byte> copy;
     DeviceBuffer<Quad> unary_buffer;
     DeviceBuffer<Quad> by_marginals_buffer;
@@ -156,6 +188,15 @@ class DeviceField final : public Field {
   }
 
  private:
+  [[nodiscard]] DeviceBuffer<Quad> upload_costs(std::span<const double> costs) const {
+    const std::vector<float> rows = transposed_costs(costs, std::size_t{4} * quads_);
+    DeviceBuffer<Quad> buffer;
+    if (rows.empty()) return buffer;
+    copy_bytes(Device::cpu, rows.data(), Device::cuda, make_rows(buffer, labels_, quads_).data.opaque(),
+               rows.size() * sizeof(float));
+    return buffer;
+  }
+
   /// Until a unary is set, they are written to `buffer`.
   ConstRows unary_logits(DeviceBuffer<Quad>& buffer) const {
     if (unary_logits_.address()) return {unary_logits_.address(), quads_};

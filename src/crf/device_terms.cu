@@ -21,7 +21,7 @@ void filter_each_label(const DeviceTerm& term, int count, ConstRows probabilitie
 }  // namespace
 
 void DeviceTerm::receive(int count, int labels, ConstRows probabilities, ConstRows base, Rows logits) const {
-  if (filters.size() == 1 && !compatibility.address())
+  if (filters.size() == 1 && !compatibility.address() && !gains.address())
     return filters[0]->apply(probabilities, weight, base, logits);
   DeviceBuffer<Quad> buffer;
   const Rows messages = make_rows(buffer, count, logits.quads);
@@ -36,13 +36,14 @@ void DeviceTerm::receive(int count, int labels, ConstRows probabilities, ConstRo
 void DeviceTerm::add_messages(int count, int labels, ConstRows messages, ConstRows base, Rows logits) const {
   const ConstRows costs{compatibility.address(), logits.quads};
   const float factor = weight;
+  const Address<const float> gain = gains.address();
   launch_table(count, logits.quads, [=] MENDFIELD_LAMBDA(int point, int quad) {
     Quad sum = costs.data ? Quad{} : messages(point, quad);
     for (int sender = 0; costs.data && sender < labels; ++sender) {
       sum.add(-messages.channel(point, sender), costs(sender, quad));
     }
     Quad result = base(point, quad);
-    logits(point, quad) = result.add(factor, sum);
+    logits(point, quad) = result.add(gain ? factor * gain[point] : factor, sum);
   });
 }
 

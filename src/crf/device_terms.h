@@ -15,8 +15,9 @@ struct DeviceTerm {
   float weight = 1;
   DeviceBuffer<Quad> compatibility;  ///< mu transposed: a row per sender. Empty for the Potts model.
   bool symmetric = true;
+  DeviceBuffer<float> gains{};  ///< What multiplies the weight at each receiver. It may be empty.
 
-  /// logits = base - weight mu G Q.
+  /// logits = base - weight gains mu G Q.
   void receive(int count, int labels, ConstRows probabilities, ConstRows base, Rows logits) const;
   /// The same from `messages`, which is G Q.
   void add_messages(int count, int labels, ConstRows messages, ConstRows base, Rows logits) const;

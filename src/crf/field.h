@@ -47,10 +47,18 @@ class Field {
 
   /// If it throws, the old unary stays.
   virtual void set_unary(const ImageView& energies) = 0;
+  /// The same, where `fill(tile, energies)` writes the tile's packed points x labels on the host.
+  virtual void fill_unary(FunctionRef<void(const gauss::Tile&, float*)> fill) = 0;
   virtual void clamp(const ImageView& labels) = 0;
   /// `features` has one entry, or one per label.
   virtual int add_kernel(std::span<const Features> features, const KernelOptions& options) = 0;
   virtual void set_weight(int kernel, double weight) = 0;
+  /// As in KernelOptions.
+  virtual void set_compatibility(int kernel, std::span<const double> costs) = 0;
+  /// One channel over the grid, which multiplies the kernel's weight at the point that receives.
+  virtual void set_gains(int kernel, const ImageView& gains) = 0;
+  /// G values, for a kernel that all labels share.
+  [[nodiscard]] virtual Image<float> filter(int kernel, const ImageView& values) const = 0;
 
   /// `on_update(done)` is called on this thread before each update.
   virtual Convergence infer_into(const Schedule& schedule, const CrfOutputs& outputs,
@@ -74,7 +82,8 @@ class Field {
   int labels_;
 };
 
-/// The field that runs on the GPU.
+std::unique_ptr<Field> make_field(const PointGrid& grid, int labels, Device device);
+/// The GPU's half of `make_field`.
 std::unique_ptr<Field> make_device_field(const PointGrid& grid, int labels);
 
 /// Whether the normalisation leaves G symmetric.

@@ -121,6 +121,10 @@ class MeanField::Inference {
   std::vector<float> changes_;
 };
 
+std::unique_ptr<Field> make_field(const PointGrid& grid, int labels, Device device) {
+  return device == Device::cpu ? std::make_unique<MeanField>(grid, labels) : make_device_field(grid, labels);
+}
+
 MeanField::MeanField(const PointGrid& grid, int labels) : Field(grid, labels) {
   no_energies_.resize(tiling_.plane_size() * labels + kMaxLanes);
 }

@@ -14,8 +14,7 @@ class MeanField final : public Field {
  public:
   MeanField(const PointGrid& grid, int labels);
 
-  /// `fill(tile, energies)` writes the tile's packed points x labels. If it throws, the old unary stays.
-  void fill_unary(FunctionRef<void(const gauss::Tile&, float*)> fill);
+  void fill_unary(FunctionRef<void(const gauss::Tile&, float*)> fill) override;
   void set_unary(const ImageView& energies) override;
   void clamp(const ImageView& labels) override;
   int add_kernel(std::span<const Features> features, const KernelOptions& options) override {
@@ -25,12 +24,9 @@ class MeanField final : public Field {
   int add_kernel(std::span<const Features> features, const KernelOptions& options,
                  std::span<const std::uint8_t> wanted);
   void set_weight(int kernel, double weight) override;
-  /// As in KernelOptions.
-  void set_compatibility(int kernel, std::span<const double> costs);
-  /// One channel over the grid, which multiplies the kernel's weight at the point that receives.
-  void set_gains(int kernel, const ImageView& gains);
-  /// G values, for a kernel that all labels share.
-  [[nodiscard]] Image<float> filter(int kernel, const ImageView& values) const;
+  void set_compatibility(int kernel, std::span<const double> costs) override;
+  void set_gains(int kernel, const ImageView& gains) override;
+  [[nodiscard]] Image<float> filter(int kernel, const ImageView& values) const override;
 
   /// Writes packed points x labels.
   Convergence infer(const Schedule& schedule, float* probabilities, FunctionRef<void(int)> on_update) const;

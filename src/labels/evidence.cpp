@@ -9,7 +9,7 @@ namespace {
 constexpr float kLeastGiven = 2e-3F;
 
 /// Two labels need one channel, which is several times faster than two.
-Image<float> first_message(const Scene& scene, const crf::MeanField& field, const Kernel& kernel) {
+Image<float> first_message(const Scene& scene, const crf::Field& field, const Kernel& kernel) {
   if (scene.labels() != 2) return field.filter(kernel.number, scene.probabilities);
   const auto given = scene.probabilities.elements();
   Image<float> leads(scene.probabilities.height(), scene.probabilities.width());
@@ -24,7 +24,7 @@ Image<float> first_message(const Scene& scene, const crf::MeanField& field, cons
 }
 
 /// The first message of the guided kernels. Of colour's and depth's, each pixel takes the more decisive.
-Image<float> mean_among_alike(const Scene& scene, const crf::MeanField& field, const Kernels& kernels) {
+Image<float> mean_among_alike(const Scene& scene, const crf::Field& field, const Kernels& kernels) {
   if (kernels.guided.empty()) return {};
   Image<float> means = first_message(scene, field, kernels.guided[0]);
   for (const Kernel& kernel : std::span(kernels.guided).subspan(1)) {
@@ -41,7 +41,7 @@ Image<float> mean_among_alike(const Scene& scene, const crf::MeanField& field, c
 
 }  // namespace
 
-Evidence::Evidence(const Scene& scene, const LabelSettings& settings, const crf::MeanField& field,
+Evidence::Evidence(const Scene& scene, const LabelSettings& settings, const crf::Field& field,
                    const Kernels& kernels)
     : scene_(scene),
       unary_(scene, settings),

@@ -50,7 +50,7 @@ struct Contests {
 class Evidence {
  public:
   /// `field` holds the scene's `kernels`.
-  Evidence(const Scene& scene, const LabelSettings& settings, const crf::MeanField& field,
+  Evidence(const Scene& scene, const LabelSettings& settings, const crf::Field& field,
            const Kernels& kernels);
 
   /// It reuses the memory of `contests`.

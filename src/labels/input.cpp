@@ -52,6 +52,7 @@ void label_ignored_pixels(Scene& scene, bool is_whole) {
 Input::Input(Job& job, const ImageView& scores, GuideReader guide, const ImageView& depth,
              const LabelInputOptions& options)
     : seed_(job.seed()),
+      device_(job.device()),
       guide_(std::move(guide)),
       scores_(job, scores, guide_.view(), options),
       spacing_(relative_spacing(grid(), options.spacing)) {
@@ -61,6 +62,7 @@ Input::Input(Job& job, const ImageView& scores, GuideReader guide, const ImageVi
 Scene Input::blank_scene(const PointGrid& grid) const {
   Scene scene = {.space = {gauss::Tiling(grid), spacing_},
                  .seed = seed_,
+                 .device = device_,
                  .shares = scores_.shares(),
                  .scribbles = scores_.scribbles()};
   for (const int contender : scores_.contenders()) scene.classes.push_back(scores_.classes()[contender]);

@@ -22,6 +22,7 @@ struct Scene {
   Space space;
   Triple corner{};  ///< In the whole input.
   std::uint64_t seed = 0;
+  Device device = Device::cpu;  ///< Where its CRF runs. Its arrays are always on the host.
   std::vector<std::int32_t> classes{};
   std::vector<float> shares{};  ///< Of the whole input's pixels.
   Image<float> probabilities{};
@@ -55,6 +56,7 @@ class Input {
 
  private:
   std::uint64_t seed_;
+  Device device_;
   GuideReader guide_;
   Scores scores_;
   std::vector<double> spacing_;

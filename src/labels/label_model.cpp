@@ -7,7 +7,7 @@ namespace mendfield::labels {
 namespace {
 
 void build_gated_field(const Scene& scene, const LabelSettings& settings, const Gate& gate,
-                       crf::MeanField& field) {
+                       crf::Field& field) {
   struct Worker {
     explicit Worker(const Gate& its_gate) : pass(its_gate) {}
     GatePass pass;
@@ -36,12 +36,12 @@ void build_gated_field(const Scene& scene, const LabelSettings& settings, const 
 
 }  // namespace
 
-Kernels add_gated_kernels(const Scene& scene, const LabelSettings& settings, crf::MeanField& field) {
+Kernels add_gated_kernels(const Scene& scene, const LabelSettings& settings, crf::Field& field) {
   return add_kernels(scene, settings, FilterMethod::lattice, field);
 }
 
 void set_gated_kernels(const Kernels& kernels, const ImageView& smooth_gains, const ImageView& guided_gains,
-                       std::span<const double> costs, crf::MeanField& field) {
+                       std::span<const double> costs, crf::Field& field) {
   for (const Kernel& kernel : kernels.guided) field.set_gains(kernel.number, guided_gains);
   if (!kernels.smooth) return;
   field.set_gains(kernels.smooth->number, smooth_gains);
@@ -74,15 +74,15 @@ void LabelModel::store(ModelContents& contents) const {
 Image<float> LabelModel::solve(const Scene& scene, int iterations, FunctionRef<void(int)> on_update) const {
   const PointGrid& grid = scene.space.grid();
   if (scene.labels() == 1) return {grid.rows(), grid.width, 1, 1};
-  crf::MeanField field(grid, scene.labels());
+  const auto field = crf::make_field(grid, scene.labels(), scene.device);
   // Scribbles are certain and the rest is unknown, which leaves a gate nothing to decide.
   if (gate && !scene.scribbles) {
-    build_gated_field(scene, settings, *gate, field);
+    build_gated_field(scene, settings, *gate, *field);
   } else {
-    build_plain_field(scene, settings, iterations, field);
+    build_plain_field(scene, settings, iterations, *field);
   }
   Image<float> probabilities(grid.rows(), grid.width, scene.labels());
-  field.infer({.iterations = iterations}, probabilities.row(0), on_update);
+  field->infer_into({.iterations = iterations}, {probabilities.elements()}, on_update);
   return probabilities;
 }
 

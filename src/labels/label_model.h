@@ -14,7 +14,7 @@ struct LabelModel {
 
   void store(ModelContents& contents) const;
 
-  /// A channel for each of the scene's labels. `on_update` is as in MeanField::infer.
+  /// A channel for each of the scene's labels. `on_update` is as in Field::infer_into.
   [[nodiscard]] Image<float> solve(const Scene& scene, int iterations,
                                    FunctionRef<void(int)> on_update) const;
 
@@ -23,10 +23,10 @@ struct LabelModel {
 };
 
 /// The kernels of a gated CRF. They are on the lattice at any size, as they are in training.
-Kernels add_gated_kernels(const Scene& scene, const LabelSettings& settings, crf::MeanField& field);
+Kernels add_gated_kernels(const Scene& scene, const LabelSettings& settings, crf::Field& field);
 
 /// Gives the kernels the gains that the gate has set, and the classes' compatibility.
 void set_gated_kernels(const Kernels& kernels, const ImageView& smooth_gains, const ImageView& guided_gains,
-                       std::span<const double> costs, crf::MeanField& field);
+                       std::span<const double> costs, crf::Field& field);
 
 }  // namespace mendfield::labels

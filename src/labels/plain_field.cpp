@@ -13,12 +13,11 @@ FilterOptions blur_options(const Scene& scene, double width, Normalization norma
   return {lattice ? std::optional(FilterMethod::lattice) : std::nullopt, normalization};
 }
 
-Kernel add_kernel(crf::MeanField& field, double weight, const Features& features,
-                  const FilterOptions& options) {
+Kernel add_kernel(crf::Field& field, double weight, const Features& features, const FilterOptions& options) {
   return {field.add_kernel({&features, 1}, {weight, {}, options}), static_cast<float>(weight)};
 }
 
-Kernel add_blur(const Scene& scene, double weight, double width, crf::MeanField& field) {
+Kernel add_blur(const Scene& scene, double weight, double width, crf::Field& field) {
   return add_kernel(field, weight, {scene.space.widths(width)},
                     blur_options(scene, width, Normalization::symmetric));
 }
@@ -38,7 +37,7 @@ Image<float> placed_guide(const Scene& scene) {
 }
 
 Kernel add_color_kernel(const Scene& scene, const LabelSettings& settings, const FilterOptions& options,
-                        crf::MeanField& field) {
+                        crf::Field& field) {
   const auto reach = scene.space.widths(settings.position_width);
   const double color_width = scene.guide.width(settings.color_width);
   const auto add_with = [&](const Image<float>& features, std::vector<double> widths) {
@@ -55,7 +54,7 @@ Kernel add_color_kernel(const Scene& scene, const LabelSettings& settings, const
   return add_kernel(field, settings.color_weight, {reach, scene.guide.values, {color_width}}, options);
 }
 
-void set_plain_unary(const Scene& scene, const LabelSettings& settings, crf::MeanField& field) {
+void set_plain_unary(const Scene& scene, const LabelSettings& settings, crf::Field& field) {
   const gauss::Tiling& tiling = scene.space.tiling;
   const std::size_t labels = scene.labels();
   const std::size_t stride = gauss::row_stride(scene.labels());
@@ -96,7 +95,7 @@ PlainUnary::PlainUnary(const Scene& scene, const LabelSettings& settings)
 }
 
 Kernels add_kernels(const Scene& scene, const LabelSettings& settings, std::optional<FilterMethod> method,
-                    crf::MeanField& field) {
+                    crf::Field& field) {
   Kernels kernels;
   if (settings.smooth_weight > 0)
     kernels.smooth = add_blur(scene, settings.smooth_weight, settings.smooth_width, field);
@@ -113,8 +112,7 @@ Kernels add_kernels(const Scene& scene, const LabelSettings& settings, std::opti
   return kernels;
 }
 
-void build_plain_field(const Scene& scene, const LabelSettings& settings, int iterations,
-                       crf::MeanField& field) {
+void build_plain_field(const Scene& scene, const LabelSettings& settings, int iterations, crf::Field& field) {
   set_plain_unary(scene, settings, field);
   if (scene.scribbles) field.clamp(scene.given);
   if (iterations == 0) return;

@@ -40,10 +40,9 @@ struct Kernels {
 
 /// Adds all but the kernel of `contrast`. `method` is for the guided ones.
 Kernels add_kernels(const Scene& scene, const LabelSettings& settings, std::optional<FilterMethod> method,
-                    crf::MeanField& field);
+                    crf::Field& field);
 
 /// Sets the unary and the clamped pixels and, if there are to be iterations, adds the kernels.
-void build_plain_field(const Scene& scene, const LabelSettings& settings, int iterations,
-                       crf::MeanField& field);
+void build_plain_field(const Scene& scene, const LabelSettings& settings, int iterations, crf::Field& field);
 
 }  // namespace mendfield::labels

@@ -1,4 +1,5 @@
 #include "compute/parallel.h"
+#include "core/check.h"
 #include "labels/refiner.h"
 
 namespace mendfield {
@@ -7,7 +8,13 @@ LabelResult refine_labels(const ImageView& scores, const ImageView& color, const
   const auto model = labels::LabelModel::chosen(options.model, options.settings);
   LabelResult result;
   Summary summary;
-  Job::run(options.run, summary, [&](Job& job) {
+  for (const ImageView& view : {scores, color, options.depth}) {
+    require(view.memory == Device::cpu,
+            "refine_labels reads its arrays on the CPU, and one is in GPU memory");
+  }
+  Job::run_anywhere(options.run, summary, [&](Job& job) {
+    if (job.device() == Device::cuda)
+      job.assume("The CRF runs on the GPU, and its unary and gate on the CPU.");
     job.report("reading", 0, 1);
     const labels::Input input(job, scores, color, options.depth, options.input);
     job.lap("reading");

@@ -64,6 +64,20 @@ def test_another_librarys_array_is_read_in_place_on_the_jobs_stream():
     assert_allclose(found.numpy(), expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("model", ["gated_crf", "plain_crf"])
+@pytest.mark.parametrize("labels", [2, 4])
+def test_refined_labels_equal_the_cpus(model, labels):
+    truth = np.indices((70, 96))[1] * labels // 96
+    photo = 50.0 * truth[..., None] + RANDOM.normal(0, 5, (*truth.shape, 3))
+    given = np.roll(truth, 3, 1)
+    found, expected = (
+        mendfield.refine_labels(given, photo, model=model, device=device) for device in ("cuda", "cpu")
+    )
+    assert np.any(expected.labels != given)
+    assert_allclose(found.probabilities, expected.probabilities, atol=1e-4)
+    assert any("GPU" in sentence for sentence in found.summary.assumptions)
+
+
 def test_nothing_moves_to_the_cpu_in_silence():
     unary = GpuArray.from_numpy(np.zeros((2, 4, 4), np.float32))
     with pytest.raises(ValueError, match="the unary is in GPU memory"):
