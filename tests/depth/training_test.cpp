@@ -5,21 +5,17 @@
 #include "support/depth_scene.h"
 #include "support/expect.h"
 #include "support/gated_problem.h"
+#include "support/seed.h"
 
 namespace mendfield {
 namespace {
 
-/// Rectangles of random brightness, with a disparity that follows it.
-struct Patchwork {
-  explicit Patchwork(Random random) {
-    for (int i = 0; i < 60; ++i) {
-      const int top = random.below(64);
-      const int left = random.below(64);
-      const int bottom = std::min(64, top + 4 + random.below(14));
-      const int right = std::min(64, left + 4 + random.below(14));
-      const float shade = random.uniform(20, 230);
-      for (int y = top; y < bottom; ++y) std::fill(&photo(y, left), photo.row(y) + right, shade);
-    }
+using test::seed;
+
+/// Each pixel has a random brightness of its own, and a disparity that follows it.
+struct Speckles {
+  explicit Speckles(Random random) {
+    for (float& shade : photo.elements()) shade = random.uniform(20, 230);
     // Two full rows fix the percentiles, so that every example has one scale.
     std::fill_n(photo.row(0), 2 * 64, 10.0F);
     std::fill_n(photo.row(62), 2 * 64, 240.0F);
@@ -27,41 +23,34 @@ struct Patchwork {
                            [](float shade) { return 20 + shade / 2; });
   }
 
-  Image<float> photo{64, 64, 1, 128};
+  Image<float> photo{64, 64};
   Image<float> disparity{64, 64};
 };
 
-/// A test of learning must hold for any seed. --gtest_random_seed picks another, and scripts/check-seeds
-/// tries ten.
-std::uint64_t seed() { return GTEST_FLAG_GET(random_seed); }
-
+// Here a hole's surroundings say nothing about it and the photo says everything, and every training pixel
+// shows that. On flat regions only the rare edges would, and how well they are learned depends on the start.
 TEST(TrainField, LearnsToUseAPhotoThatTheDepthFollows) {
-  std::vector<Patchwork> scenes;
-  std::vector<Example> joint;
-  std::vector<Example> depth_only;
-  scenes.reserve(8);
-  for (int i = 0; i < 8; ++i) {
-    const Patchwork& scene = scenes.emplace_back(Random(i));
-    joint.push_back({scene.photo, scene.disparity, DepthKind::disparity});
-    depth_only.push_back({{}, scene.disparity, DepthKind::disparity});
-  }
-  const Patchwork test(Random(100));
-  Image<float> given = test.disparity;
+  const Random random(seed());
+  const Speckles taught(random.fork(1));
+  const Speckles judged(random.fork(2));
+  Image<float> given = judged.disparity;
   for (int y = 20; y < 40; ++y) std::fill_n(&given(y, 20), 20, 0.0F);
-  const auto error_after_training_on = [&](const std::vector<Example>& examples) {
-    const Model model = train_field(examples, {.filters = 4,
-                                               .filter_size = 2,
-                                               .steps = 400,
-                                               .batch = 4,
-                                               .patch_size = 20,
-                                               .learning_rate = 0.05})
+  const auto error_after_training_on = [&](const Example& example) {
+    const Model model = train_field({&example, 1}, {.filters = 4,
+                                                    .filter_size = 2,
+                                                    .steps = 400,
+                                                    .batch = 4,
+                                                    .patch_size = 20,
+                                                    .learning_rate = 0.05,
+                                                    .run = {.seed = seed()}})
                             .model;
     const DepthResult result = complete_depth(
-        given, test.photo,
+        given, judged.photo,
         {.kind = DepthKind::disparity, .model = model, .sampling = {.sweeps = 5, .max_burn_in = 20}});
-    return test::mean_error(result.depth, test.disparity);
+    return test::mean_error(result.depth, judged.disparity);
   };
-  EXPECT_LT(error_after_training_on(joint), 0.5 * error_after_training_on(depth_only));
+  EXPECT_LT(error_after_training_on({taught.photo, taught.disparity, DepthKind::disparity}),
+            0.5 * error_after_training_on({{}, taught.disparity, DepthKind::disparity}));
 }
 
 // The error is a mean over dozens of crops of scenes that training never sees, so no one crop's luck decides

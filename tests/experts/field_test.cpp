@@ -6,6 +6,7 @@
 #include "experts/dense_field.h"
 #include "experts/field_inference.h"
 #include "support/expect.h"
+#include "support/seed.h"
 
 namespace mendfield::experts {
 namespace {
@@ -195,7 +196,8 @@ TEST(ScaleReduction, TellsChainsThatAgreeFromChainsThatDoNot) {
 
 TEST(ContrastiveDivergence, RecoversAPlantedModel) {
   // One expert for the steps along each diagonal, the second twice as wide.
-  ExpertField planted = ExpertField::untrained(true, false, 2, 2, Random(1));
+  const Random random(test::seed());
+  ExpertField planted = ExpertField::untrained(true, false, 2, 2, random.fork(1));
   planted.filters = {1, 0, 0, -1, 0, 0.5F, -0.5F, 0};
   for (int i = 0; i < 2 * kScales; ++i) planted.logits[i] = i % kScales == 8 || i % kScales == 12 ? 0 : -30;
   constexpr int kSide = 64;
@@ -206,7 +208,7 @@ TEST(ContrastiveDivergence, RecoversAPlantedModel) {
   auto x = start_of(prior);
   std::vector<Image<float>> draws(40);
   for (int sweep = -20; sweep < 3 * std::ssize(draws); ++sweep) {
-    prior.draw_scales(x.data(), Random(2).fork(sweep));
+    prior.draw_scales(x.data(), random.fork(2).fork(sweep));
     prior.move_to_draw(x.data(), {.relative = 0.01});
     prior.grid().load(x.data(), draws[std::max(sweep, 0) / 3]);
   }
@@ -214,10 +216,10 @@ TEST(ContrastiveDivergence, RecoversAPlantedModel) {
   for (Image<float>& draw : draws) linear::for_offsets(20, 28, [&](Offset p) { draw(p.y, p.x) = NAN; });
 
   constexpr int kSteps = 600;
-  ContrastiveDivergence learner(ExpertField::untrained(true, false, 2, 2, Random(3)));
+  ContrastiveDivergence learner(ExpertField::untrained(true, false, 2, 2, random.fork(3)));
   for (int step = 0; step < kSteps; ++step) {
     learner.step({&draws[step % draws.size()], 1}, 1, 0.03F * learn::rate_schedule(step, kSteps),
-                 Random(4).fork(step));
+                 random.fork(4).fork(step));
   }
   const ExpertField& learned = learner.field();
   for (std::ptrdiff_t expert = 0; expert < 2; ++expert) {
