@@ -82,7 +82,22 @@ def labels() -> None:
         print(f"refine_labels, 500x375, 21 labels, {device}: {median_milliseconds(job, 5):.1f} ms")
 
 
-JOBS = {"crf": crf, "labels": labels}
+def depth() -> None:
+    def job(given: Any, photo: Any, device: Any) -> Any:
+        return mendfield.complete_depth(given, photo, model="pyramid", edges="soft", device=device).depth
+
+    photo, _, disparity = data.stereo_motorcycle()
+    photo, metres = np.ascontiguousarray(photo[:480, :640]), np.float32(50 / disparity[:480, :640])
+    compare("depth, 640x480, its own holes", job, metres, photo)
+    compare(
+        "depth, 640x480, 1% of the pixels",
+        job,
+        metres * (np.random.default_rng(0).random((480, 640)) < 0.01),
+        photo,
+    )
+
+
+JOBS = {"crf": crf, "labels": labels, "depth": depth}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

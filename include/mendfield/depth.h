@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "mendfield/camera.h"
@@ -47,7 +48,7 @@ struct SamplingOptions {
 
 struct DepthOptions {
   DepthKind kind = DepthKind::depth;
-  /// By default the built-in "pyramid".
+  /// By default the built-in "gated", with sharp edges.
   std::optional<Model> model{};
   /// By default the model's own: `fast` for a gated field, `mean` for a Field of Experts.
   std::optional<Method> method{};
@@ -66,9 +67,10 @@ struct DepthOptions {
   bool uncertainty = false;
   SamplingOptions sampling{};
   RunOptions run{};
-  /// Finds wrong measurements and replaces them. The others still come back bit for bit.
+  /// Finds wrong measurements and replaces them. The others still come back bit for bit. With a model that
+  /// trusts every measurement, the built-in "pyramid" finds them.
   bool repair = false;
-  /// By default the model's own: sharp for "pyramid", and soft for the others.
+  /// By default sharp, but soft if `model` is "gated", a model adapted from it, or a Field of Experts.
   std::optional<Edges> edges{};
   /// Pixels farther than this from any measurement, in the result's pixels, stay unknown.
   std::optional<double> max_distance{};
@@ -93,6 +95,18 @@ struct DepthResult {
 /// `color` is optional: grey, RGB or RGBA, registered to `depth`. If it is larger, the result has its size.
 DepthResult complete_depth(const ImageView& depth, const ImageView& color = {},
                            const DepthOptions& options = {});
+
+/// Packed arrays in GPU memory, as in DepthResult. All but the first may be empty.
+struct GpuDepthArrays {
+  std::span<float> depth;
+  std::span<float> stddev{};
+  std::span<std::uint8_t> filled{};
+  std::span<std::uint8_t> rejected{};
+};
+
+/// `complete_depth` for data that stays on the GPU. docs/gpu.md says which models and options it takes.
+Summary complete_depth_to(const GpuDepthArrays& out, const ImageView& depth, const ImageView& color,
+                          const DepthOptions& options);
 
 struct VideoOptions {
   /// Steadies each frame's estimates with what the frames before it showed.

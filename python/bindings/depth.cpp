@@ -1,6 +1,7 @@
 // The jobs of the Fields of Experts and the gated field.
 #include <nanobind/stl/array.h>
 
+#include "bindings/gpu.h"
 #include "bindings/support.h"
 #include "mendfield/field.h"
 #include "mendfield/gated.h"
@@ -71,6 +72,18 @@ void bind_completion(nb::module_& module) {
       .def_rw("temporal", &VideoOptions::temporal)
       .def_rw("intrinsics", &VideoOptions::intrinsics, or_none())
       .def_rw("scale", &VideoOptions::scale);
+  module.def(
+      "complete_depth_to_gpu",
+      [](const GpuMemory& values, const std::optional<GpuMemory>& stddev, const GpuMemory& filled,
+         const GpuMemory& rejected, const ImageView& depth, const ImageView& color,
+         const DepthOptions& options) {
+        const GpuDepthArrays out{values.elements<float>(),
+                                 stddev ? stddev->elements<float>() : std::span<float>(),
+                                 filled.elements<std::uint8_t>(), rejected.elements<std::uint8_t>()};
+        return without_gil([&] { return complete_depth_to(out, depth, color, options); });
+      },
+      nb::arg("values"), nb::arg("stddev").none(), nb::arg("filled"), nb::arg("rejected"), nb::arg("depth"),
+      nb::arg("color"), nb::arg("options"));
   nb::class_<DepthCompleter>(module, "DepthCompleter")
       .def(nb::init<DepthOptions, VideoOptions>(), nb::keep_alive<1, 2>())
       .def("reset", &DepthCompleter::reset)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._arguments import choice, configure, values_of, view_of
 from ._camera import CameraLike, PoseLike, compiled_camera, compiled_pose
+from ._gpu import GpuArray, Returner, returner_for
 from ._model import ModelLike, optional_model
 from ._run import Device, ProgressCallback, Summary, kept_by, run_options, summary_of
 
@@ -80,6 +81,21 @@ def _prior_view(prior: ArrayLike | None) -> _core.ImageView:
     return view_of("prior", prior)
 
 
+def _complete_on_gpu(
+    depth: ArrayLike, color: ArrayLike | None, options: _core.DepthOptions, returner: Returner
+) -> DepthResult:
+    views = view_of("depth", depth), view_of("color", color)
+    shape = np.shape(depth if color is None else color)[:2]
+    values, filled = GpuArray.empty(shape, np.float32), GpuArray.empty(shape, np.bool_)
+    stddev = GpuArray.empty(shape, np.float32) if options.uncertainty else None
+    rejected = GpuArray.empty(np.shape(depth)[:2], np.bool_)
+    outputs = values.memory, stddev.memory if stddev else None, filled.memory, rejected.memory
+    summary = summary_of(_core.complete_depth_to_gpu(*outputs, *views, options))
+    return DepthResult(
+        returner(values), returner(stddev) if stddev else None, returner(filled), summary, returner(rejected)
+    )
+
+
 def complete_depth(
     depth: ArrayLike,
     color: ArrayLike | None = None,
@@ -114,7 +130,7 @@ def complete_depth(
         depth: Height x width, in any unit. NaN and inf are always unknown.
         color: The registered photo: grey, RGB or RGBA. If it is larger, the result has its size.
         kind: "disparity" for anything that is linear in 1 / depth.
-        model: A built-in name, a path or a loaded model. By default "pyramid".
+        model: A built-in name, a path or a loaded model. By default "gated", with sharp edges.
         method: "fast" is a few deterministic solves; "mean" is Gibbs sampling. By default the model's own.
         noise: The measurements' standard deviation in their own unit. By default they are kept exactly.
         footprint: How a coarse pixel saw the scene.
@@ -125,8 +141,8 @@ def complete_depth(
         max_hole: Connected holes of more pixels stay unknown.
         max_distance: Pixels farther from any measurement, in the result's pixels, stay unknown.
         repair: Find wrong measurements and replace them. The others still come back bit for bit.
-        edges: "sharp" puts every pixel on a surface, and "soft" has the least squared error. By default the
-            model's own.
+        edges: "sharp" puts every pixel on a surface, and "soft" has the least squared error. By default
+            sharp, but soft if `model` is "gated" or "joint".
         same_view: The photo shows the depth map's view even if their aspect ratios differ.
         prior: A monocular network's guess at the photo's depth, of any size, scale and shift. NaN is unknown.
             It counts as far as it predicts measurements that are hidden from it.
@@ -150,6 +166,8 @@ def complete_depth(
         uncertainty=bool(uncertainty),
         run=run_options(threads, device, seed, progress),
     )
+    if returner := returner_for(depth):
+        return _complete_on_gpu(depth, color, options, returner)
     values, stddev, filled, rejected, summary = _core.complete_depth(
         view_of("depth", depth), view_of("color", color), options
     )

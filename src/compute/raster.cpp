@@ -45,7 +45,7 @@ bool PlaneStore::settle(Device device) {
     memory_.uninitialised(device, size_);
     capacity_ = size_;
   }
-  if (std::exchange(settled_layout_, layout_) != layout_ || !fits) clear();
+  if ((std::exchange(settled_layout_, layout_) != layout_ || !fits) && zeroed_) clear();
   return fits;
 }
 

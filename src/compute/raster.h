@@ -64,6 +64,9 @@ struct PlaneView {
 /// Hands out planes from one block of memory, which it keeps from one use to the next.
 class PlaneStore {
  public:
+  /// Without `zeroed`, planes start with any content, so only pixels that were written may be read.
+  explicit PlaneStore(bool zeroed = true) : zeroed_(zeroed) {}
+
   /// Calls `take_all()`, whose calls of `take` ask for the planes. It calls it again if it had to find more
   /// memory. The planes hold zeros unless the same ones were asked for last time; then they are unchanged.
   template <class TakeAll>
@@ -85,6 +88,7 @@ class PlaneStore {
   /// Whether the views that were handed out are good.
   bool settle(Device device);
 
+  bool zeroed_;
   DeviceBuffer<float> memory_;
   std::size_t capacity_ = 0;
   std::size_t size_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "compute/parallel.h"
 
@@ -27,42 +28,52 @@ void Sweep::in_bands(const Raster& raster, int bands, int lead, FunctionRef<void
   });
 }
 
+std::span<const int> Sweep::Columns::select(const Region* within, int row, int width) {
+  if (y < 0 || within != region || (within != nullptr && row != y)) {
+    // A thread runs one row at a time. Only unusually wide images need memory for that.
+    thread_local std::array<int, 512> usual;
+    thread_local std::vector<int> wide;
+    const bool is_wide = width >= std::ssize(usual) * kMaxLanes;
+    if (is_wide) wide.resize(width / kMaxLanes + 1);
+    int* memory = is_wide ? wide.data() : usual.data();
+    std::size_t found = 0;
+    for (int x = 0; x < width; x += kMaxLanes) {
+      memory[found] = x;
+      found += within == nullptr || within->touches(row, x) ? 1 : 0;
+    }
+    *this = {within, row, {memory, found}};
+  }
+  return chunks;
+}
+
 void Sweep::for_rows(const SweepStep& step, std::initializer_list<PlaneView> written,
                      FunctionRef<void(const Row&)> body) const {
+  const auto visit = [&](int image, int y, std::span<const int> chunks) {
+    for (std::size_t i = 0; i < chunks.size(); i += kMaxRowChunks) {
+      body({image, y, raster_.height, raster_.width,
+            chunks.subspan(i, std::min(kMaxRowChunks, chunks.size() - i))});
+    }
+  };
   if (band_end_ == 0) {
     return parallel_rows(raster_.images * raster_.height, raster_.width, [&](int row) {
-      visit_row(row / raster_.height, row % raster_.height, step, {}, body);
+      const int y = row % raster_.height;
+      visit(row / raster_.height, y, Columns().select(step.region, y, raster_.width));
     });
   }
   const int y = y_ + step.lead;
-  if (written.size() == 0 || written.begin()->row_mask < 0) {
-    // Whole planes are shared with the other bands.
-    if (y >= band_begin_ && y < band_end_) visit_row(0, y, step, {}, body);
-  } else if (y >= band_begin_ - step.lead) {
-    y >= 0 && y < raster_.height ? visit_row(0, y, step, written, body)
-                                 : clear_columns(written, y, 0, raster_.width);
-  }
-}
-
-void Sweep::visit_row(int image, int y, const SweepStep& step, std::initializer_list<PlaneView> written,
-                      FunctionRef<void(const Row&)> body) const {
-  constexpr int kChunksAtOnce = 48;
-  std::array<int, kChunksAtOnce> columns;  // NOLINT(*-member-init)
-  const int width = raster_.width;
-  const Region* const region = step.region;
+  // Whole planes are shared with the other bands.
+  const bool windows = written.size() > 0 && written.begin()->row_mask >= 0;
+  if (windows ? y < band_begin_ - step.lead : y < band_begin_ || y >= band_end_) return;
+  if (y < 0 || y >= raster_.height) return clear_columns(written, y, 0, raster_.width);
+  const std::span<const int> chunks = columns_.select(step.region, y, raster_.width);
+  visit(0, y, chunks);
+  if (!step.clears_rest || !windows) return;
   int done = 0;
-  for (int first = 0; first < width; first += kChunksAtOnce * kMaxLanes) {
-    std::size_t count = 0;
-    for (int x = first, end = std::min(first + kChunksAtOnce * kMaxLanes, width); x < end; x += kMaxLanes) {
-      columns[count] = x;
-      count += region == nullptr || region->touches(y, x) ? 1 : 0;
-    }
-    for (std::size_t i = 0; step.clears_rest && i < count; done = columns[i++] + kMaxLanes) {
-      if (done < columns[i]) clear_columns(written, y, done, columns[i]);
-    }
-    if (count > 0) body({image, y, raster_.height, width, std::span(columns).first(count)});
+  for (const int x : chunks) {
+    if (done < x) clear_columns(written, y, done, x);
+    done = x + kMaxLanes;
   }
-  if (step.clears_rest) clear_columns(written, y, done, width);
+  clear_columns(written, y, done, raster_.width);
 }
 
 }  // namespace mendfield::inline compute

@@ -17,13 +17,15 @@
 
 namespace mendfield::inline compute {
 
+inline constexpr std::size_t kMaxRowChunks = 48;
+
 /// Part of a row: the kMaxLanes pixels from each of `columns` on, as far as the image goes.
 struct Row {
   int image = 0;
   int y = 0;
   int height = 0;
   int width = 0;
-  std::span<const int> columns;
+  std::span<const int> columns;  ///< At most kMaxRowChunks.
 };
 
 /// A kernel's place in the chain.
@@ -62,9 +64,16 @@ class Sweep {
   [[nodiscard]] const Raster& raster() const { return raster_; }
 
  private:
-  void visit_row(int image, int y, const SweepStep& step, std::initializer_list<PlaneView> written,
-                 FunctionRef<void(const Row&)> body) const;
+  /// The chunks of a row that lie in a region. Most kernels run on the same ones as the kernel before.
+  struct Columns {
+    const Region* region = nullptr;
+    int y = -1;
+    std::span<const int> chunks{};
 
+    std::span<const int> select(const Region* within, int row, int width);
+  };
+
+  mutable Columns columns_;
   Device device_;
   Raster raster_;
   int band_begin_ = 0;

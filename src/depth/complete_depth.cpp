@@ -2,18 +2,15 @@
 #include <cmath>
 
 #include "compute/parallel.h"
-#include "core/elements.h"
 #include "depth/field_completion.h"
 #include "depth/gated_completion.h"
 #include "depth/prior/prior_fusion.h"
+#include "depth/rejection.h"
 #include "depth/video/steadier.h"
 #include "depth/wanted_pixels.h"
 #include "mendfield/depth.h"
 
 namespace mendfield {
-
-constexpr std::string_view kCannotRepair =
-    "this model trusts every measurement, so it cannot repair; use the default model, or one adapted from it";
 
 class DepthCompleter::State {
  public:
@@ -31,10 +28,9 @@ class DepthCompleter::State {
             "a gated model cannot run the method 'mean'; use 'fast', or the model 'joint'");
     if (is_gated) {
       gated_field_ = &model_.contents().decoded<gated::GatedField>();
-      require(!options_.repair || gated_field_->description.can_repair(), kCannotRepair);
+      if (!options_.model) options_.edges = options_.edges.value_or(Edges::sharp);
       return;
     }
-    require(!options_.repair, kCannotRepair);
     require(options_.edges != Edges::sharp, "sharp edges need a gated model, such as the default one");
     expert_field_ = &model_.contents().decoded<experts::ExpertField>();
     require(expert_field_->has_depth,
@@ -54,12 +50,14 @@ class DepthCompleter::State {
       wanted_.mark(frame_, options_, result_.filled);
       result_.rejected.assign(depth.height, depth.width);
       job.lap("read");
-      if (gated_field_ != nullptr) {
-        gated_.run(*gated_field_, frame_, options_, job, result_);
+      if (!options_.repair) {
+        estimate(options_, job);
+      } else if (gated_field_ != nullptr && gated_field_->description.can_repair()) {
+        estimate(options_, job);
+        reject(gated_, job);
       } else {
-        complete_with_experts(*expert_field_, frame_, options_, job, result_);
+        judge_and_estimate(job);
       }
-      if (options_.repair) job.set_figure("rejected_pixels", forget_rejected());
       job.set_figure("filled_pixels", keep_only_wanted());
       job.lap("write");
       if (prior.given()) {
@@ -81,34 +79,31 @@ class DepthCompleter::State {
   void reset() { steadier_.reset(); }
 
  private:
-  /// Makes holes of the rejected measurements inside the region, and returns their number.
-  double forget_rejected() {
-    Image<float>& values = frame_.readings.map.values;
-    const Image<std::uint8_t>& rejected = gated_.rejected();
-    const Offset size = frame_.size();
-    const Offset given = frame_.given_size;
-    const ImageView& region = options_.region;
-    double count = 0;
-    for (int y = 0; y < values.height(); ++y) {
-      const std::uint8_t* row = rejected.row(y);
-      for (int x = 0;
-           (x = static_cast<int>(std::find(row + x, row + values.width(), 1) - row)) < values.width(); ++x) {
-        double inside = 1;
-        if (region.given()) {
-          const auto* first = static_cast<const std::byte*>(region.data);
-          read_elements(first + depth::under_centre(y, values.height(), size.y) * region.row_stride +
-                            depth::under_centre(x, values.width(), size.x) * region.pixel_stride,
-                        region.type, 0, 1, &inside);
-        }
-        if (inside == 0) continue;
-        values(y, x) = NAN;
-        result_.rejected(depth::under_centre(y, values.height(), given.y),
-                         depth::under_centre(x, values.width(), given.x)) = 1;
-        ++count;
-      }
-    }
+  void estimate(const DepthOptions& options, Job& job) {
+    gated_field_ != nullptr ? gated_.run(*gated_field_, frame_, options, job, result_)
+                            : complete_with_experts(*expert_field_, frame_, options, job, result_);
+  }
+
+  void reject(const depth::GatedCompletion& judge, Job& job) {
+    const std::int64_t count = depth::reject(judge.rejected(), options_.region, frame_, result_.rejected);
+    job.set_figure("rejected_pixels", static_cast<double>(count));
     wanted_.mark(frame_, options_, result_.filled);
-    return count;
+  }
+
+  /// Repairs for a model that trusts every measurement.
+  void judge_and_estimate(Job& job) {
+    judge_.judge(load_model(depth::kRepairModel).contents().decoded<gated::GatedField>(), frame_, options_,
+                 job);
+    reject(judge_, job);
+    frame_.readings.confidence.assign(0, 0);
+    DepthOptions trusting = options_;
+    trusting.repair = false;
+    estimate(trusting, job);
+    if (!options_.uncertainty || frame_.is_coarse()) return;
+    // Only the judge knows how far the measurements that were kept may be off.
+    std::ranges::transform(result_.stddev.elements(), judge_.judged_stddev().elements(),
+                           result_.stddev.elements().begin(),
+                           [](float own, float judged) { return std::max(own, judged); });
   }
 
   /// Puts the measurement, or NaN, where no estimate is wanted. Returns the number of estimates.
@@ -148,6 +143,7 @@ class DepthCompleter::State {
   depth::Frame frame_;
   depth::WantedPixels wanted_;
   depth::GatedCompletion gated_;
+  depth::GatedCompletion judge_;
   DepthResult result_;
 };
 

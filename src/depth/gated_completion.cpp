@@ -22,16 +22,30 @@ Address<T> target_for(Image<T>& image, Offset size, Device device, DeviceBuffer<
 
 }  // namespace
 
-void GatedCompletion::run(const gated::GatedField& field, Frame& frame, const DepthOptions& options, Job& job,
-                          DepthResult& result) {
+void GatedCompletion::start(const gated::GatedField& field, int stages, Job& job) {
   if (field_ != &field) loaded_.load(field, job.device());
   field_ = &field;
+  stages_done_ = 0;
+  stage_count_ = stages;
+  solver_iterations_ = 0;
+}
+
+void GatedCompletion::judge(const gated::GatedField& field, Frame& frame, const DepthOptions& options,
+                            Job& job) {
+  start(field, solving_stages(field.description.pixels), job);
+  const Offset size{frame.values().height(), frame.values().width()};
+  run_pass({frame.readings, frame.range, size, frame.is_coarse(), mended_.map.values, mended_stddev_},
+           frame.photo_at(size), options, job);
+}
+
+void GatedCompletion::run(const gated::GatedField& field, Frame& frame, const DepthOptions& options, Job& job,
+                          DepthResult& result) {
   const bool two_passes =
       frame.is_coarse() && (options.repair || frame.range.known < std::ssize(frame.values().elements()));
-  stages_done_ = 0;
-  solver_iterations_ = 0;
-  stage_count_ = solving_stages(field.description.pipeline(frame.is_coarse())) +
-                 (two_passes ? solving_stages(field.description.pixels) : 0);
+  start(field,
+        solving_stages(field.description.pipeline(frame.is_coarse())) +
+            (two_passes ? solving_stages(field.description.pixels) : 0),
+        job);
   if (two_passes) mend_coarse_pixels(frame, options, job);
   const Pass pass{two_passes ? mended_ : frame.readings,
                   two_passes ? mended_.map.range() : frame.range,
@@ -94,8 +108,7 @@ void GatedCompletion::run_pass(const Pass& pass, const Photo& photo, const Depth
                      readings.confidence,
                      photo.view(),
                      static_cast<float>(photo.white()),
-                     options.footprint == Footprint::bicubic ? linear::FootprintShape::bicubic
-                                                             : linear::FootprintShape::area},
+                     shape_of(options.footprint)},
                     {.uncertainty = options.uncertainty});
   job.lap("prepare");
   for (int stage = 0; stage < executor_.stage_count(); ++stage) {

@@ -7,6 +7,8 @@
 namespace mendfield::depth {
 
 inline constexpr const char* kDefaultModel = "gated";
+/// It weighs each measurement, so it finds the wrong ones for models that do not.
+inline constexpr const char* kRepairModel = "pyramid";
 
 class GatedCompletion {
  public:
@@ -14,7 +16,12 @@ class GatedCompletion {
   void run(const gated::GatedField& field, Frame& frame, const DepthOptions& options, Job& job,
            DepthResult& result);
 
-  /// After a run with `repair`: 1 at each of the frame's readings that it replaced.
+  /// Only decides which readings are wrong, and, with `uncertainty`, how far each pixel of their size may be
+  /// off.
+  void judge(const gated::GatedField& field, Frame& frame, const DepthOptions& options, Job& job);
+  [[nodiscard]] const Image<float>& judged_stddev() const { return mended_stddev_; }
+
+  /// After `judge`, or a run with `repair`: 1 at each of the frame's readings that it replaced.
   [[nodiscard]] const Image<std::uint8_t>& rejected() const { return rejected_; }
 
  private:
@@ -27,6 +34,7 @@ class GatedCompletion {
     Image<float>& stddev;
   };
 
+  void start(const gated::GatedField& field, int stages, Job& job);
   void run_pass(const Pass& pass, const Photo& photo, const DepthOptions& options, Job& job);
   void write_pass(const Pass& pass, bool uncertainty, bool repair);
   void mend_coarse_pixels(Frame& frame, const DepthOptions& options, Job& job);

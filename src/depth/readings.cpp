@@ -18,8 +18,7 @@ LevelScale Readings::to_levels(const ValueRange& range, linear::Offset size, con
   const Image<float>& values = map.values;
   const LevelScale scale = fit_scale(range, size, options);
   out.size = size;
-  out.footprint = options.footprint == Footprint::bicubic ? linear::FootprintShape::bicubic
-                                                          : linear::FootprintShape::area;
+  out.footprint = shape_of(options.footprint);
   if (out.measured_size() != linear::Offset{values.height(), values.width()}) {
     out.values.assign(values.height(), values.width());
     out.precision.assign(values.height(), values.width());

@@ -5,6 +5,10 @@
 
 namespace mendfield::depth {
 
+inline linear::FootprintShape shape_of(Footprint footprint) {
+  return footprint == Footprint::bicubic ? linear::FootprintShape::bicubic : linear::FootprintShape::area;
+}
+
 /// Measurements in the input's unit.
 struct Readings {
   DepthMap map;

@@ -21,11 +21,15 @@ bool same_aspect(linear::Offset a, linear::Offset b) {
 
 }  // namespace
 
-void require_registered(std::string_view depth_name, linear::Offset depth_size, const Photo& photo) {
-  require(same_aspect(depth_size, {photo.height(), photo.width()}),
+void require_registered(std::string_view depth_name, linear::Offset depth_size, linear::Offset photo_size) {
+  require(same_aspect(depth_size, photo_size),
           "{} is {}x{} pixels and color is {}x{}: the aspect ratios differ, so the pair is not registered; "
           "set same_view if one was only stretched",
-          depth_name, depth_size.x, depth_size.y, photo.width(), photo.height());
+          depth_name, depth_size.x, depth_size.y, photo_size.x, photo_size.y);
+}
+
+void require_registered(std::string_view depth_name, linear::Offset depth_size, const Photo& photo) {
+  require_registered(depth_name, depth_size, linear::Offset{photo.height(), photo.width()});
 }
 
 const Image<float>& PhotoResizer::resize(const Photo& photo, linear::Offset size) {

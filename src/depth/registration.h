@@ -8,6 +8,7 @@ namespace mendfield::depth {
 
 /// Throws InvalidInput unless one ratio takes one size to the other, to within 1% or a pixel of the smaller.
 void require_registered(std::string_view depth_name, linear::Offset depth_size, const Photo& photo);
+void require_registered(std::string_view depth_name, linear::Offset depth_size, linear::Offset photo_size);
 
 /// Of `to` pixels along an axis, the one under the centre of pixel i of `from`.
 inline int under_centre(int i, int from, int to) {

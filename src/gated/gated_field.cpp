@@ -66,8 +66,9 @@ std::vector<GatedField::Matrix> GatedField::matrices() const {
 }
 
 void LoadedField::load(const GatedField& field, Device device, bool for_training) {
-  require(device == Device::cpu || !field.description.uses_multigrid(),
-          "this model uses the multigrid solver, which has no GPU path; use the default model, or the CPU");
+  require(
+      device == Device::cpu || !field.description.uses_multigrid(),
+      "this model uses the multigrid solver, which has no CUDA path; use the model 'pyramid', or the CPU");
   description_ = &field.description;
   weights_.upload(device, field.weights);
   if (!for_training) return;

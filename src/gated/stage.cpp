@@ -65,8 +65,10 @@ void Stage::run_gate(const Sweep& sweep, const Planes& planes, int lead) const {
   const PlaneView& inputs = planes.activations[0];
   const SweepStep first_step{lead + stage.gate.lead(0), region(0)};
   int channel = 0;
+  ComputeFeature kernel{{}, input_, {}};
   for (const Feature feature : stage.features) {
-    ComputeFeature kernel{feature, input_, inputs.slice(channel, channels_of(feature))};
+    kernel.feature = feature;
+    kernel.out = inputs.slice(channel, channels_of(feature));
     if (feature == Feature::like_steps)
       kernel.like_support = inputs.slice(stage.first_channel(Feature::like_support), 2);
     if (feature != Feature::like_support) sweep.run(kernel, first_step, {kernel.out, kernel.like_support});

@@ -94,6 +94,7 @@ class Stage {
   int band_count_ = 1;
   std::vector<Planes> bands_;
   PlaneStore store_;
+  PlaneStore masked_store_{false};  // The next masked gate reads just the pixels that this one wrote.
   PlaneView mask_;
   PlaneView result_;
   PlaneView state_;

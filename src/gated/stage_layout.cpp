@@ -62,17 +62,25 @@ void Stage::take_planes() {
   // What later stages read must be whole.
   const Stage* spent =
       in_bands_ && links_.spent != nullptr && links_.spent->raster_ == raster_ ? links_.spent : nullptr;
-  const auto whole = [&](int activation, int first, int channels, bool reuse) {
+  const auto outlast = [&](int activation, int first, int channels, PlaneStore& store) {
     const PlaneView& source = bands_[0].activations[activation];
-    return source.row_mask < 0 ? source.slice(first, channels)
-           : reuse             ? spent->state_
-                               : store_.take(raster_, channels);
+    return source.row_mask < 0 ? source.slice(first, channels) : store.take(raster_, channels);
   };
   const int state_channels = links_.next != nullptr ? stage.state_channels : 0;
-  state_ = whole(stage.state.activation, stage.state.first, state_channels,
-                 spent != nullptr && spent->description_->state_channels == state_channels);
-  const bool predicts_errors = context_.uncertainty && links_.next == nullptr;
-  error_ = whole(stage.gate.activations() - 1, stage.outputs.error, predicts_errors ? 2 : 0, false);
+  const auto take_state = [&](PlaneStore& store) {
+    state_ = outlast(stage.state.activation, stage.state.first, state_channels, store);
+  };
+  if (spent != nullptr && state_channels > 0 && spent->description_->state_channels == state_channels &&
+      spent->description_->masked == stage.masked) {
+    state_ = spent->state_;
+  } else if (stage.masked && state_channels > 0 && links_.next->masked &&
+             links_.next->halvings == stage.halvings) {
+    masked_store_.lay_out(device(), [&] { take_state(masked_store_); });
+  } else {
+    take_state(store_);
+  }
+  error_ = outlast(stage.gate.activations() - 1, stage.outputs.error,
+                   context_.uncertainty && links_.next == nullptr ? 2 : 0, store_);
   result_ = stage.solver == SolverKind::none ? input_.estimate
             : spent != nullptr               ? spent->result_
                                              : store_.take(raster_, 1);

@@ -25,7 +25,7 @@ GatedField starting_field(const GatedTrainingOptions& options) {
   if (options.start) return options.start->contents().decoded<GatedField>();
   return GatedField::untrained(
       options.description.empty()
-          ? load_model(depth::kDefaultModel).contents().decoded<GatedField>().description
+          ? load_model(depth::kRepairModel).contents().decoded<GatedField>().description
           : gated::Description::parse(options.description),
       Random(options.run.seed).fork(-1));
 }

@@ -1,0 +1,164 @@
+// Repair, sharp edges, error bars, and input as sensors give it.
+#include <algorithm>
+#include <numeric>
+
+#include "depth/training/generated_scene.h"
+#include "mendfield/depth.h"
+#include "support/depth_scene.h"
+#include "support/expect.h"
+
+namespace mendfield {
+namespace {
+
+using test::DepthScene;
+using test::mean_error;
+
+int count_of(const Image<std::uint8_t>& mask) {
+  return std::reduce(mask.elements().begin(), mask.elements().end(), 0);
+}
+
+Image<float> with_speckles(const DepthScene& scene) {
+  Image<float> given = scene.with_holes();
+  for (int i = 0; i < 9; ++i) given(12 + i / 3, 20 + i % 3) = 0.9F;
+  given(70, 100) = 6;
+  return given;
+}
+
+TEST(Repair, ReplacesWrongMeasurementsAndKeepsTheRestBitForBit) {
+  const DepthScene scene;
+  const Image<float> given = with_speckles(scene);
+  for (const char* model : {"gated", "pyramid"}) {
+    const DepthResult result =
+        complete_depth(given, scene.color, {.model = load_model(model), .uncertainty = true, .repair = true});
+    for (const auto& [y, x] : {std::pair(13, 21), {70, 100}}) {
+      EXPECT_EQ(result.rejected(y, x), 1) << model;
+      EXPECT_NEAR(result.depth(y, x), scene.depth(y, x), 0.05) << model;
+    }
+    EXPECT_LT(count_of(result.rejected), 96 * 128 / 100) << model;
+    EXPECT_EQ(result.summary.figure("rejected_pixels"), count_of(result.rejected));
+    for (std::size_t i = 0; i < given.elements().size(); ++i) {
+      const bool kept = given.elements()[i] > 0 && result.rejected.elements()[i] == 0;
+      ASSERT_EQ(result.filled.elements()[i], kept ? 0 : 1);
+      ASSERT_TRUE(!kept || result.depth.elements()[i] == given.elements()[i]);
+      ASSERT_GT(result.stddev.elements()[i], 0);
+    }
+  }
+  const DepthResult trusting = complete_depth(given, scene.color);
+  EXPECT_EQ(trusting.depth(70, 100), 6);
+  EXPECT_EQ(count_of(trusting.rejected), 0);
+}
+
+TEST(Repair, LeavesWhatIsOutsideTheRegion) {
+  const DepthScene scene;
+  Image<std::uint8_t> upper(96, 128);
+  std::fill_n(upper.row(0), 48 * 128, 1);
+  const DepthResult result =
+      complete_depth(with_speckles(scene), scene.color, {.region = upper, .repair = true});
+  EXPECT_EQ(result.rejected(13, 21), 1);
+  EXPECT_EQ(result.rejected(70, 100), 0);
+  EXPECT_EQ(result.depth(70, 100), 6);
+}
+
+TEST(Repair, MarksACoarseMapAtItsOwnSize) {
+  const DepthScene scene;
+  for (const Footprint footprint : {Footprint::area, Footprint::point}) {
+    Image<float> coarse = scene.block_means(2);
+    coarse(8, 9) = 9;
+    const DepthResult result = complete_depth(coarse, scene.color, {.footprint = footprint, .repair = true});
+    ASSERT_EQ(result.rejected.height(), 48);
+    EXPECT_EQ(result.rejected(8, 9), 1);
+    EXPECT_NEAR(result.depth(17, 19), scene.depth(17, 19), 0.1);
+  }
+}
+
+TEST(Edges, SharpOnesLeaveHardlyAPixelBetweenTwoSurfaces) {
+  const DepthScene scene;
+  const auto flying = [&](const DepthOptions& options) {
+    const Image<float> depth = complete_depth(scene.with_holes(), {}, options).depth;
+    int count = 0;
+    for (int y = 30; y < 52; ++y) {
+      for (int x = 38; x < 60; ++x)
+        count += depth(y, x - 1) > 1.03F * depth(y, x) && depth(y, x) > 1.03F * depth(y, x + 1) ? 1 : 0;
+    }
+    return count;
+  };
+  EXPECT_GT(flying({.edges = Edges::soft}), 20);
+  EXPECT_LT(flying({}), flying({.edges = Edges::soft}) / 10);
+  EXPECT_EQ(flying({.model = load_model("gated")}), flying({.edges = Edges::soft}));
+}
+
+TEST(MaxDistance, LeavesFartherPixelsUnknown) {
+  Image<float> given(30, 41);
+  given(10, 12) = given(25, 38) = 2;
+  const DepthResult result = complete_depth(given, {}, {.max_distance = 7.5});
+  for (int y = 0; y < 30; ++y) {
+    for (int x = 0; x < 41; ++x) {
+      ASSERT_EQ(std::isnan(result.depth(y, x)),
+                std::min(std::hypot(y - 10, x - 12), std::hypot(y - 25, x - 38)) > 7.5);
+    }
+  }
+  EXPECT_THAT([&] { complete_depth(given, {}, {.max_distance = -1}); }, test::Refuses("max_distance is -1"));
+}
+
+TEST(ErrorBars, HoldAboutNineTenthsOfTheErrorsOnGeneratedScenes) {
+  constexpr int kScenes = 16;
+  for (const char* model : {"gated", "pyramid"}) {
+    double coverage = 0;
+    for (int i = 0; i < kScenes; ++i) {
+      const depth::TrainingScene scene = depth::generate_scene(96, {}, Random(1000 + i));
+      Random random(i);
+      Image<float> given = scene.truth;
+      for (float& value : given.elements()) value = random.chance(0.02F) ? value : 0;
+      const DepthResult result = complete_depth(
+          given, scene.colour, {.kind = scene.kind, .model = load_model(model), .uncertainty = true});
+      int held = 0;
+      for (std::size_t k = 0; k < given.elements().size(); ++k) {
+        const float error = std::abs(result.depth.elements()[k] - scene.truth.elements()[k]);
+        held += result.filled.elements()[k] != 0 && error <= 1.645F * result.stddev.elements()[k] ? 1 : 0;
+      }
+      coverage += 1.0 * held / count_of(result.filled) / kScenes;
+    }
+    EXPECT_NEAR(coverage, 0.9, 0.06) << model;
+  }
+}
+
+TEST(Photos, OneThatIsBlackInTheHolesIsLeftOut) {
+  DepthScene scene;
+  const Image<float> given = scene.with_holes();
+  for (int i = 0; i < 3 * 96 * 128; ++i) scene.color.elements()[i] *= given.elements()[i / 3] > 0 ? 1 : 0;
+  EXPECT_TRUE(complete_depth(given, scene.color).depth == complete_depth(given).depth);
+}
+
+TEST(Photos, TenBitsAndHighlightsGuideAsWellAsEightBits) {
+  const DepthScene scene;
+  Image<std::uint16_t> ten_bits(96, 128, 3);
+  Image<float> floats(96, 128, 3);
+  for (int i = 0; i < 3 * 96 * 128; ++i) {
+    ten_bits.elements()[i] = 4 * scene.color.elements()[i];
+    floats.elements()[i] = i < 12 ? 8 : static_cast<float>(scene.color.elements()[i]) / 255;
+  }
+  const Image<float> wanted = complete_depth(scene.with_holes(), scene.color).depth;
+  for (const ImageView& photo : {ten_bits.view(), floats.view()}) {
+    EXPECT_LT(mean_error(complete_depth(scene.with_holes(), photo).depth, wanted),
+              mean_error(complete_depth(scene.with_holes()).depth, wanted) / 20);
+  }
+}
+
+TEST(Photos, OneOfAnotherAspectRatioIsTakenIfItIsTheSameView) {
+  const DepthScene scene;
+  const DepthScene stretched(48, 80);
+  EXPECT_THAT([&] { complete_depth(stretched.depth, scene.color); }, test::Refuses("same_view"));
+  EXPECT_EQ(complete_depth(stretched.depth, scene.color, {.same_view = true}).depth.width(), 128);
+}
+
+TEST(PyramidModel, FillsAFarHalfThatLiesTenThousandTimesFarther) {
+  Image<float> given(64, 96, 1, 1000);
+  for (int y = 0; y < 64; ++y) std::fill_n(given.row(y), 48, 0.1F);
+  for (int y = 24; y < 40; ++y) std::fill_n(&given(y, 70), 16, 0.0F);
+  const Image<float> depth = complete_depth(given, {}, {.model = load_model("pyramid")}).depth;
+  for (int y = 24; y < 40; ++y)
+    EXPECT_THAT(std::span(&depth(y, 70), 16), testing::Each(testing::FloatNear(1000, 20)));
+}
+
+}  // namespace
+}  // namespace mendfield

@@ -1,0 +1,41 @@
+"""Depth maps that go from GPU memory to GPU memory."""
+
+import numpy as np
+import pytest
+import scene
+from numpy.testing import assert_allclose, assert_array_equal
+
+import mendfield
+from mendfield import GpuArray
+
+ROOM = scene.render(48, 64)
+
+
+@pytest.mark.parametrize(
+    ("depth", "options"),
+    [(ROOM.depth, {"repair": True}), (ROOM.depth, {"noise": 5}), (ROOM.truth[::4, ::4], {})],
+)
+def test_the_result_is_the_cpus(depth, options):
+    options = {"model": "pyramid", "edges": "soft", "uncertainty": True, **options}
+    wanted = mendfield.complete_depth(depth, ROOM.color, **options)
+    found = mendfield.complete_depth(*map(GpuArray.from_numpy, (depth, ROOM.color)), device="cuda", **options)
+    assert_allclose(found.depth.numpy(), wanted.depth, rtol=1e-3)
+    assert_allclose(found.stddev.numpy(), wanted.stddev, rtol=1e-2)
+    assert_array_equal(found.filled.numpy(), wanted.filled)
+    assert_array_equal(found.rejected.numpy(), wanted.rejected)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"max_hole": 5}, "max_hole has no CUDA path"),
+        ({"model": None}, "use the model 'pyramid'"),
+        ({"device": "cpu"}, "runs on the CPU"),
+        ({"color": np.float32(ROOM.color)}, "uint8"),
+    ],
+)
+def test_what_has_no_gpu_path_is_refused(options, words):
+    with pytest.raises(ValueError, match=words):
+        mendfield.complete_depth(
+            GpuArray.from_numpy(ROOM.depth), **{"model": "pyramid", "device": "cuda"} | options
+        )
