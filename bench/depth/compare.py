@@ -15,6 +15,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import raw_cases
+import raw_peers
 from cases import NOISE_SIGMA, Case, load_cases, make_case, score
 from peers import PEERS, Method, opencv_inpaint
 from PIL import Image
@@ -22,6 +24,12 @@ from PIL import Image
 import mendfield
 
 TEST_SETS = ("stereo_test", "sensor_test")
+WAYS: dict[str, dict[str, object]] = {
+    "default": {},
+    "default, soft": {"edges": "soft"},
+    "pyramid": {"model": "pyramid"},
+    "pyramid, soft": {"model": "pyramid", "edges": "soft"},
+}
 
 
 def complete(case: Case, **options: object) -> mendfield.DepthResult:
@@ -64,7 +72,36 @@ def read_frame(folder: Path) -> Case:
 def accuracy(data: Path) -> None:
     for folder in TEST_SETS:
         for task, cases in by_task(data / "depth" / folder).items():
-            print_scores(f"{folder} {task}", PEERS[task] | {"mendfield": lambda c: complete(c).depth}, cases)
+            ours = {name: lambda case, o=options: complete(case, **o).depth for name, options in WAYS.items()}
+            print_scores(f"{folder} {task}", PEERS[task] | ours, cases)
+
+
+def raw(data: Path) -> None:
+    """Input with wrong measurements."""
+    sets = [raw_cases.matcher_cases(data / "depth/stereo_test")]
+    sets += [raw_cases.spoilt_cases(data / "depth/sensor_test", task) for task in ("strays", "speckles")]
+    for cases in [*sets, raw_cases.recorded_cases(data / "depth/raw/lidar/test", 1000 / 256)]:
+        ours = {name: lambda case, o=options: complete(case, repair=True, **o).depth for name, options in WAYS.items()}
+        plain = {"default, without repair": lambda case: complete(case).depth}
+        print_scores(cases[0].task, raw_peers.PEERS[cases[0].task] | plain | ours, cases)
+        results = [(case, complete(case, repair=True, edges="soft", uncertainty=True)) for case in cases]
+        held = [np.mean((abs(r.depth - c.truth) <= 1.645 * r.stddev)[c.scored & r.filled]) for c, r in results]
+        print(f"  coverage where filled {np.mean(held):.3f}")
+
+
+def harmless(data: Path) -> None:
+    """What repair does to clean input, and how many of the filled pixels hang in the air."""
+    for task, cases in by_task(data / "depth/sensor_test").items():
+        rows = []
+        for case in cases:
+            plain, soft, repaired = complete(case), complete(case, edges="soft"), complete(case, repair=True)
+            rows.append(
+                [score(case, result.depth)["mae"] for result in (plain, repaired)]
+                + [100 * np.mean(repaired.rejected[case.given > 0])]
+                + [raw_cases.flying_share(result.depth, result.filled) for result in (plain, soft)]
+            )
+        line = "{}: MAE {:.1f}, with repair {:.1f}; rejected {:.2f}%; flying {:.2f}%, with soft edges {:.2f}%"
+        print(line.format(task, *np.mean(rows, axis=0)))
 
 
 def rmse_of_surest(error: np.ndarray, doubt: np.ndarray) -> float:
@@ -97,7 +134,7 @@ def published(data: Path) -> None:
             small = truth.resize((truth.width // factor, truth.height // factor), Image.Resampling.BICUBIC)
             color = mendfield.read_photo(scene / "color.png")
             ours = mendfield.complete_depth(
-                np.array(small), color, kind="disparity", footprint="bicubic", invalid=[]
+                np.array(small), color, kind="disparity", footprint="bicubic", invalid=[], edges="soft"
             )
             both = np.stack([np.array(small.resize(truth.size, Image.Resampling.BICUBIC)), ours.depth])
             errors.append(np.sqrt(np.mean((both - np.array(truth))[:, 6:-6, 6:-6] ** 2, axis=(1, 2))))
@@ -111,6 +148,9 @@ def speed(data: Path) -> None:
         calls = {name: partial(PEERS[task][name], case) for name in (peer, "global smoother")}
         calls["mendfield"] = partial(complete, case)
         calls["with uncertainty"] = partial(complete, case, uncertainty=True)
+        calls["with repair"] = partial(complete, case, repair=True)
+        calls["pyramid"] = partial(complete, case, model="pyramid")
+        calls["pyramid with repair"] = partial(complete, case, model="pyramid", repair=True)
         calls["DepthCompleter"] = partial(mendfield.DepthCompleter().complete, case.given, case.color)
         race(f"640x480 {task}", calls)
 
@@ -120,8 +160,10 @@ def phone(data: Path) -> None:
     own = read_frame(data / "depth/sensor_test/kinect_pcl_office1")
     small = make_case(own.scene, "up8", own.color, own.truth, own.kind)
     large = read_frame(data / "depth/devices/iphone_lidar")
-    race("upsampling", {"640x480": partial(complete, small), "1920x1440": partial(complete, large)})
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB")
+    for model in "pyramid", "gated":
+        call = partial(complete, model=model)
+        race(model, {"640x480": partial(call, small), "1920x1440": partial(call, large)}, rounds=2)
+        print(f"peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB")
 
 
 def scaling(data: Path) -> None:
@@ -134,7 +176,7 @@ def scaling(data: Path) -> None:
             given=np.pad(case.given, margins, "symmetric"),
             color=np.pad(case.color, [*margins, (0, 0)], "symmetric"),
         )
-        for model in ("gated", "joint") if case is own else ("gated",):
+        for model in ("gated", "pyramid", "joint") if case is own else ("gated", "pyramid"):
             call = partial(complete, model=model, method="fast")
             race(f"{model} {case.task}", {"1x": partial(call, case), "10x": partial(call, large)}, rounds=2)
 
@@ -167,7 +209,7 @@ def grey(data: Path) -> None:
 
 if __name__ == "__main__":
     parts = {
-        part.__name__: part for part in (accuracy, uncertainty, published, speed, phone, scaling, joint, grey)
+        part.__name__: part for part in (accuracy, raw, harmless, uncertainty, published, speed, phone, scaling, joint, grey)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
