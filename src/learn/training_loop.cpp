@@ -50,6 +50,8 @@ int resume(Trainer& trainer, const TrainingPlan& plan) try {
   refuse("cannot resume from {}: {}", plan.checkpoint.path.string(), error.what());
 }
 
+}  // namespace
+
 Model run_steps(Trainer& trainer, const TrainingPlan& plan, Job& job) {
   require(plan.steps > 0, "steps is {}, and must be positive", plan.steps);
   require(plan.checkpoint.every > 0, "the steps between checkpoints are {}, and must be positive",
@@ -76,7 +78,7 @@ Model run_steps(Trainer& trainer, const TrainingPlan& plan, Job& job) {
       save_checkpoint(trainer, plan, step + 1);
   }
   job.report("training", plan.steps, plan.steps);
-  job.lap("training");
+  job.lap(plan.timed_as);
   if (first < plan.steps) job.set_figure("loss", late_loss);
   if (const auto error = trainer.validate(); error && error_before) {
     job.set_figure("error_before", *error_before);
@@ -89,8 +91,6 @@ Model run_steps(Trainer& trainer, const TrainingPlan& plan, Job& job) {
   job.stop(StopReason::completed, plan.steps);
   return Model(contents_of(trainer, plan));
 }
-
-}  // namespace
 
 std::string digest_of(std::span<const std::byte> bytes) {
   std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a.

@@ -32,12 +32,16 @@ struct TrainingPlan {
   std::map<std::string, std::string> settings;
   CheckpointOptions checkpoint;
   bool has_gpu_path = false;
+  std::string timed_as = "training";  ///< The steps' name among the summary's times.
 };
 
 /// A short text that differs if the bytes do, for a plan's settings.
 std::string digest_of(std::span<const std::byte> bytes);
 /// Likewise of the examples' values and kinds, whatever their types and strides.
 std::string digest_of(std::span<const Example> examples);
+
+/// The loop alone, for a job that goes on afterwards.
+Model run_steps(Trainer& trainer, const TrainingPlan& plan, Job& job);
 
 TrainingResult run_training(TrainingPlan plan, const RunOptions& run,
                             FunctionRef<std::unique_ptr<Trainer>()> make_trainer);

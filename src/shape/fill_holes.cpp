@@ -40,6 +40,23 @@ void mark_missing(const ImageView& labels, const ImageView& missing, std::span<c
   });
 }
 
+/// Black and white masks are saved with 0 and 1 or with 0 and 255. If the model learned the other way, the
+/// whole shape would pass for a hole.
+void refuse_other_foreground(const ImageView& labels, const Canvas& canvas,
+                             std::span<const std::int32_t> classes) {
+  const auto holds = [](const Canvas& numbers, int number) {
+    return std::memchr(numbers.row(0), number, numbers.elements().size()) != nullptr;
+  };
+  if (classes.size() != 2 || holds(canvas, 0) == holds(canvas, 1)) return;
+  for (const std::int32_t white : {1, 255}) {
+    if (white == classes[0] || white == classes[1]) continue;
+    require(!holds(crf::number_classes(labels, {&white, 1}, kUnknown), 0),
+            "the mask holds {0} and no {1}, but the model's classes are {2} and {3}: change {0} to {1} if it "
+            "marks the shape, or give `missing` if it marks the holes",
+            white, classes[holds(canvas, 0) ? 1 : 0], classes[0], classes[1]);
+  }
+}
+
 Canvas read_canvas(Job& job, const ImageView& labels, const ImageView& missing,
                    std::span<const std::int32_t> classes) {
   require_image("the mask", labels);
@@ -56,7 +73,9 @@ Canvas read_canvas(Job& job, const ImageView& labels, const ImageView& missing,
     crf::collect_classes("the mask", labels, {}, kMaxShapeClasses + 1, values);
   }
   job.assume("Pixels that are none of the classes {} are missing.", fmt::join(classes, ", "));
-  return crf::number_classes(labels, classes, kUnknown);
+  Canvas canvas = crf::number_classes(labels, classes, kUnknown);
+  refuse_other_foreground(labels, canvas, classes);
+  return canvas;
 }
 
 /// A coarse pixel is known if any of its four is, so holes shrink.
@@ -116,7 +135,8 @@ class Filler {
     Beliefs beliefs(count, labels, 1, 1 / static_cast<float>(labels));
     if (std::ranges::any_of(hole.pixels(), [&](Pixel pixel) { return hole.depth(pixel) < kDeep; })) {
       if (exemplars_ != nullptr) {
-        beliefs = blend(collect_votes(model_.network, *exemplars_, model_.masks, hole), model_.blend_weights);
+        beliefs = combine_votes(collect_votes(model_.network, *exemplars_, model_.masks, hole),
+                                model_.vote_weights);
       }
       if (dictionary_ != nullptr) {
         beliefs = infer_with_potentials(model_.masks, *dictionary_, hole, beliefs, weight_, options_, random);

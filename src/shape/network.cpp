@@ -1,7 +1,7 @@
 #include "shape/network.h"
 
 #include <array>
-#include <utility>
+#include <span>
 
 #include "compute/parallel.h"
 #include "shape/network_pass.h"
@@ -9,45 +9,77 @@
 namespace mendfield::shape {
 namespace {
 
-/// Of each channel of the side x side cells that start at (first, first), from the cell (0, 0).
-std::vector<int> window_offsets(const ActivationShape& shape, int first, int side) {
+using nn::Scaling;
+
+constexpr float kLeak = 0.15F;
+
+/// Of each channel of each tap, from the cell (0, 0).
+std::vector<int> tap_offsets(const ActivationShape& shape, const nn::Taps& taps) {
   std::vector<int> offsets;
-  for (int y = first; y < first + side; ++y) {
-    for (int i = 0; i < side * shape.channels; ++i) {
-      offsets.push_back(y * shape.row_step() + first * shape.channels + i);
+  for (const Offset step : std::span(taps.steps, taps.count)) {
+    for (int channel = 0; channel < shape.channels; ++channel) {
+      offsets.push_back(step.y * shape.row_step() + step.x * shape.channels + channel);
     }
   }
   return offsets;
 }
 
+int scaled_side(int side, Scaling scaling) {
+  return scaling == Scaling::down ? side / 2 : side * (scaling == Scaling::up ? 2 : 1);
+}
+
+/// Model files hold these layers' weights in this order.
+nn::LayerList u_net(int classes) {
+  nn::LayerList list(kPixelsPerCell * (classes + 1), 0, kLeak);
+  const auto last = [&] { return nn::Channels{list.activations() - 1}; };
+  const auto add_residual = [&] {
+    list.add({"residual", list.channels(last().activation), nn::square_taps(), last()});
+    return last();
+  };
+  const auto add_down = [&](int channels) {
+    list.add({.name = "down", .outputs = channels, .taps = nn::block_taps(), .scaling = Scaling::down});
+  };
+  const auto add_up_to = [&](nn::Channels skip) {
+    list.add({.name = "up", .outputs = list.channels(skip.activation), .skip = skip, .scaling = Scaling::up});
+  };
+  list.add({"first", 16, nn::square_taps()});
+  const nn::Channels fine = last();
+  add_down(32);
+  const nn::Channels middle = add_residual();
+  add_down(64);
+  const nn::Channels coarse = add_residual();
+  add_down(64);
+  add_residual();
+  add_residual();
+  add_up_to(coarse);
+  add_residual();
+  add_up_to(middle);
+  add_residual();
+  add_up_to(fine);
+  list.add({.name = "logits", .outputs = round_up_to_lanes(kPixelsPerCell * classes), .rectified = false});
+  return list;
+}
+
 }  // namespace
 
-Network::Network(int classes) : class_count(classes) {
-  using enum Layer::Kind;
-  const int logits = round_up_to_lanes(kPixelsPerCell * classes);
-  layers = {{block, 16},                                   //
-            {down, 32},  {block, 32, 2},                   //
-            {down, 64},  {block, 64, 4},                   //
-            {down, 64},  {block, 64, 6},  {block, 64, 7},  //
-            {up, 64, 5}, {block, 64, 9},                   //
-            {up, 32, 3}, {block, 32, 11},                  //
-            {up, 16, 1}, {point, logits}};
-  ActivationShape shape{kCropSide / 2, kPixelsPerCell * (classes + 1)};
-  std::size_t weight_count = 0;
-  for (Layer& layer : layers) {
-    const int side = layer.kind == down ? shape.side / 2 : shape.side * (layer.kind == up ? 2 : 1);
-    layer.output = {side, layer.channels};
-    layer.input = std::exchange(shape, layer.output);
-    layer.input_offsets = layer.kind == block ? window_offsets(layer.input, -1, 3)
-                                              : window_offsets(layer.input, 0, layer.kind == down ? 2 : 1);
-    layer.output_offsets = window_offsets(layer.output, 0, layer.kind == up ? 2 : 1);
-    const int inputs = static_cast<int>(layer.input_offsets.size());
-    const int outputs = static_cast<int>(layer.output_offsets.size());
-    layer.weights = nn::MatrixLayout::packed(inputs, outputs);
-    layer.transposed_weights = nn::MatrixLayout::packed(outputs, inputs);
-    layer.first_weight = std::exchange(weight_count, weight_count + layer.weight_count());
+LayerProduct::LayerProduct(const nn::Layer& layer, ActivationShape input_shape)
+    : input(input_shape),
+      output{scaled_side(input.side, layer.scaling), layer.outputs},
+      input_offsets(tap_offsets(input, layer.taps)),
+      output_offsets(tap_offsets(output, layer.scaling == Scaling::up ? nn::block_taps() : nn::Taps{})),
+      weights(nn::MatrixLayout::packed(layer.rows() - 1, layer.columns())),
+      transposed_weights(nn::MatrixLayout::packed(layer.columns(), layer.inputs)) {
+  for (int tap = 1; tap < layer.taps.count; ++tap) {
+    for (int in = 0; in < layer.inputs; ++in) {
+      transposed_weights.columns.push_back(tap * layer.inputs * layer.columns() + in);
+    }
   }
-  weights.resize(weight_count);
+}
+
+Network::Network(int classes)
+    : class_count(classes), layer_list(u_net(classes)), weights(layer_list.end_weight()) {
+  ActivationShape shape{kCropSide / 2, layer_list.channels(0)};
+  for (const nn::Layer& layer : layers()) shape = products.emplace_back(layer, shape).output;
 }
 
 Beliefs Network::vote(const Hole& hole) const {
@@ -76,23 +108,6 @@ Beliefs Network::vote(const Hole& hole) const {
     }
   }
   return mean;
-}
-
-void transpose_weights(const Network& network, std::span<float> transposed) {
-  parallel_for(static_cast<int>(network.layers.size()), [&](int k) {
-    const Layer& layer = network.layers[k];
-    const std::size_t inputs = layer.input_offsets.size();
-    const std::size_t outputs = layer.output_offsets.size();
-    const float* from = &network.weights[layer.first_weight];
-    float* to = &transposed[layer.first_weight];
-    for (std::size_t first = 0; first < inputs; first += kMaxLanes) {
-      for (std::size_t out = 0; out < outputs; ++out) {
-        for (std::size_t in = first; in < std::min(first + kMaxLanes, inputs); ++in) {
-          to[out * inputs + in] = from[in * outputs + out];
-        }
-      }
-    }
-  });
 }
 
 }  // namespace mendfield::shape

@@ -2,11 +2,10 @@
 // each of its layers is one matrix product.
 #pragma once
 
-#include <cstddef>
-#include <span>
 #include <vector>
 
 #include "compute/aligned.h"
+#include "nn/layer_list.h"
 #include "nn/product.h"
 #include "shape/hole.h"
 
@@ -26,31 +25,17 @@ struct ActivationShape {
   }
 };
 
-/// Layer k makes the activation k + 1 from the activation k: a leaky rectifier of its product, its biases and
-/// the activation `skip`. The last layer has no rectifier.
-struct Layer {
-  enum class Kind {
-    point,  ///< 1 x 1.
-    block,  ///< 3 x 3.
-    down,   ///< 2 x 2 cells become one.
-    up,     ///< One cell becomes 2 x 2.
-  };
-  Kind kind;
-  int channels;
-  int skip = -1;
+/// A layer as the product (cells x inputs) (inputs x outputs), which reads and writes activations in place.
+struct LayerProduct {
+  LayerProduct(const nn::Layer& layer, ActivationShape input_shape);
 
-  ActivationShape input{};
-  ActivationShape output{};
-  /// The product is (cells x inputs) (inputs x outputs). These say where a cell's inputs and outputs lie.
-  std::vector<int> input_offsets{};
-  std::vector<int> output_offsets{};
-  nn::MatrixLayout weights{};
-  nn::MatrixLayout transposed_weights{};
-  std::size_t first_weight = 0;
-
-  /// A bias per channel follows the matrix.
-  [[nodiscard]] std::size_t matrix_size() const { return input_offsets.size() * output_offsets.size(); }
-  [[nodiscard]] std::size_t weight_count() const { return matrix_size() + channels; }
+  ActivationShape input;
+  ActivationShape output;
+  /// Where a cell's inputs and outputs lie.
+  std::vector<int> input_offsets;
+  std::vector<int> output_offsets;
+  nn::MatrixLayout weights;
+  nn::MatrixLayout transposed_weights;  ///< As nn::LayerList::transpose leaves them.
 };
 
 struct Network {
@@ -60,12 +45,12 @@ struct Network {
   /// The mean prediction of several crops round the hole.
   [[nodiscard]] Beliefs vote(const Hole& hole) const;
 
+  [[nodiscard]] const std::vector<nn::Layer>& layers() const { return layer_list.layers(); }
+
   int class_count;
-  std::vector<Layer> layers;
+  nn::LayerList layer_list;
+  std::vector<LayerProduct> products;  ///< One for each layer.
   AlignedVector<float> weights;
 };
-
-/// Each layer's matrix as outputs x inputs, at its `first_weight`.
-void transpose_weights(const Network& network, std::span<float> transposed);
 
 }  // namespace mendfield::shape

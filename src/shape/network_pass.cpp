@@ -8,9 +8,6 @@
 namespace mendfield::shape {
 namespace {
 
-/// The rectifier's slope below 0.
-constexpr float kLeak = 0.15F;
-
 /// The cells of 2 x 2 that cover the box.
 Box covering_cells(const Box& box) {
   const int top = box.top / 2;
@@ -45,12 +42,12 @@ void NetworkPass::Activation::for_each_run(const Run& run) const {
 }
 
 NetworkPass::NetworkPass(const Network& network, int crop_count)
-    : network_(network), cells_(network.layers.size()) {
+    : network_(network), cells_(network.products.size()) {
   const auto add = [&](ActivationShape shape) {
     activations_.push_back({shape, AlignedVector<float>(shape.offset(crop_count, -1, -1))});
   };
-  add(network.layers[0].input);
-  for (const Layer& layer : network.layers) add(layer.output);
+  add(network.products[0].input);
+  for (const LayerProduct& product : network.products) add(product.output);
 }
 
 void NetworkPass::forward(std::span<const Crop> crops) {
@@ -66,24 +63,25 @@ void NetworkPass::forward(std::span<const Crop> crops) {
 }
 
 void NetworkPass::plan_layer(std::size_t k) {
-  using enum Layer::Kind;
-  const Layer& layer = network_.layers[k];
-  const int input_step = layer.kind == down ? 2 : 1;
-  const int output_step = layer.kind == up ? 2 : 1;
+  using enum nn::Scaling;
+  const nn::Layer& layer = network_.layers()[k];
+  const LayerProduct& product = network_.products[k];
+  const int input_step = layer.scaling == down ? 2 : 1;
+  const int output_step = layer.scaling == up ? 2 : 1;
   auto& [inputs, outputs] = cells_[k];
   inputs.clear();
   outputs.clear();
   for (int crop = 0; crop < std::ssize(crops_); ++crop) {
     Box& written = activations_[k + 1].needed[crop];
-    const Box cells = layer.kind == up ? covering_cells(written) : written;
-    if (layer.kind == up) written = doubled(cells);
-    const Box read = layer.kind == down ? doubled(cells) : cells.grown(layer.kind == block ? 1 : 0);
-    cover(activations_[k].needed[crop], read.within({0, 0, layer.input.side, layer.input.side}));
-    if (layer.skip >= 0) cover(activations_[layer.skip].needed[crop], written);
+    const Box cells = layer.scaling == up ? covering_cells(written) : written;
+    if (layer.scaling == up) written = doubled(cells);
+    const Box read = layer.scaling == down ? doubled(cells) : cells.grown(layer.reach());
+    cover(activations_[k].needed[crop], read.within({0, 0, product.input.side, product.input.side}));
+    if (layer.skip) cover(activations_[layer.skip->activation].needed[crop], written);
     for (int y = cells.top; y < cells.bottom(); ++y) {
       for (int x = cells.left; x < cells.right(); ++x) {
-        inputs.push_back(layer.input.offset(crop, input_step * y, input_step * x));
-        outputs.push_back(layer.output.offset(crop, output_step * y, output_step * x));
+        inputs.push_back(product.input.offset(crop, input_step * y, input_step * x));
+        outputs.push_back(product.output.offset(crop, output_step * y, output_step * x));
       }
     }
   }
@@ -110,21 +108,23 @@ void NetworkPass::read_crop(int crop) {
 }
 
 void NetworkPass::run_layer(std::size_t k) {
-  const Layer& layer = network_.layers[k];
+  const nn::Layer& layer = network_.layers()[k];
+  const LayerProduct& product = network_.products[k];
   const float* weights = &network_.weights[layer.first_weight];
-  const float* biases = weights + layer.matrix_size();
+  const float* biases = &network_.weights[layer.first_bias()];
   Activation& output = activations_[k + 1];
   float* values = output.values.data();
   output.for_each_run([&](int at, int count) {
-    for (int cell = at; cell < at + count; cell += layer.channels)
-      std::copy_n(biases, layer.channels, values + cell);
-    if (layer.skip >= 0) add_floats(values + at, &activations_[layer.skip].values[at], count);
+    for (int cell = at; cell < at + count; cell += layer.outputs)
+      std::copy_n(biases, layer.outputs, values + cell);
+    if (layer.skip) add_floats(values + at, &activations_[layer.skip->activation].values[at], count);
   });
-  nn::add_product({activations_[k].values.data(), cells_[k].inputs, layer.input_offsets},
-                  layer.weights.read(weights), {values, cells_[k].outputs, layer.output_offsets});
-  if (k + 1 == cells_.size()) return;
+  nn::add_product({activations_[k].values.data(), cells_[k].inputs, product.input_offsets},
+                  product.weights.read(weights), {values, cells_[k].outputs, product.output_offsets});
+  if (!layer.rectified) return;
   output.for_each_run([&](int at, int count) {
-    for (float& value : std::span(values + at, count)) value = std::max(value, kLeak * value);
+    const float leak = network_.layer_list.leak(layer);
+    for (float& value : std::span(values + at, count)) value = std::max(value, leak * value);
   });
 }
 
@@ -164,28 +164,28 @@ double NetworkPass::backward(std::span<const Canvas> truths, std::span<const flo
 
 void NetworkPass::run_layer_backwards(std::size_t k, std::span<const float> transposed,
                                       std::span<float> gradient) {
-  const Layer& layer = network_.layers[k];
+  const nn::Layer& layer = network_.layers()[k];
+  const LayerProduct& product = network_.products[k];
   Activation& output = activations_[k + 1];
-  float* by_weight = &gradient[layer.first_weight];
   output.for_each_run([&](int at, int count) {
     float* slopes = &output.slopes[at];
     const float* values = &output.values[at];
-    if (k + 1 < cells_.size()) {
-      // 1 or kLeak by the sign, in a form that compilers vectorise.
-      for (int i = 0; i < count; ++i)
-        slopes[i] *= (1 + kLeak) / 2 + std::copysign((1 - kLeak) / 2, values[i]);
+    if (layer.rectified) {
+      const float leak = network_.layer_list.leak(layer);
+      // 1 or the leak by the sign, in a form that compilers vectorise.
+      for (int i = 0; i < count; ++i) slopes[i] *= (1 + leak) / 2 + std::copysign((1 - leak) / 2, values[i]);
     }
-    if (layer.skip >= 0) add_floats(&activations_[layer.skip].slopes[at], slopes, count);
-    for (int cell = 0; cell < count; cell += layer.channels) {
-      add_floats(by_weight + layer.matrix_size(), slopes + cell, layer.channels);
+    if (layer.skip) add_floats(&activations_[layer.skip->activation].slopes[at], slopes, count);
+    for (int cell = 0; cell < count; cell += layer.outputs) {
+      add_floats(&gradient[layer.first_bias()], slopes + cell, layer.outputs);
     }
   });
-  const nn::MatrixRef<const float> slopes{output.slopes.data(), cells_[k].outputs, layer.output_offsets};
-  nn::add_product({activations_[k].values.data(), layer.input_offsets, cells_[k].inputs}, slopes,
-                  layer.weights.write(by_weight));
+  const nn::MatrixRef<const float> slopes{output.slopes.data(), cells_[k].outputs, product.output_offsets};
+  nn::add_product({activations_[k].values.data(), product.input_offsets, cells_[k].inputs}, slopes,
+                  product.weights.write(&gradient[layer.first_weight]));
   if (k == 0) return;
-  nn::add_product(slopes, layer.transposed_weights.read(&transposed[layer.first_weight]),
-                  {activations_[k].slopes.data(), cells_[k].inputs, layer.input_offsets});
+  nn::add_product(slopes, product.transposed_weights.read(&transposed[layer.first_weight]),
+                  {activations_[k].slopes.data(), cells_[k].inputs, product.input_offsets});
 }
 
 }  // namespace mendfield::shape

@@ -29,7 +29,7 @@ class NetworkPass {
 
   /// Adds the gradient of the loss, and returns the loss: for each crop, the cross-entropy of its truth
   /// summed over the wanted pixels, over the root of their number. That is between weighing every pixel and
-  /// every hole alike. `transposed` is from `transpose_weights`.
+  /// every hole alike. `transposed` is from nn::LayerList::transpose.
   double backward(std::span<const Canvas> truths, std::span<const float> transposed,
                   std::span<float> gradient);
 

@@ -50,19 +50,19 @@ ShapeModel ShapeModel::from(const ModelContents& contents) {
 
   Network& network = model.network;
   const auto steps = contents.get<std::int8_t>("network_weights", {std::ssize(network.weights)});
-  const auto units = contents.get<float>("network_units", {std::ssize(network.layers)});
+  const auto units = contents.get<float>("network_units", {std::ssize(network.layers())});
   for (std::size_t k = 0; k < units.size(); ++k) {
-    const Layer& layer = network.layers[k];
+    const nn::Layer& layer = network.layers()[k];
     for (std::size_t i = layer.first_weight; i < layer.first_weight + layer.weight_count(); ++i) {
       network.weights[i] = units[k] * static_cast<float>(steps[i]);
     }
   }
-  std::ranges::copy(contents.get<float>("blend_weights", {kVoters, 2}), model.blend_weights.begin());
+  std::ranges::copy(contents.get<float>("blend_weights", {kVoters, 2}), model.vote_weights.begin());
   return model;
 }
 
 void ShapeModel::store(ModelContents& contents, std::span<const std::int32_t> classes, const MaskSet& masks,
-                       const Network& network, const BlendWeights& weights) {
+                       const Network& network, const VoteWeights& weights) {
   std::vector<std::int32_t> sizes;
   std::vector<std::uint8_t> pixels;
   for (const Canvas& mask : masks.masks()) {
@@ -72,7 +72,7 @@ void ShapeModel::store(ModelContents& contents, std::span<const std::int32_t> cl
   // Each layer's weights are whole multiples of its unit.
   std::vector<float> units;
   std::vector<std::int8_t> steps;
-  for (const Layer& layer : network.layers) {
+  for (const nn::Layer& layer : network.layers()) {
     const std::span values(&network.weights[layer.first_weight], layer.weight_count());
     const auto [low, high] = std::ranges::minmax(values);
     units.push_back(std::max(-low, high) / INT8_MAX);

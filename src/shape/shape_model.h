@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/model_contents.h"
-#include "shape/blend.h"
 #include "shape/dictionary.h"
+#include "shape/vote_weights.h"
 
 namespace mendfield::shape {
 
@@ -20,7 +20,7 @@ class ShapeModel {
   static const ShapeModel& of(const Model& model, std::string_view job);
   static ShapeModel from(const ModelContents& contents);
   static void store(ModelContents& contents, std::span<const std::int32_t> classes, const MaskSet& masks,
-                    const Network& network, const BlendWeights& weights);
+                    const Network& network, const VoteWeights& weights);
 
   [[nodiscard]] const Exemplars& exemplars() const;
   [[nodiscard]] const Dictionary& dictionary(int query_size) const;
@@ -28,7 +28,7 @@ class ShapeModel {
   std::vector<std::int32_t> classes;
   MaskSet masks;
   Network network;
-  BlendWeights blend_weights{};
+  VoteWeights vote_weights{};
 
  private:
   struct Indices {

@@ -35,21 +35,21 @@ MaskSet read_training_masks(std::span<const ImageView> views, std::vector<std::i
 
 /// The network is judged on masks that it never saw, if there are enough to spare some.
 struct Split {
-  std::vector<int> taught;
-  std::vector<int> judged;
+  std::vector<int> training;
+  std::vector<int> validation;
 
   explicit Split(int count) {
-    for (int mask = 0; mask < count; ++mask) (mask % 10 == 4 ? judged : taught).push_back(mask);
-    if (judged.empty()) judged = taught;
+    for (int mask = 0; mask < count; ++mask) (mask % 10 == 4 ? validation : training).push_back(mask);
+    if (validation.empty()) validation = training;
   }
 };
 
-std::vector<JudgedVotes> vote_on_holes(const Job& job, const MaskSet& masks, const Network& network,
-                                       std::span<const int> among, int count) {
+std::vector<VotesWithTruth> vote_on_holes(const Job& job, const MaskSet& masks, const Network& network,
+                                          std::span<const int> among, int count) {
   constexpr int kHolesPerReport = 16;
   const Exemplars exemplars(masks);
   const Random random = Random(job.seed()).fork(~std::uint64_t{0});
-  std::vector<JudgedVotes> holes(count);
+  std::vector<VotesWithTruth> holes(count);
   for (int first = 0; first < count; first += kHolesPerReport) {
     job.report("weighing votes", first, count);
     parallel_for(std::min(kHolesPerReport, count - first), [&](int i) {
@@ -78,11 +78,14 @@ TrainingResult train_shapes(std::span<const ImageView> masks, const ShapeTrainin
     const Split split(static_cast<int>(masks.size()));
     const int steps =
         options.steps.value_or(std::clamp(static_cast<int>(set.pixel_count() / 1000), 200, 1300));
-    const Network network = train_network(job, set, split.taught, steps);
-    job.lap("network");
+    NetworkTrainer trainer(set, split.training, steps, job.seed());
+    learn::run_steps(
+        trainer, {.kind = "shapes", .steps = steps, .settings = {}, .checkpoint = {}, .timed_as = "network"},
+        job);
+    const Network& network = trainer.network();
 
-    const auto holes = vote_on_holes(job, set, network, split.judged, options.holes);
-    const BlendWeights weights = fit_blend(holes);
+    const auto holes = vote_on_holes(job, set, network, split.validation, options.holes);
+    const VoteWeights weights = fit_vote_weights(holes);
     job.lap("weights");
 
     ShapeModel::store(*contents, classes, set, network, weights);
@@ -97,12 +100,11 @@ TrainingResult train_shapes(std::span<const ImageView> masks, const ShapeTrainin
     job.set_figure("distinct_patches", model.dictionary(PotentialOptions().query_size).size());
     job.lap("indices");
 
-    job.stop(StopReason::completed, steps);
-    job.set_figure("network_accuracy", blend_accuracy(holes, kNetworkAlone));
-    job.set_figure("accuracy", blend_accuracy(holes, weights));
+    job.set_figure("network_accuracy", accuracy_of_votes(holes, kNetworkAlone));
+    job.set_figure("accuracy", accuracy_of_votes(holes, weights));
     job.assume("Outside a mask lies class {}, the commonest on the masks' borders.",
                classes[set.background()]);
-    if (split.judged == split.taught)
+    if (split.validation == split.training)
       job.assume("No mask could be left out, so the accuracies are too high.");
   });
   return result;

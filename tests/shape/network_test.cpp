@@ -1,8 +1,9 @@
 #include "shape/network.h"
 
 #include "nn/product.h"
-#include "shape/blend.h"
 #include "shape/network_pass.h"
+#include "shape/network_training.h"
+#include "shape/vote_weights.h"
 #include "support/expect.h"
 #include "support/gaussian_reference.h"
 
@@ -61,7 +62,7 @@ TEST_F(RandomNetwork, SkippingCellsChangesNoWantedPixel) {
 
 TEST_F(RandomNetwork, EachLayersGradientMatchesFiniteDifferences) {
   AlignedVector<float> transposed(network.weights.size());
-  transpose_weights(network, transposed);
+  network.layer_list.transpose(network.weights, transposed);
   NetworkPass pass(network, 1);
   const Crop crop{&canvas, {0, 0}, unknown};
   const auto loss = [&](AlignedVector<float>& gradient) {
@@ -73,7 +74,7 @@ TEST_F(RandomNetwork, EachLayersGradientMatchesFiniteDifferences) {
   AlignedVector<float> unused;
   loss(gradient);
   const auto start = network.weights;
-  for (const Layer& layer : network.layers) {
+  for (const nn::Layer& layer : network.layers()) {
     const std::span slope(&gradient[layer.first_weight], layer.weight_count());
     const double norm = std::sqrt(std::inner_product(slope.begin(), slope.end(), slope.begin(), 0.0));
     const auto loss_along = [&](double step) {
@@ -84,20 +85,34 @@ TEST_F(RandomNetwork, EachLayersGradientMatchesFiniteDifferences) {
       return loss(unused);
     };
     EXPECT_NEAR((loss_along(1e-3) - loss_along(-1e-3)) / 2e-3 / norm, 1, 0.02)
-        << &layer - network.layers.data();
+        << &layer - network.layers().data();
   }
 }
 
-TEST(Blend, RecoversTheWeightsThatDrewTheTruth) {
-  const BlendWeights drawn = {0.5F, 1.2F, 0.7F, 0, -0.4F, 0.3F, 0, 0.9F};
-  JudgedVotes hole{test::random_image(8000, 3, drawn.size(), 4, 4), {}};
-  const Beliefs beliefs = blend(hole.votes, drawn);
+TEST_F(RandomNetwork, ATrainerResumesExactly) {
+  const MaskSet masks({truth}, 3);
+  const std::array numbers = {0};
+  NetworkTrainer unbroken(masks, numbers, 2, 0);
+  NetworkTrainer resumed(masks, numbers, 2, 0);
+  unbroken.step(0);
+  ModelContents checkpoint("shapes");
+  unbroken.store_model(checkpoint);
+  unbroken.store_state(checkpoint);
+  resumed.restore(checkpoint);
+  EXPECT_EQ(resumed.step(1), unbroken.step(1));
+  EXPECT_TRUE(resumed.network().weights == unbroken.network().weights);
+}
+
+TEST(VoteWeights, RecoversTheWeightsThatDrewTheTruth) {
+  const VoteWeights drawn = {0.5F, 1.2F, 0.7F, 0, -0.4F, 0.3F, 0, 0.9F};
+  VotesWithTruth hole{test::random_image(8000, 3, drawn.size(), 4, 4), {}};
+  const Beliefs beliefs = combine_votes(hole.votes, drawn);
   Random random(5);
   for (int i = 0; i < beliefs.height(); ++i) {
     const float chance = random.uniform();
     hole.truth.push_back((chance > beliefs(i, 0) ? 1 : 0) + (chance > 1 - beliefs(i, 2) ? 1 : 0));
   }
-  EXPECT_THAT(fit_blend({&hole, 1}), testing::Pointwise(testing::FloatNear(0.07), drawn));
+  EXPECT_THAT(fit_vote_weights({&hole, 1}), testing::Pointwise(testing::FloatNear(0.07), drawn));
 }
 
 }  // namespace

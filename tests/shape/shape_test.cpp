@@ -5,6 +5,7 @@
 #include "core/model_contents.h"
 #include "core/random.h"
 #include "support/expect.h"
+#include "support/seed.h"
 
 namespace mendfield {
 namespace {
@@ -21,9 +22,22 @@ Image<std::int16_t> stripes(int height, int width, int phase) {
   return image;
 }
 
-TrainingResult train_on_stripes(int steps, int threads = 0) {
+/// 0 above the middle row, and 255 from it on.
+Image<std::int16_t> horizon(int height, int width) {
+  Image<std::int16_t> image(height, width);
+  std::ranges::fill(image.elements().subspan(image.elements().size() / 2), 255);
+  return image;
+}
+
+Model train_on_horizon() {
+  const Image<std::int16_t> mask = horizon(128, 128);
+  return train_shapes(std::array{mask.view()}, {1, 2, {.seed = test::seed()}}).model;
+}
+
+TrainingResult train_on_stripes(int steps, int threads = 0, int holes = 2) {
   const std::vector<Image<std::int16_t>> masks = {stripes(50, 60, 0), stripes(44, 52, 7)};
-  return train_shapes(std::vector<ImageView>(masks.begin(), masks.end()), {steps, 2, {.threads = threads}});
+  return train_shapes(std::vector<ImageView>(masks.begin(), masks.end()),
+                      {steps, holes, {.threads = threads, .seed = test::seed()}});
 }
 
 struct Shapes : testing::Test {
@@ -67,13 +81,14 @@ TEST_F(Shapes, BothMethodsContinueAPatternAndKeepKnownPixels) {
 }
 
 TEST_F(Shapes, FillsAHoleDeeperThanAnyPatchFromCoarserScales) {
-  given.assign(70, 120, 1, 300);
-  truth = given;
-  hide(0, 10, 70, 110);
+  truth = given = horizon(130, 130);
+  missing.assign(130, 130);
+  hide(15, 15, 100, 100);
   const ShapeResult result =
-      complete_shape(given, missing, model, {ShapeMethod::paper, {.landmarks = 20}, true});
+      complete_shape(given, missing, train_on_horizon(), {ShapeMethod::paper, {.landmarks = 20}, true});
   EXPECT_GT(result.summary.figure("scales"), 2);
-  EXPECT_GT(accuracy_in_holes(result), 0);
+  // One class everywhere would get half.
+  EXPECT_GT(accuracy_in_holes(result), 0.9);
   for (int x = 0; x < 119; ++x) {
     EXPECT_NEAR(std::accumulate(&result.probabilities(69, x), &result.probabilities(69, x + 1), 0.0), 1,
                 1e-5);
@@ -130,6 +145,24 @@ TEST_F(Shapes, NamesWhatIsWrongWithItsInput) {
   damaged->tensors = model.contents().tensors;
   damaged->put<std::int32_t>("mask_sizes", {1, 2}, std::vector{500, 500});
   EXPECT_THAT([&] { dictionary_of(Model(damaged)); }, Refuses("damaged"));
+}
+
+TEST_F(Shapes, RefusesAMaskWhoseWhiteIsNotTheModels) {
+  model = train_on_horizon();
+  Image<float> mask(20, 20);
+  const auto complete = [&] { return complete_shape(mask, {}, model).summary.figure("filled_pixels"); };
+  mask(3, 3) = 128;
+  EXPECT_EQ(complete(), 1);
+  mask(9, 9) = 1;
+  EXPECT_THAT(complete, Refuses("holds 1 and no 255"));
+  mask(19, 19) = 255;
+  EXPECT_EQ(complete(), 2);
+}
+
+// A guess gets a third of the stripes right.
+TEST(TrainShapes, LearnsToContinueStripes) {
+  EXPECT_LT(train_on_stripes(1, 0, 8).summary.figure("network_accuracy"), 0.5);
+  EXPECT_GT(train_on_stripes(30, 0, 8).summary.figure("network_accuracy"), 0.7);
 }
 
 TEST(TrainShapes, NamesWhatIsWrongWithItsMasks) {

@@ -16,24 +16,24 @@ namespace mendfield::shape {
 inline constexpr std::size_t kVoters = 1 + kExemplarSteps.size();
 
 /// `near` and `deep` of the network, then of each scale.
-using BlendWeights = std::array<float, 2 * kVoters>;
-inline constexpr BlendWeights kNetworkAlone = {1, 1};
+using VoteWeights = std::array<float, 2 * kVoters>;
+inline constexpr VoteWeights kNetworkAlone = {1, 1};
 
 /// What each weight multiplies: a row per pixel, a column per class, a channel per weight.
 Image<float> collect_votes(const Network& network, const Exemplars& exemplars, const MaskSet& masks,
                            const Hole& hole, std::optional<Spot> cut_at = {});
 
-Beliefs blend(const Image<float>& votes, const BlendWeights& weights);
+Beliefs combine_votes(const Image<float>& votes, const VoteWeights& weights);
 
-struct JudgedVotes {
+struct VotesWithTruth {
   Image<float> votes;
   std::vector<std::uint8_t> truth;  ///< Each pixel's class.
 };
 
 /// Logistic regression, with a ridge towards kNetworkAlone.
-BlendWeights fit_blend(std::span<const JudgedVotes> holes);
+VoteWeights fit_vote_weights(std::span<const VotesWithTruth> holes);
 
 /// The share of pixels whose most probable class is right.
-double blend_accuracy(std::span<const JudgedVotes> holes, const BlendWeights& weights);
+double accuracy_of_votes(std::span<const VotesWithTruth> holes, const VoteWeights& weights);
 
 }  // namespace mendfield::shape

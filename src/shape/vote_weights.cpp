@@ -1,4 +1,4 @@
-#include "shape/blend.h"
+#include "shape/vote_weights.h"
 
 #include <Eigen/Cholesky>
 #include <algorithm>
@@ -11,7 +11,7 @@
 namespace mendfield::shape {
 namespace {
 
-constexpr int kWeightCount = std::tuple_size_v<BlendWeights>;
+constexpr int kWeightCount = std::tuple_size_v<VoteWeights>;
 using Vector = Eigen::Matrix<double, kWeightCount, 1>;
 using Matrix = Eigen::Matrix<double, kWeightCount, kWeightCount>;
 
@@ -25,8 +25,8 @@ struct Derivatives {
   Matrix hessian = Matrix::Zero();
 };
 
-Derivatives differentiate(const JudgedVotes& hole, const BlendWeights& weights) {
-  const Beliefs beliefs = blend(hole.votes, weights);
+Derivatives differentiate(const VotesWithTruth& hole, const VoteWeights& weights) {
+  const Beliefs beliefs = combine_votes(hole.votes, weights);
   Derivatives sum;
   for (int i = 0; i < beliefs.height(); ++i) {
     Vector mean = Vector::Zero();
@@ -64,7 +64,7 @@ Image<float> collect_votes(const Network& network, const Exemplars& exemplars, c
   return votes;
 }
 
-Beliefs blend(const Image<float>& votes, const BlendWeights& weights) {
+Beliefs combine_votes(const Image<float>& votes, const VoteWeights& weights) {
   Beliefs beliefs(votes.height(), votes.width());
   for (int i = 0; i < votes.height(); ++i) {
     for (int label = 0; label < votes.width(); ++label) {
@@ -75,11 +75,11 @@ Beliefs blend(const Image<float>& votes, const BlendWeights& weights) {
   return beliefs;
 }
 
-BlendWeights fit_blend(std::span<const JudgedVotes> holes) {
+VoteWeights fit_vote_weights(std::span<const VotesWithTruth> holes) {
   // A hole's pixels are far from independent, so the ridge is strong.
   constexpr double kRidge = 100;
   constexpr double kLongestStep = 0.3;
-  BlendWeights weights{};
+  VoteWeights weights{};
   std::vector<Derivatives> parts(holes.size());
   for (int step = 0; step < 16; ++step) {
     parallel_for(static_cast<int>(holes.size()), [&](int i) { parts[i] = differentiate(holes[i], weights); });
@@ -96,11 +96,11 @@ BlendWeights fit_blend(std::span<const JudgedVotes> holes) {
   return weights;
 }
 
-double blend_accuracy(std::span<const JudgedVotes> holes, const BlendWeights& weights) {
+double accuracy_of_votes(std::span<const VotesWithTruth> holes, const VoteWeights& weights) {
   double right = 0;
   double all = 0;
   for (const auto& [votes, truth] : holes) {
-    const Beliefs beliefs = blend(votes, weights);
+    const Beliefs beliefs = combine_votes(votes, weights);
     for (int i = 0; i < beliefs.height(); ++i) right += most_probable_class(beliefs, i) == truth[i] ? 1 : 0;
     all += beliefs.height();
   }
