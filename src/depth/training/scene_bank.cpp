@@ -14,13 +14,20 @@ const T& any_of(const std::vector<T>& all, Random& random) {
   return all[random.below(static_cast<int>(all.size()))];
 }
 
+/// Each kind's share grows as the root of its count, so that the rarer one is still learned.
+template <class T>
+const T& any_of_either(const std::array<std::vector<T>, 2>& by_kind, Random& random) {
+  const auto weight = [&](int kind) { return std::sqrt(static_cast<float>(by_kind.at(kind).size())); };
+  return any_of(by_kind.at(random.chance(weight(0) / (weight(0) + weight(1))) ? 0 : 1), random);
+}
+
 }  // namespace
 
 SceneBank::SceneBank(std::vector<TrainingScene> examples)
     : all_recorded_(
           std::ranges::none_of(examples, [](const TrainingScene& scene) { return scene.recorded.empty(); })) {
   for (TrainingScene& scene : examples) {
-    if (!scene.recorded.empty()) recorded_.push_back(scene);
+    if (!scene.recorded.empty()) recorded_.at(static_cast<int>(scene.kind)).push_back(scene);
     if (scene.recorded.empty() || all_recorded_) {
       by_kind_.at(static_cast<int>(scene.kind)).emplace_back().sampled.push_back(std::move(scene));
     }
@@ -54,17 +61,17 @@ void SceneBank::add_generated(int count, int size, float share, const Random& ra
   }
 }
 
-float SceneBank::recorded_share() const { return recorded_.empty() ? 0 : all_recorded_ ? 0.6F : 0.13F; }
+float SceneBank::recorded_share() const {
+  if (recorded_[0].empty() && recorded_[1].empty()) return 0;
+  return all_recorded_ ? 0.6F : 0.13F;
+}
 
 std::pair<const TrainingScene*, bool> SceneBank::pick(Need need, Random& random) const {
-  if (need == Need::recorded) return {&any_of(recorded_, random), false};
+  if (need == Need::recorded) return {&any_of_either(recorded_, random), false};
   if (need == Need::street && !streets_.empty()) return {any_of(streets_, random), true};
   if (random.chance(generated_share_))
     return {&any_of(need == Need::averaged ? generated_averaged_ : generated_, random), true};
-  // Each kind's share grows as the root of its count, so that the rarer one is still learned.
-  const auto weight = [&](int kind) { return std::sqrt(static_cast<float>(by_kind_.at(kind).size())); };
-  const Sizes& sizes =
-      any_of(by_kind_.at(random.chance(weight(0) / (weight(0) + weight(1))) ? 0 : 1), random);
+  const Sizes& sizes = any_of_either(by_kind_, random);
   if (need == Need::averaged) return {&any_of(sizes.averaged, random), false};
   return {random.chance(0.45F) ? sizes.sampled.data() : &any_of(sizes.sampled, random), false};
 }

@@ -34,7 +34,7 @@ class SceneBank {
   };
 
   std::array<std::vector<Sizes>, 2> by_kind_;
-  std::vector<TrainingScene> recorded_;
+  std::array<std::vector<TrainingScene>, 2> recorded_;
   bool all_recorded_ = false;
   std::vector<TrainingScene> generated_;
   std::vector<TrainingScene> generated_averaged_;
