@@ -112,13 +112,14 @@ void Executor::score(const Truth& truth, Address<float> by_weights) {
       const bool is_last = i + 1 == stage_count_ || stages_[i + 1].description().solver == SolverKind::none;
       const Loss loss{stage.evidence(), truths_[stage.description().halvings],
                       stage.result(),   stage.error(),
+                      stage.gate(),     stage.description().outputs,
                       is_last,          !solves ? 0 : is_last ? 1 : kEarlierStageShare,
                       sums_[i],         losses + std::ptrdiff_t{i} * images};
       const Sweep sweep(device, stage.raster());
       sweep.run(SumLoss{loss});
       Sweep(device, {images, 1, 1}).run(TotalLoss{loss, stage.raster().width});
       if (!by_weights) continue;
-      sweep.run(LossBackward{loss, stage.by_result(), stage.by_error()});
+      sweep.run(LossBackward{loss, stage.by_result(), stage.by_gate()});
       stage.backward(by_weights);
     }
   });

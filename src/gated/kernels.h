@@ -289,6 +289,8 @@ struct Loss {
   Evidence truth;  ///< Its coverage is what an error of one level costs.
   PlaneView estimate;
   PlaneView error;  ///< The gate's error outputs. Optional.
+  PlaneView gate;   ///< All of its outputs. Without them, trust is not judged.
+  Outputs outputs;
   bool is_last;
   float share;     ///< Of the whole loss.
   PlaneView sums;  ///< One row, which gets each column's LossSums.
@@ -302,7 +304,7 @@ struct TotalLoss : Loss {
 };
 struct LossBackward : Loss {
   PlaneView by_estimate;
-  PlaneView by_error;
+  PlaneView by_gate;
 };
 
 using ForwardKernel = std::variant<ReadMeasurements, ReadPhoto, Halve, Guess, PassOn, MarkNearFree,

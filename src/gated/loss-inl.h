@@ -3,12 +3,14 @@
 //   loss = log(1 + (MAE + shape terms + share of RMSE) / kLeastLoss).
 //
 // The logarithm makes easy and hard crops count more alike. Sharp results get a small share of RMSE, since
-// that rewards hedging between two surfaces. The shape terms punish rough normals and flying pixels.
+// that rewards hedging between two surfaces. The shape terms punish rough normals, flying pixels, and trust
+// in wrong measurements.
 
 inline constexpr float kLeastLoss = 1;
 inline constexpr float kSoftness = 0.03F;  // |e| is rounded off within this many levels of zero.
 inline constexpr float kRoughnessCost = 0.3F;
 inline constexpr float kFlyingCost = 0.25F;
+inline constexpr float kMisplacedTrustCost = 0.05F;
 inline constexpr float kErrorBarShare = 0.005F;
 
 MENDFIELD_KERNEL Lanes soft_abs(Lanes error) { return sqrt(mad(error, error, kSoftness * kSoftness)); }
@@ -31,18 +33,47 @@ MENDFIELD_KERNEL PixelError pixel_error(const Loss& loss, const Site& at) {
   const Lanes truth = get(loss.truth.measured, at);
   const Lanes cost = where(is_free(loss.evidence, at), get(loss.truth.coverage, at));
   Lanes count = where(cost > 0.0F, 1.0F);
+  const Lanes levels = get(loss.estimate, at) - truth;
+  Term felt{levels, 1.0F};
   if (!is_coarse(loss.evidence) && !conditions.noisy) {
     const Mask right =
         get(loss.evidence.coverage, at) > 0.2F && abs(get(loss.evidence.measured, at) - truth) < 1.0F;
     count = select(right, 0.15F * count, count);
+    // A repair gives back a measurement that the field hardly moves, so a small error there costs nothing.
+    const Lanes forgiven = where(right && everywhere(conditions.repair), 1.0F / (1.0F + abs(levels)));
+    felt = {levels * (1.0F - forgiven), 1.0F - forgiven * forgiven};
   }
-  const Lanes levels = get(loss.estimate, at) - truth;
   const Lanes growth =
-      levels * (conditions.levels.curve == Levels::Curve::logarithm ? 1 / conditions.levels.gain : 0);
+      felt.value * (conditions.levels.curve == Levels::Curve::logarithm ? 1 / conditions.levels.gain : 0);
   const Lanes damping = 1.0F / (1.0F + abs(growth));
   const Lanes stretch = mad(0.5F * growth, damping, 1.0F);
-  return {
-      cost, count, levels, {cost * levels * stretch, cost * mad(0.5F * growth, damping * damping, stretch)}};
+  return {cost,
+          count,
+          levels,
+          {cost * felt.value * stretch, cost * felt.slope * mad(0.5F * growth, damping * damping, stretch)}};
+}
+
+MENDFIELD_KERNEL bool judges_trust(const Loss& loss, const Site& at) {
+  return loss.gate && loss.outputs.trust >= 0 && loss.outputs.choice >= 0 && !is_coarse(loss.evidence) &&
+         loss.evidence.conditions[at.image].repair;
+}
+
+/// The two outputs by which a measurement counts: its trust, and its weight in the proposal.
+MENDFIELD_KERNEL int trusting_output(const Loss& loss, int k) {
+  return k == 0 ? loss.outputs.trust : loss.outputs.choice + kCandidates - 1;
+}
+
+/// How wrong the measurement is, times a ramp of the logarithm of its weight; the derivative is by the
+/// output. The error alone has no slope by a weight that already outweighs all others, so it cannot teach a
+/// repair.
+MENDFIELD_KERNEL Term misplaced_trust(const Loss& loss, const Site& at, int k, Lanes cost) {
+  const Lanes wrong = abs(get(loss.evidence.measured, at) - get(loss.truth.measured, at)) -
+                      mad(get_or_zero(loss.evidence.noise, at), 3.0F, 2.0F);
+  cost = where(is_measured(loss.evidence, at), kMisplacedTrustCost * cost * clamp(wrong, 0.0F, 60.0F));
+  const Lanes logit = mad(get(loss.gate, at, trusting_output(loss, k)), kLogitScale,
+                          2 + (k == 0 ? kTrustStart : kChoiceStart));
+  const Lanes size = sqrt(mad(logit, logit, 1.0F));
+  return {0.5F * cost * (logit + size), (0.5F * kLogitScale) * cost * (1.0F + logit / size)};
 }
 
 MENDFIELD_KERNEL Mask has_truth(const Loss& loss, const Site& at, Offset step) {
@@ -100,6 +131,8 @@ MENDFIELD_KERNEL void run(const SumLoss& loss, const Site& at) {
   for (int k = 0; k < 2; ++k) {
     if (loss.error)
       add(loss.sums, at, kErrorBarSum, {}, pixel.count * error_bar_penalty(loss, at, k, pixel.levels).value);
+    if (judges_trust(loss, at))
+      add(loss.sums, at, kShapeSum, {}, misplaced_trust(loss, at, k, pixel.cost).value);
     if (!loss.is_last) continue;
     const Offset step{k, 1 - k};
     add(loss.sums, at, kShapeSum, {},
@@ -134,8 +167,12 @@ MENDFIELD_KERNEL void run(const LossBackward& loss, const Site& at) {
       error.slope * error.value * (crop.by_absolute / soft_abs(error.value) + 2 * crop.by_square));
   for (int k = 0; k < 2; ++k) {
     if (loss.error) {
-      add(loss.by_error, at, k, {},
+      add(loss.by_gate, at, loss.outputs.error + k, {},
           -crop.by_error_bar * pixel.count * error_bar_penalty(loss, at, k, pixel.levels).slope);
+    }
+    if (judges_trust(loss, at)) {
+      add(loss.by_gate, at, trusting_output(loss, k), {},
+          crop.by_absolute * misplaced_trust(loss, at, k, pixel.cost).slope);
     }
     if (!loss.is_last) continue;
     const Offset step{k, 1 - k};

@@ -44,8 +44,10 @@ class Stage {
   // Training. The loss adds to the first two gradients, and stages then run backwards from the last.
   void lay_out_gradients();
   [[nodiscard]] const PlaneView& by_result() const { return by_result_; }
-  [[nodiscard]] PlaneView by_error() const {
-    return gradients_.activations.back().slice(description_->outputs.error, 2);
+  [[nodiscard]] const PlaneView& by_gate() const { return gradients_.activations.back(); }
+  /// Only training keeps the gate's outputs.
+  [[nodiscard]] PlaneView gate() const {
+    return context_.training ? bands_[0].activations.back() : PlaneView{};
   }
   void backward(Address<float> by_weights);
 

@@ -45,10 +45,10 @@ class Gradient : public testing::TestWithParam<Case> {
         const CropLoss loss = problem.loss(nullptr, of_error_bars);
         return of_error_bars ? loss.error_bar_loss : loss.loss;
       };
-      // A line fitted through several steps averages out the rounding of single precision.
+      // Short steps cross few of the rectifiers' kinks, and a line through several averages out the rounding.
       double moment = 0;
       double spread = 0;
-      for (const double step : {0.003, 0.005, 0.007, 0.009, 0.011}) {
+      for (const double step : {0.0004, 0.0006, 0.0008, 0.001, 0.0012, 0.0014}) {
         moment += step * (loss_at(step) - loss_at(-step));
         spread += 2 * step * step;
       }
