@@ -1,10 +1,10 @@
-"""Runs OpenCV's semi-global matcher on stereo scenes, so that a depth model can learn a real matcher's errors.
+"""Runs OpenCV's semi-global matcher on stereo scenes, so that a model can learn a real matcher's errors.
 
 Usage: match_stereo.py SCENES RIGHT_VIEWS OUT
 
-SCENES/NAME holds color.png and disp.png. RIGHT_VIEWS holds NAME.png, and levels_per_pixel.tsv, which says what
-one pixel of disparity is in each disp.png. OUT gets a folder for each scene and setting, in the form that
-`mendfield train gated --with-truth` reads. It needs opencv-python.
+SCENES/NAME holds color.png and disp.png. RIGHT_VIEWS holds NAME.png, and levels_per_pixel.tsv, which says
+what one pixel of disparity is in each disp.png. OUT gets a folder for each scene and setting, in the form
+that `mendfield train gated --with-truth` reads. It needs opencv-python.
 """
 
 import sys

@@ -81,11 +81,16 @@ def raw(data: Path) -> None:
     sets = [raw_cases.matcher_cases(data / "depth/stereo_test")]
     sets += [raw_cases.spoilt_cases(data / "depth/sensor_test", task) for task in ("strays", "speckles")]
     for cases in [*sets, raw_cases.recorded_cases(data / "depth/raw/lidar/test", 1000 / 256)]:
-        ours = {name: lambda case, o=options: complete(case, repair=True, **o).depth for name, options in WAYS.items()}
+        ours = {
+            name: lambda case, o=options: complete(case, repair=True, **o).depth
+            for name, options in WAYS.items()
+        }
         plain = {"default, without repair": lambda case: complete(case).depth}
         print_scores(cases[0].task, raw_peers.PEERS[cases[0].task] | plain | ours, cases)
         results = [(case, complete(case, repair=True, edges="soft", uncertainty=True)) for case in cases]
-        held = [np.mean((abs(r.depth - c.truth) <= 1.645 * r.stddev)[c.scored & r.filled]) for c, r in results]
+        held = [
+            np.mean((abs(r.depth - c.truth) <= 1.645 * r.stddev)[c.scored & r.filled]) for c, r in results
+        ]
         print(f"  coverage where filled {np.mean(held):.3f}")
 
 
@@ -209,7 +214,8 @@ def grey(data: Path) -> None:
 
 if __name__ == "__main__":
     parts = {
-        part.__name__: part for part in (accuracy, raw, harmless, uncertainty, published, speed, phone, scaling, joint, grey)
+        part.__name__: part
+        for part in (accuracy, raw, harmless, uncertainty, published, speed, phone, scaling, joint, grey)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

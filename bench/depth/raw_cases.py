@@ -33,7 +33,10 @@ def matcher_cases(folder: Path) -> list[Case]:
     levels = dict(line.split() for line in (views / "levels_per_pixel.tsv").read_text().splitlines())
     cases = []
     for scene in sorted(path for path in folder.iterdir() if path.name in levels):
-        color, truth = read_color(scene / "color.png"), read_values(scene / "disp.png") / float(levels[scene.name])
+        color, truth = (
+            read_color(scene / "color.png"),
+            read_values(scene / "disp.png") / float(levels[scene.name]),
+        )
         given = match(color, read_color(views / f"{scene.name}.png"), truth.max())
         cases.append(Case(scene.name, "matcher", color, given, truth, truth > 0, "disparity"))
     return cases
@@ -55,7 +58,9 @@ def spoilt_cases(folder: Path, task: str) -> list[Case]:
         known = np.argwhere(given > 0)
         chosen = known[rng.uniform(size=len(known)) < (0.03 if task == "strays" else 0.0006)]
         for (y, x), value in zip(chosen, wrong_values(case.truth, len(chosen), rng), strict=True):
-            cv2.circle(given, (int(x), int(y)), 0 if task == "strays" else rng.randint(0, 5), float(value), -1)
+            cv2.circle(
+                given, (int(x), int(y)), 0 if task == "strays" else rng.randint(0, 5), float(value), -1
+            )
         cases.append(replace(case, task=task, given=given, scored=case.truth > 0))
     return cases
 
@@ -64,14 +69,16 @@ def recorded_cases(folder: Path, millimetres_per_unit: float = 1) -> list[Case]:
     """A sensor's own frames beside a better truth."""
     cases = []
     for frame in sorted(folder.iterdir()):
-        given, truth = (millimetres_per_unit * read_values(frame / f"{name}.png") for name in ("given", "truth"))
+        given, truth = (
+            millimetres_per_unit * read_values(frame / f"{name}.png") for name in ("given", "truth")
+        )
         color = read_color(frame / "color.jpg")
         cases.append(Case(frame.name, folder.parent.name, color, given, truth, truth > 0, "depth"))
     return cases
 
 
 def flying_share(depth: np.ndarray, filled: np.ndarray) -> float:
-    """The % of filled pixels that hang between two surfaces: 3% behind one neighbour and 3% before the opposite."""
+    """The % of filled pixels that hang in the air: 3% behind one neighbour and 3% before the opposite."""
     level, flying = np.log(np.pad(depth, 1, mode="edge")), np.zeros(depth.shape, bool)
     centre = level[1:-1, 1:-1]
     for first, second in ((level[:-2, 1:-1], level[2:, 1:-1]), (level[1:-1, :-2], level[1:-1, 2:])):

@@ -46,7 +46,7 @@ def without_see_through(case: Case, then: Method) -> np.ndarray:
 
 
 def dilation(case: Case) -> np.ndarray:
-    """The idea of IP-Basic (Ku, Harakeh and Waslander, 2018): near points grow over far ones, then a median."""
+    """As in IP-Basic (Ku, Harakeh and Waslander, 2018): near points grow over far ones, then a median."""
     top = case.given.max() + 1
     nearness = np.where(case.given > 0, top - case.given, 0).astype(np.float32)
     nearness = cv2.dilate(nearness, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))

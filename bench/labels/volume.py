@@ -6,7 +6,6 @@ python bench/labels/volume.py SCAN.nii.gz SEGMENTATION.nii.gz
 import argparse
 from pathlib import Path
 
-import numpy as np
 from inputs import best_time
 from scipy import ndimage
 

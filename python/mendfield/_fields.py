@@ -50,7 +50,8 @@ def _compiled_examples(examples: Examples, kind: DepthKind) -> list[_core.Exampl
     for index, pair in enumerate(examples):
         if not isinstance(pair, Sequence) or len(pair) not in (2, 3):
             raise TypeError(
-                f"example {index} must be a (color, depth) pair, of which either may be None, or (color, depth, truth)"
+                f"example {index} must be a (color, depth) pair, of which either may be None, "
+                "or (color, depth, truth)"
             )
         color, depth = view_of(f"photo {index}", pair[0]), view_of(f"depth map {index}", pair[1])
         truth = view_of(f"truth {index}", pair[2] if len(pair) == 3 else None)

@@ -53,15 +53,35 @@ TEST(TrainField, LearnsToUseAPhotoThatTheDepthFollows) {
             0.5 * error_after_training_on({{}, taught.disparity, DepthKind::disparity}));
 }
 
-// The error is a mean over dozens of crops of scenes that training never sees, so no one crop's luck decides
-// it.
+/// Flat tiles, each with a depth and a colour of its own.
+struct Tiles {
+  explicit Tiles(const Random& random) {
+    for (int y = 0; y < depth.height(); ++y) {
+      for (int x = 0; x < depth.width(); ++x) {
+        Random tile = random.fork(y / 11).fork(x / 13);
+        depth(y, x) = tile.uniform(1000, 1500);
+        for (int c = 0; c < 3; ++c) photo(y, x, c) = tile.uniform(0, 255);
+      }
+    }
+  }
+
+  Image<float> photo{96, 96, 3};
+  Image<float> depth{96, 96};
+};
+
+// An untrained gate blurs the tiles' edges, and every crop shows many of them. The error is a mean over
+// dozens of crops of frames that training never sees, so no one crop's luck decides it.
 TEST(TrainGated, LowersTheErrorOnScenesThatItLeftOut) {
-  const Summary summary = train_gated({}, {.steps = 300,
-                                           .batch = 4,
-                                           .generated = 1,
-                                           .run = {.seed = seed()},
-                                           .description = test::relaxation_description(),
-                                           .crop_size = 48})
+  std::vector<Tiles> frames;
+  for (int i = 0; i < 8; ++i) frames.emplace_back(Random(seed()).fork(i));
+  std::vector<Example> examples;
+  for (const Tiles& frame : frames) examples.push_back({frame.photo, frame.depth});
+  const Summary summary = train_gated(examples, {.steps = 300,
+                                                 .batch = 4,
+                                                 .generated = 0,
+                                                 .run = {.seed = seed()},
+                                                 .description = test::relaxation_description(),
+                                                 .crop_size = 32})
                               .summary;
   EXPECT_LT(summary.figure("error_after"), 0.8 * summary.figure("error_before").value_or(0));
 }

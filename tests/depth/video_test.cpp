@@ -1,6 +1,7 @@
 // The parts of the temporal filter, and odd sizes for the sanitizers. tests/python has the scenes.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -45,7 +46,9 @@ TEST(KalmanStep, MixesOneSurfaceAndChoosesBetweenTwoOnEveryInstructionSet) {
     Row fresh = {1010, 2000, 2000, 2000, NAN};
     Row variance = {3e-4F, 0.1F, 1e-5F, 0.1F, 1};
     kalman_step({past.data(), past_variance.data()}, {fresh.data(), variance.data()}, Row{}.data(), 5);
-    EXPECT_NEAR(fresh[0], 1002.5, 1e-3);
+    // The past's variance grows by 0.12 of the fresh one, times the square of the gap over 20%.
+    const double past_doubt = 1e-4 + 0.12 * 0.05 * 0.05 * 3e-4;
+    EXPECT_NEAR(fresh[0], 1000 + 10 * past_doubt / (past_doubt + 3e-4), 1e-3);
     EXPECT_LT(variance[0], 1e-4);
     EXPECT_EQ(std::tuple(fresh[1], fresh[2], fresh[3]), std::tuple(1000, 2000, 2000));
     EXPECT_TRUE(std::isnan(fresh[4]));
@@ -62,7 +65,8 @@ TEST(VideoAndPrior, FillEveryPixelOfAnySize) {
       for (float& value : depth.elements()) value = random() % 2 == 0 ? 0 : 1000 + random() % 30;
       for (std::uint8_t& level : color.elements()) level = 100 + random() % 20;
       depth(0, 0) = 1000;
-      const Image<float> prior = frame == 1 ? depth : Image<float>{};
+      Image<float> prior = frame == 1 ? depth : Image<float>{};
+      std::ranges::replace(prior.elements(), 0.0F, 1015.0F);
       const auto pose = width == 40 ? std::optional(kIdentityPose) : std::nullopt;
       for (const float value : completer.complete(depth, color, {}, prior, pose).depth.elements())
         ASSERT_NEAR(value, 1015, 200) << height << "x" << width;

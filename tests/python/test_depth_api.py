@@ -124,9 +124,9 @@ def test_other_threads_run_and_ctrl_c_stops_a_job():
 
 
 def test_a_forked_pool_works_after_a_call_and_everything_pickles():
-    wanted = mendfield.complete_depth(ROOM.depth, ROOM.color)
+    options = {"model": mendfield.load_model("gated")}
+    wanted = mendfield.complete_depth(ROOM.depth, ROOM.color, **options)
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        options = {"model": mendfield.load_model("gated")}
         found = pool.apply_async(mendfield.complete_depth, (ROOM.depth, ROOM.color), options).get(60)
     assert_array_equal(found.depth, wanted.depth)
     assert found.summary.figures == wanted.summary.figures

@@ -111,7 +111,7 @@ def test_masks_may_overlap_be_empty_soft_or_small():
         > 0.96
     )
     assert refine_masks(rough[:0], PHOTO).masks.shape == (0, 90, 120)
-    with pytest.raises(ValueError, match="mask 1: .*nan"):
+    with pytest.raises(ValueError, match=r"mask 1: .*nan"):
         refine_masks([SOFT[1], np.where(X == 3, np.nan, SOFT[1])], PHOTO)
 
 

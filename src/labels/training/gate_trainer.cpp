@@ -109,8 +109,9 @@ class GateTrainer final : public learn::Trainer {
     const std::span values = array.subspan(first, std::size_t{1} * shape[0] * shape[1]);
     const auto anchor =
         fresh_ ? std::vector<float>(values.size()) : std::vector(values.begin(), values.end());
-    groups_.push_back({name, shape, gradient, first, values, anchor, pace,
-                       learn::Optimiser(name, shape[0], shape[1], fresh_ ? learn::Rule::soap : learn::Rule::adam)});
+    groups_.push_back(
+        {name, shape, gradient, first, values, anchor, pace,
+         learn::Optimiser(name, shape[0], shape[1], fresh_ ? learn::Rule::soap : learn::Rule::adam)});
   }
 
   /// One from each equal share of the stakes. A patch that is drawn twice counts twice, and runs once.
