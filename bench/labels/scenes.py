@@ -154,11 +154,16 @@ def spoiled(
 
 
 def generated(random: Generator, volume: bool = False) -> Example:
-    shape = (40, 40, 40) if volume else (128, 160)
+    shape: tuple[int, ...] = (40, 40, 40) if volume else (128, 160)
     large, details = generated_truth(random, shape)
     truth = np.where(details > 0, details, large)
     error = 0 if random.random() < 0.35 else random.uniform(1, 2.5 if volume else 5)
     guide = generated_guide(random, truth) if random.random() < 0.93 else np.zeros(shape, np.float32)
+    if not details.any() and random.random() < 0.2:  # Right labels, from a network with a coarse output.
+        cell = int(random.choice([2, 3, 4]))
+        shape = tuple(side // cell * cell for side in shape)
+        truth, guide = (array[tuple(slice(side) for side in shape)] for array in (truth, guide))
+        return Example(truth[(slice(cell // 2, None, cell),) * len(shape)], guide, truth)
     if details.any() and random.random() < 0.6:
         return Example(spoiled(random, large, error, details), guide, truth)
     return Example(spoiled(random, truth, error), guide, truth)

@@ -42,7 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     parser.add_argument("sets", metavar="FOLDER=WEIGHT", nargs="+")
-    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--steps", type=int, default=4000)
     given = parser.parse_args()
     named = [word.rsplit("=", 1) for word in given.sets]
     examples, weights = weighted_examples([(scenes.read_examples(Path(path)), float(w)) for path, w in named])
