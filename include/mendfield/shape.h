@@ -15,7 +15,7 @@ namespace mendfield {
 inline constexpr int kMaxShapeClasses = 64;
 
 struct ShapeTrainingOptions {
-  /// Steps that train the network. By default 200 to 1300, more for more pixels of masks.
+  /// Steps that train the network. By default 200 to 14,000, more for more pixels of masks.
   std::optional<int> steps{};
   /// Holes that are cut to learn how far to believe each vote.
   int holes = 128;

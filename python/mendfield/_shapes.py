@@ -69,7 +69,7 @@ def train_shapes(
     """Learns from label images of any sizes, with 2 to 64 different whole numbers among them.
 
     Args:
-        steps: Steps that train the network. By default 200 to 1300, more for more pixels of masks.
+        steps: Steps that train the network. By default 200 to 14,000, more for more pixels of masks.
         holes: Holes that are cut to learn how far to believe each vote.
     """
     run = run_options(threads, device, seed, progress)

@@ -111,7 +111,7 @@ void add_train_shapes_command(Command& train) {
   command.option("FOLDER", arguments->folders, "Label images with two or more classes among them").required();
   command.option("-o,--output", arguments->output, "The model file").required();
   command.option("--steps", arguments->options.steps,
-                 "Of the network; by default 200 to 1300, by the masks' size");
+                 "Of the network; by default 200 to 14,000, by the masks' size");
   command.option("--holes", arguments->options.holes, "Holes that are cut to weigh the votes");
   arguments->running.add_to(command);
   command.action([arguments] {

@@ -77,7 +77,7 @@ TrainingResult train_shapes(std::span<const ImageView> masks, const ShapeTrainin
     const MaskSet set = read_training_masks(masks, classes);
     const Split split(static_cast<int>(masks.size()));
     const int steps =
-        options.steps.value_or(std::clamp(static_cast<int>(set.pixel_count() / 1000), 200, 1300));
+        options.steps.value_or(std::clamp(static_cast<int>(set.pixel_count() / 100), 200, 14000));
     NetworkTrainer trainer(set, split.training, steps, job.seed());
     learn::run_steps(
         trainer, {.kind = "shapes", .steps = steps, .settings = {}, .checkpoint = {}, .timed_as = "network"},

@@ -1,6 +1,7 @@
 """Scores as networks and their users give them."""
 
 import gzip
+from functools import partial
 from pathlib import Path
 
 import nibabel
@@ -26,8 +27,11 @@ def shrunk(planes, factor):
 def test_small_logits_are_stretched_before_the_softmax():
     logits = 8 * shrunk(SOFT[:, :88], 8)
     stretched = ndimage.zoom(logits, (1, 8, 8), order=1, mode="nearest", grid_mode=True)
-    found, expected = (refine_labels(s, PHOTO[:88], scores_are="logits") for s in (logits, stretched))
-    assert_allclose(found.probabilities, expected.probabilities, atol=1e-2)
+    # The balance follows the classes' shares, which are counted before the scores are stretched.
+    refine = partial(refine_labels, color=PHOTO[:88], scores_are="logits")
+    same = [refine(s, model="gated_crf", balance=0).probabilities for s in (logits, stretched)]
+    assert_allclose(*same, atol=1e-4)
+    found = refine(logits)
     assert np.sum(found.labels != TRUTH[:88]) < 0.3 * np.sum(stretched.argmax(0) != TRUTH[:88])
 
 
