@@ -6,6 +6,7 @@
 #include "depth/gated_completion.h"
 #include "depth/prior/prior_fusion.h"
 #include "depth/rejection.h"
+#include "depth/second_opinion.h"
 #include "depth/video/steadier.h"
 #include "depth/wanted_pixels.h"
 #include "mendfield/depth.h"
@@ -54,7 +55,7 @@ class DepthCompleter::State {
         estimate(options_, job);
       } else if (gated_field_ != nullptr && gated_field_->description.can_repair()) {
         estimate(options_, job);
-        reject(gated_, job);
+        reject(gated_.rejected(), job);
       } else {
         judge_and_estimate(job);
       }
@@ -84,21 +85,31 @@ class DepthCompleter::State {
                             : complete_with_experts(*expert_field_, frame_, options, job, result_);
   }
 
-  void reject(const depth::GatedCompletion& judge, Job& job) {
-    const std::int64_t count = depth::reject(judge.rejected(), options_.region, frame_, result_.rejected);
+  void reject(const Image<std::uint8_t>& wrong, Job& job) {
+    result_.rejected.assign(frame_.given_size.y, frame_.given_size.x);
+    const std::int64_t count = depth::reject(wrong, options_.region, frame_, result_.rejected);
     job.set_figure("rejected_pixels", static_cast<double>(count));
     wanted_.mark(frame_, options_, result_.filled);
   }
 
   /// Repairs for a model that trusts every measurement.
   void judge_and_estimate(Job& job) {
-    judge_.judge(load_model(depth::kRepairModel).contents().decoded<gated::GatedField>(), frame_, options_,
+    const bool is_exact = !frame_.is_coarse() && frame_.readings.noise.empty();
+    const bool is_matched = is_exact && options_.kind == DepthKind::disparity &&
+                            3 * frame_.range.known > std::ssize(frame_.values().elements());
+    DepthOptions judging = options_;
+    judging.uncertainty = options_.uncertainty || is_matched;
+    judge_.judge(load_model(depth::kRepairModel).contents().decoded<gated::GatedField>(), frame_, judging,
                  job);
-    reject(judge_, job);
+    const Image<float> none;
+    reject(is_exact ? opinion_.suspect(frame_, judge_.rejected(), is_matched ? judge_.judged_stddev() : none)
+                    : judge_.rejected(),
+           job);
     frame_.readings.confidence.assign(0, 0);
     DepthOptions trusting = options_;
     trusting.repair = false;
     estimate(trusting, job);
+    if (is_exact) reject(opinion_.convict(result_.depth, frame_), job);
     if (!options_.uncertainty || frame_.is_coarse()) return;
     // Only the judge knows how far the measurements that were kept may be off.
     std::ranges::transform(result_.stddev.elements(), judge_.judged_stddev().elements(),
@@ -144,6 +155,7 @@ class DepthCompleter::State {
   depth::WantedPixels wanted_;
   depth::GatedCompletion gated_;
   depth::GatedCompletion judge_;
+  depth::SecondOpinion opinion_;
   DepthResult result_;
 };
 

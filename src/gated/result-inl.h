@@ -1,10 +1,5 @@
 // From the last stage's levels to a result. Part of kernels-inl.h.
 
-/// Repair rejects a measurement that the field moves by more than this share of its value...
-inline constexpr float kRepairTolerance = 0.02F;
-inline constexpr float kAveragedRepairTolerance = 0.05F;
-/// ...and by more than this many of its stated deviations.
-inline constexpr float kRepairDeviations = 4;
 /// A pixel hangs in the air if it is this share behind one neighbour and before the opposite one.
 inline constexpr float kFlyingStep = 0.025F;
 

@@ -38,8 +38,10 @@ class Placement {
  public:
   Placement(const TrainingScene& scene, int size, Random& random)
       : scene_(&scene), rows_(size), columns_(size) {
-    // Most crops stay upright, since floors are below.
-    const int turn = random.below(!scene.is_street && random.chance(0.35F) ? 8 : 2);
+    // Most crops stay upright, since floors are below. A sensor's shadows also tend to fall to one side.
+    const bool as_recorded =
+        !scene.recorded.empty() && scene.kind == DepthKind::disparity && random.chance(0.7F);
+    const int turn = as_recorded ? 0 : random.below(!scene.is_street && random.chance(0.35F) ? 8 : 2);
     transposed_ = turn >= 4;
     const auto place = [&](std::vector<int>& indices, int side, bool reversed) {
       const int first =
