@@ -48,7 +48,8 @@ struct SamplingOptions {
 
 struct DepthOptions {
   DepthKind kind = DepthKind::depth;
-  /// By default the built-in "gated", with sharp edges.
+  /// By default the built-in "gated" with sharp edges, but "pyramid" on a GPU and for distances that span
+  /// more than two powers of ten.
   std::optional<Model> model{};
   /// By default the model's own: `fast` for a gated field, `mean` for a Field of Experts.
   std::optional<Method> method{};

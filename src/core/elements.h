@@ -61,6 +61,15 @@ void read_row(const ImageView& image, int y, int channel, Out* out) {
   read_elements(first + channel * image.channel_stride, image.type, image.pixel_stride, image.width, out);
 }
 
+/// A rectangle of a view, in the same memory.
+inline ImageView part_of(const ImageView& view, int row, int column, int height, int width) {
+  ImageView part = view;
+  part.data = static_cast<const std::byte*>(view.data) + row * view.row_stride + column * view.pixel_stride;
+  part.height = height;
+  part.width = width;
+  return part;
+}
+
 /// One channel as a packed image.
 template <class Out>
 Image<Out> read_channel(const ImageView& image, int channel = 0) {

@@ -2,8 +2,10 @@
 #include <cmath>
 
 #include "compute/parallel.h"
+#include "depth/default_model.h"
 #include "depth/field_completion.h"
 #include "depth/gated_completion.h"
+#include "depth/level_scale.h"
 #include "depth/prior/prior_fusion.h"
 #include "depth/rejection.h"
 #include "depth/second_opinion.h"
@@ -20,7 +22,7 @@ class DepthCompleter::State {
         video_(video),
         wants_stddev_(options_.uncertainty),
         steadier_(video),
-        model_(options_.model ? *options_.model : load_model(depth::kDefaultModel)) {
+        model_(options_.model ? *options_.model : load_model(depth::kAccurateModel)) {
     const bool is_gated = model_.kind() == gated::GatedField::kKind;
     require(is_gated || model_.kind() == experts::ExpertField::kKind,
             "depth completion needs a model of kind 'gated' or 'field', and this one is of kind '{}'",
@@ -48,6 +50,7 @@ class DepthCompleter::State {
     if (options_.uncertainty && result_.stddev.empty()) std::swap(result_.stddev, unwanted_stddev_);
     const auto work = [&](Job& job) {
       frame_.read(depth, color, confidence, options_, job);
+      if (!options_.model) choose_default_model(job);
       wanted_.mark(frame_, options_, result_.filled);
       result_.rejected.assign(depth.height, depth.width);
       job.lap("read");
@@ -59,6 +62,7 @@ class DepthCompleter::State {
       } else {
         judge_and_estimate(job);
       }
+      if (options_.uncertainty) widen_if_hardly_measured();
       job.set_figure("filled_pixels", keep_only_wanted());
       job.lap("write");
       if (prior.given()) {
@@ -80,6 +84,31 @@ class DepthCompleter::State {
   void reset() { steadier_.reset(); }
 
  private:
+  void choose_default_model(Job& job) {
+    const bool on_gpu = job.device() != Device::cpu;
+    if (on_gpu) job.assume("The model is '{}', because it runs on a GPU.", depth::kVersatileModel);
+    use(on_gpu ? depth::kVersatileModel : depth::kAccurateModel);
+    // A repair first takes out the strays that would widen the range.
+    if (!on_gpu && !options_.repair) allow_for_wide_range(job);
+  }
+
+  void allow_for_wide_range(Job& job) {
+    if (!depth::spans_too_far(frame_.range, options_.kind)) return;
+    const depth::ValueRange usual = depth::usual_range(frame_.values(), frame_.range);
+    if (frame_.is_coarse() || !frame_.readings.noise.empty() || depth::spans_too_far(usual, options_.kind)) {
+      job.assume("The model is '{}', because the distances span more than two powers of ten.",
+                 depth::kVersatileModel);
+      return use(depth::kVersatileModel);
+    }
+    job.assume("A few distances lie far from all others. They are kept, but no fill follows them that far.");
+    frame_.range = usual;
+  }
+
+  void use(const char* builtin) {
+    model_ = load_model(builtin);
+    gated_field_ = &model_.contents().decoded<gated::GatedField>();
+  }
+
   void estimate(const DepthOptions& options, Job& job) {
     gated_field_ != nullptr ? gated_.run(*gated_field_, frame_, options, job, result_)
                             : complete_with_experts(*expert_field_, frame_, options, job, result_);
@@ -99,7 +128,7 @@ class DepthCompleter::State {
                             3 * frame_.range.known > std::ssize(frame_.values().elements());
     DepthOptions judging = options_;
     judging.uncertainty = options_.uncertainty || is_matched;
-    judge_.judge(load_model(depth::kRepairModel).contents().decoded<gated::GatedField>(), frame_, judging,
+    judge_.judge(load_model(depth::kVersatileModel).contents().decoded<gated::GatedField>(), frame_, judging,
                  job);
     const Image<float> none;
     reject(is_exact ? opinion_.suspect(frame_, judge_.rejected(), is_matched ? judge_.judged_stddev() : none)
@@ -108,6 +137,7 @@ class DepthCompleter::State {
     frame_.readings.confidence.assign(0, 0);
     DepthOptions trusting = options_;
     trusting.repair = false;
+    if (!options_.model) allow_for_wide_range(job);
     estimate(trusting, job);
     if (is_exact) reject(opinion_.convict(result_.depth, frame_), job);
     if (!options_.uncertainty || frame_.is_coarse()) return;
@@ -115,6 +145,14 @@ class DepthCompleter::State {
     std::ranges::transform(result_.stddev.elements(), judge_.judged_stddev().elements(),
                            result_.stddev.elements().begin(),
                            [](float own, float judged) { return std::max(own, judged); });
+  }
+
+  /// A handful of measurements can look like a plane whatever the scene is.
+  void widen_if_hardly_measured() {
+    constexpr int kHandful = 8;
+    if (frame_.range.known > kHandful) return;
+    const float least = 0.6F * std::abs(frame_.range.most) / static_cast<float>(frame_.range.known);
+    for (float& stddev : result_.stddev.elements()) stddev = std::max(stddev, least);
   }
 
   /// Puts the measurement, or NaN, where no estimate is wanted. Returns the number of estimates.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compute/parallel.h"
+#include "depth/strips.h"
 
 namespace mendfield::depth {
 namespace {
@@ -88,7 +89,7 @@ void GatedCompletion::run_pass(const Pass& pass, const Photo& photo, const Depth
   const gated::Description& description = field_->description;
   const Readings& readings = pass.readings;
   const bool is_coarse = pass.size != Offset{readings.map.values.height(), readings.map.values.width()};
-  const gated::Conditions conditions{
+  gated::Conditions conditions{
       .levels =
           description.logarithmic
               ? logarithmic_levels(pass.range, options.kind, static_cast<float>(options.noise.value_or(0)))
@@ -100,36 +101,65 @@ void GatedCompletion::run_pass(const Pass& pass, const Photo& photo, const Depth
       .repair = options.repair && !is_coarse,
       .sharp =
           !pass.prepares_upsampling && (options.edges ? options.edges == Edges::sharp : description.sharp)};
-  executor_.prepare(loaded_,
-                    {{&conditions, 1},
-                     pass.size,
-                     readings.map.values,
-                     readings.noise,
-                     readings.confidence,
-                     photo.view(),
-                     static_cast<float>(photo.white()),
-                     shape_of(options.footprint)},
-                    {.uncertainty = options.uncertainty});
+  conditions.levels.limits_input = true;
+  const gated::Frames frames{{&conditions, 1},
+                             pass.size,
+                             readings.map.values,
+                             readings.noise,
+                             readings.confidence,
+                             photo.view(),
+                             static_cast<float>(photo.white()),
+                             shape_of(options.footprint)};
+  const std::vector<Strip> strips = is_coarse ? std::vector<Strip>() : strips_of(readings.map.values);
+  if (strips.empty()) {
+    run_stages(frames, options.uncertainty, true, job);
+    return write(pass.size, pass.depth, options.uncertainty ? &pass.stddev : nullptr,
+                 conditions.repair ? &rejected_ : nullptr);
+  }
+
+  Image<float> depth;
+  Image<float> stddev;
+  Image<std::uint8_t> rejected;
+  pass.depth.assign(pass.size.y, pass.size.x);
+  if (options.uncertainty) pass.stddev.assign(pass.size.y, pass.size.x);
+  if (conditions.repair) rejected_.assign(pass.size.y, pass.size.x);
+  for (const Strip& strip : strips) {
+    gated::Frames part = frames;
+    part.size = strip.size;
+    for (ImageView* view : {&part.values, &part.noise, &part.confidence, &part.photo})
+      *view = strip.of(*view);
+    run_stages(part, options.uncertainty, &strip == &strips.back(), job);
+    write(strip.size, depth, options.uncertainty ? &stddev : nullptr,
+          conditions.repair ? &rejected : nullptr);
+    strip.paste(depth, pass.depth);
+    if (options.uncertainty) strip.paste(stddev, pass.stddev);
+    if (conditions.repair) strip.paste(rejected, rejected_);
+  }
+}
+
+void GatedCompletion::run_stages(const gated::Frames& frames, bool uncertainty, bool reports, Job& job) {
+  const bool is_coarse = frames.size != Offset{frames.values.height, frames.values.width};
+  executor_.prepare(loaded_, frames, {.uncertainty = uncertainty});
   job.lap("prepare");
   for (int stage = 0; stage < executor_.stage_count(); ++stage) {
-    if (stage < solving_stages(description.pipeline(is_coarse)))
+    if (reports && stage < solving_stages(field_->description.pipeline(is_coarse)))
       job.report("stages", stages_done_++, stage_count_);
     solver_iterations_ += executor_.run_stage(stage);
   }
   job.lap("stages");
-  write_pass(pass, options.uncertainty, conditions.repair);
 }
 
-void GatedCompletion::write_pass(const Pass& pass, bool uncertainty, bool repair) {
+void GatedCompletion::write(Offset size, Image<float>& depth, Image<float>* stddev,
+                            Image<std::uint8_t>* rejected) {
   const Device device = loaded_.device();
-  gated::ResultArrays arrays{target_for(pass.depth, pass.size, device, device_depth_)};
-  if (uncertainty) arrays.stddev = target_for(pass.stddev, pass.size, device, device_stddev_);
-  if (repair) arrays.rejected = target_for(rejected_, pass.size, device, device_rejected_);
+  gated::ResultArrays arrays{target_for(depth, size, device, device_depth_)};
+  if (stddev != nullptr) arrays.stddev = target_for(*stddev, size, device, device_stddev_);
+  if (rejected != nullptr) arrays.rejected = target_for(*rejected, size, device, device_rejected_);
   executor_.write(arrays);
   if (device == Device::cpu) return;
-  device_depth_.download(pass.depth.elements());
-  if (uncertainty) device_stddev_.download(pass.stddev.elements());
-  if (repair) device_rejected_.download(rejected_.elements());
+  device_depth_.download(depth.elements());
+  if (stddev != nullptr) device_stddev_.download(stddev->elements());
+  if (rejected != nullptr) device_rejected_.download(rejected->elements());
 }
 
 }  // namespace mendfield::depth

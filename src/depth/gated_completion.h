@@ -6,10 +6,6 @@
 
 namespace mendfield::depth {
 
-inline constexpr const char* kDefaultModel = "gated";
-/// It weighs each measurement, so it finds the wrong ones for models that do not.
-inline constexpr const char* kRepairModel = "pyramid";
-
 class GatedCompletion {
  public:
   /// Writes an estimate at every pixel of `result.depth` and, if it is asked for, of `result.stddev`.
@@ -36,7 +32,8 @@ class GatedCompletion {
 
   void start(const gated::GatedField& field, int stages, Job& job);
   void run_pass(const Pass& pass, const Photo& photo, const DepthOptions& options, Job& job);
-  void write_pass(const Pass& pass, bool uncertainty, bool repair);
+  void run_stages(const gated::Frames& frames, bool uncertainty, bool reports, Job& job);
+  void write(Offset size, Image<float>& depth, Image<float>* stddev, Image<std::uint8_t>* rejected);
   void mend_coarse_pixels(Frame& frame, const DepthOptions& options, Job& job);
 
   const gated::GatedField* field_ = nullptr;

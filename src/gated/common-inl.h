@@ -82,6 +82,7 @@ MENDFIELD_KERNEL void misfit_backward(const StageInput& input, const InputGradie
 }
 
 MENDFIELD_KERNEL Lanes to_level(const Levels& levels, Lanes value) {
+  if (levels.limits_input) value = clamp(value, levels.least, levels.most);
   Lanes curved = (value + levels.offset) / levels.unit;
   if (levels.curve == Levels::Curve::reciprocal) curved = 1.0F / curved;
   if (levels.curve == Levels::Curve::logarithm) curved = log(clamp(curved, 1e-12F, 1e12F));

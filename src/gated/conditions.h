@@ -17,6 +17,7 @@ struct Levels {
   /// Results are kept between these values.
   float least = 0;
   float most = 0;
+  bool limits_input = false;  ///< So are the measurements, as the field sees them.
 };
 
 struct Conditions {

@@ -14,14 +14,6 @@ Box Box::grown(const Triple& margin, const PointGrid& outer) const {
   return box;
 }
 
-ImageView part_of(const ImageView& view, int row, int column, int height, int width) {
-  ImageView part = view;
-  part.data = static_cast<const std::byte*>(view.data) + row * view.row_stride + column * view.pixel_stride;
-  part.height = height;
-  part.width = width;
-  return part;
-}
-
 void require_label_array(std::string_view name, const ImageView& view) {
   require(view.pixel_count() <= kMaxLabelPixels, "{} is {}x{} pixels, and the limit is {} pixels", name,
           view.width, view.height, kMaxLabelPixels);

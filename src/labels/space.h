@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/elements.h"
 #include "gauss/tiling.h"
 
 namespace mendfield::labels {
@@ -49,9 +50,6 @@ Image<T> crop(const Image<T>& array, const PointGrid& outer, const Box& box) {
   }
   return part;
 }
-
-/// A rectangle of a view, in the same memory.
-ImageView part_of(const ImageView& view, int row, int column, int height, int width);
 
 /// Throws InvalidInput unless the view is given, in host memory, and within kMaxLabelPixels.
 void require_label_array(std::string_view name, const ImageView& view);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "depth/second_opinion.h"
 #include "depth/training/generated_scene.h"
 #include "mendfield/depth.h"
 #include "support/depth_scene.h"
@@ -151,13 +152,70 @@ TEST(Photos, OneOfAnotherAspectRatioIsTakenIfItIsTheSameView) {
   EXPECT_EQ(complete_depth(stretched.depth, scene.color, {.same_view = true}).depth.width(), 128);
 }
 
-TEST(PyramidModel, FillsAFarHalfThatLiesTenThousandTimesFarther) {
+TEST(DefaultModel, FillsAFarHalfThatLiesTenThousandTimesFarther) {
   Image<float> given(64, 96, 1, 1000);
   for (int y = 0; y < 64; ++y) std::fill_n(given.row(y), 48, 0.1F);
   for (int y = 24; y < 40; ++y) std::fill_n(&given(y, 70), 16, 0.0F);
-  const Image<float> depth = complete_depth(given, {}, {.model = load_model("pyramid")}).depth;
+  const Image<float> depth = complete_depth(given, {}).depth;
   for (int y = 24; y < 40; ++y)
     EXPECT_THAT(std::span(&depth(y, 70), 16), testing::Each(testing::FloatNear(1000, 20)));
+}
+
+TEST(DefaultModel, KeepsAStrayPointsHarmNearIt) {
+  const DepthScene scene;
+  Image<float> given = scene.without([](int y, int x) { return y % 12 != 6 || x % 12 != 6; });
+  given(18, 18) = 0.01F;
+  const Image<float> depth = complete_depth(given, scene.color).depth;
+  for (const auto& [y, x] : {std::pair(18, 42), {2, 36}, {40, 12}, {90, 120}})
+    EXPECT_NEAR(depth(y, x) / scene.depth(y, x), 1, 0.1) << y << ", " << x;
+}
+
+TEST(ErrorBars, AreWideRoundOneMeasurement) {
+  const DepthScene scene;
+  const Image<float> given = scene.without([](int y, int x) { return y != 20 || x != 20; });
+  const DepthResult result = complete_depth(given, scene.color, {.uncertainty = true});
+  EXPECT_EQ(result.stddev(20, 20), 0);
+  EXPECT_LT(std::abs(result.depth(48, 64) - scene.depth(48, 64)), 1.645F * result.stddev(48, 64));
+}
+
+TEST(LongThinFrames, AreFilledAndRepairedWithoutSeams) {
+  constexpr int kLength = 5000;
+  for (const bool wide : {true, false}) {
+    Image<float> truth(wide ? 3 : kLength, wide ? kLength : 3);
+    Image<float> given = truth;
+    for (int y = 0; y < truth.height(); ++y) {
+      for (int x = 0; x < truth.width(); ++x) {
+        const int along = wide ? x : y;
+        truth(y, x) = 1000 + 0.2F * static_cast<float>(along);
+        given(y, x) = (along + 5) % 64 < 10 ? 0 : truth(y, x);
+      }
+    }
+    const DepthResult result = complete_depth(given, {}, {.uncertainty = true, .repair = true});
+    EXPECT_THAT(result.depth.elements(), testing::Pointwise(testing::FloatNear(20), truth.elements()));
+    EXPECT_THAT(result.stddev.elements(), testing::Each(testing::Gt(0)));
+  }
+}
+
+TEST(Repair, SuspectsMoreOfAMapThatIsOftenWrong) {
+  Image<float> values(20, 50, 1, 10);
+  Image<float> stddev(20, 50);
+  std::iota(stddev.elements().begin(), stddev.elements().end(), 1.0F);
+  depth::Frame frame;
+  frame.readings.map.values = values;
+  frame.range = frame.readings.map.range();
+  Image<std::uint8_t> wrong(20, 50);
+  depth::SecondOpinion opinion;
+  std::fill_n(wrong.row(0), 2, 1);
+  EXPECT_EQ(count_of(opinion.suspect(frame, wrong, stddev)), 2);
+  std::fill_n(wrong.row(0), 25, 1);
+  const Image<std::uint8_t>& suspects = opinion.suspect(frame, wrong, stddev);
+  EXPECT_EQ(std::tuple(suspects(0, 0), suspects(10, 0), suspects(19, 0)), std::tuple(1, 0, 1));
+
+  // The fill differs from one suspect, and from one reading that is no suspect.
+  values(19, 0) = values(10, 0) = 11;
+  const Image<std::uint8_t>& convicted = opinion.convict(values, frame);
+  EXPECT_EQ(count_of(convicted), 1);
+  EXPECT_EQ(convicted(19, 0), 1);
 }
 
 }  // namespace

@@ -73,8 +73,10 @@ struct Tiles {
 // dozens of crops of frames that training never sees, so no one crop's luck decides it.
 TEST(TrainGated, LowersTheErrorOnScenesThatItLeftOut) {
   std::vector<Tiles> frames;
+  frames.reserve(8);
   for (int i = 0; i < 8; ++i) frames.emplace_back(Random(seed()).fork(i));
   std::vector<Example> examples;
+  examples.reserve(frames.size());
   for (const Tiles& frame : frames) examples.push_back({frame.photo, frame.depth});
   const Summary summary = train_gated(examples, {.steps = 300,
                                                  .batch = 4,

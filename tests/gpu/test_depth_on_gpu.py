@@ -29,7 +29,7 @@ def test_the_result_is_the_cpus(depth, options):
     ("options", "words"),
     [
         ({"max_hole": 5}, "max_hole has no CUDA path"),
-        ({"model": None}, "use the model 'pyramid'"),
+        ({"model": "gated"}, "use the model 'pyramid'"),
         ({"device": "cpu"}, "runs on the CPU"),
         ({"color": np.float32(ROOM.color)}, "uint8"),
     ],

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "compute/parallel.h"
-#include "depth/gated_completion.h"
+#include "depth/default_model.h"
 #include "depth/training/batch.h"
 #include "learn/optimiser.h"
 #include "learn/training_loop.h"
@@ -25,7 +25,7 @@ GatedField starting_field(const GatedTrainingOptions& options) {
   if (options.start) return options.start->contents().decoded<GatedField>();
   return GatedField::untrained(
       options.description.empty()
-          ? load_model(depth::kRepairModel).contents().decoded<GatedField>().description
+          ? load_model(depth::kVersatileModel).contents().decoded<GatedField>().description
           : gated::Description::parse(options.description),
       Random(options.run.seed).fork(-1));
 }
