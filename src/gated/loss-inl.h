@@ -11,7 +11,7 @@ inline constexpr float kSoftness = 0.03F;  // |e| is rounded off within this man
 inline constexpr float kRoughnessCost = 0.3F;
 inline constexpr float kFlyingCost = 0.25F;
 inline constexpr float kMisplacedTrustCost = 0.08F;
-inline constexpr float kErrorBarShare = 0.005F;
+inline constexpr float kErrorBarShare = 0.04F;
 
 MENDFIELD_KERNEL Lanes soft_abs(Lanes error) { return sqrt(mad(error, error, kSoftness * kSoftness)); }
 
