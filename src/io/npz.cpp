@@ -114,6 +114,7 @@ Array decode_npz(std::FILE* file, const std::string& key, std::span<const std::s
       return read_member(file, found->second, check);
   }
   std::vector<std::string> names;
+  names.reserve(arrays.size());
   for (const auto& [name, member] : arrays) names.push_back(quotable(name));
   refuse("it holds the arrays {}; name one of them with --key or --color-key", fmt::join(names, ", "));
 }

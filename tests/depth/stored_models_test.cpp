@@ -1,4 +1,4 @@
-// Files of format 1, and what they gave when they were stored. Neither may ever be changed.
+// Files of each format, and what they gave when they were stored. Neither may ever be changed.
 #include <filesystem>
 
 #include "mendfield/field.h"
@@ -56,6 +56,23 @@ TEST(StoredModels, AGatedCheckpointOpensAndResumes) {
   };
   EXPECT_THAT(test::mean_error(result_of(resumed.model), result_of(stored)),
               testing::AllOf(testing::Gt(0), testing::Lt(3e-3)));
+}
+
+TEST(StoredModels, ADescribedCheckpointGivesTheSameResultAndResumes) {
+  const DepthResult guided = complete_with("gated-checkpoint-2.safetensors", test::DepthScene().color);
+  EXPECT_THAT(profile(guided.depth), is_near({2.2032F, 1.9810F, 1.8984F, 1.4712F, 1.2768F}));
+  EXPECT_THAT(profile(guided.stddev), is_near({0.0251F, 0.0221F, 0.0291F, 0.0128F, 0.0106F}));
+
+  const Model stored = load_model(kFixtures / "gated-checkpoint-2.safetensors");
+  const auto copy = std::filesystem::path(testing::TempDir()) / "stored-described.checkpoint";
+  stored.save(copy);
+  const TrainingResult resumed = train_gated({}, {.steps = 40,
+                                                  .batch = 2,
+                                                  .generated = 1,
+                                                  .checkpoint = {copy},
+                                                  .description = stored.settings().at("description"),
+                                                  .crop_size = 32});
+  EXPECT_THAT(resumed.summary.assumptions, testing::Contains(testing::HasSubstr("at step 38")));
 }
 
 TEST(StoredModels, AFieldCheckpointGivesTheSameResultAndResumes) {

@@ -127,6 +127,7 @@ TEST_F(GpuCrf, MatchesWithCompatibilitiesClampsAndAKernelForEachLabel) {
   const KernelOptions options{.weight = 1.5,
                               .compatibility = {costs.elements().begin(), costs.elements().end()}};
   std::vector<Features> per_label;
+  per_label.reserve(5);
   for (int label = 0; label < 5; ++label) per_label.push_back({{1.0 + label}});
   Image<std::int8_t> clamped(12, 15, 1, -1);
   clamped(3, 4) = 4;

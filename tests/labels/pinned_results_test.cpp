@@ -1,4 +1,4 @@
-// What the first release's settings and a model stored by it give. These numbers never change.
+// What the first release's settings and stored models give. These numbers never change.
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -89,6 +89,12 @@ TEST_F(PinnedResults, StoredModel) {
   options.model = load_model(FIXTURES "/labels.safetensors");
   options.input.scores_are = ScoresAre::logits;
   expect_blocks(logits, photo, {-1.590, -2.073, -3.241, -2.609, -2.865, -3.369});
+}
+
+TEST_F(PinnedResults, StoredModelWithAGate) {
+  options.model = load_model(FIXTURES "/labels-gated.safetensors");
+  options.input.scores_are = ScoresAre::logits;
+  expect_blocks(logits, photo, {-5.231, -5.158, -6.489, -6.688, -6.570, -6.603});
 }
 
 }  // namespace

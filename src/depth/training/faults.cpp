@@ -65,7 +65,7 @@ void fatten_outlines(const Crop& crop, Random& random, Image<float>& values) {
   const float width = random.uniform(0.5F, 3.5F);
   const bool is_depth = crop.scene->kind == DepthKind::depth;
   change_measurements(values, [&](int y, int x, float value) {
-    const int reach = std::max(0, static_cast<int>(width * (1 + 0.5F * wander(y, x)) + 0.5F));
+    const int reach = static_cast<int>(std::max(width * (1 + 0.5F * wander(y, x)) + 0.5F, 0.0F));
     float nearest = value;
     for (const Offset step : {Offset{0, 1}, {1, 0}, {0, -1}, {-1, 0}}) {
       const float other = clamped(crop.truth, y + reach * step.y, x + reach * step.x);
