@@ -12,6 +12,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   if(hwy_VERSION VERSION_GREATER 1.0.3)
     string(APPEND unused "|HWY_SSE2|(HWY_AVX3-1)")
   endif()
+  if(MENDFIELD_SANITIZE)  # Its vectors are as wide as those of Highway's plain C++ target.
+    string(APPEND unused "|HWY_SSE4")
+  endif()
 else()
   set(unused "HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
   # NEON needs no choice at run time. For one, Highway would mark kernels "+crypto", and GCC then refuses to

@@ -36,7 +36,8 @@ struct SettingFlags {
   /// The model's settings with the flags' changes, or none if there are no changes.
   [[nodiscard]] std::optional<LabelSettings> changed(const std::optional<Model>& model) const {
     LabelSettings settings = model ? label_settings_of(*model) : LabelSettings();
-    if (std::ranges::none_of(changes, &std::optional<double>::has_value)) return std::nullopt;
+    if (std::ranges::none_of(changes, [](const auto& change) { return change.has_value(); }))
+      return std::nullopt;
     for (std::size_t i = 0; i < changes.size(); ++i) {
       double& setting = settings.*labels::kSettingFields[i].member;
       setting = changes[i].value_or(setting);

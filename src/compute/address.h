@@ -11,6 +11,10 @@ namespace mendfield::inline compute {
 #define MENDFIELD_ANYWHERE __host__ __device__
 /// Marks a function that only kernels call. nvcc refuses a call from host code.
 #define MENDFIELD_KERNEL __device__ __forceinline__
+#elif defined(MENDFIELD_SANITIZED)
+// With every access checked, a kernel that is inlined whole takes many minutes to compile.
+#define MENDFIELD_ANYWHERE
+#define MENDFIELD_KERNEL inline
 #else
 #define MENDFIELD_ANYWHERE
 #define MENDFIELD_KERNEL [[gnu::always_inline]] inline

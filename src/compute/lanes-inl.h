@@ -33,6 +33,8 @@
 /// Goes before a short loop, so that what depends on its index becomes constant.
 #ifdef __CUDACC__
 #define MENDFIELD_UNROLL _Pragma("unroll")
+#elif defined(MENDFIELD_SANITIZED)
+#define MENDFIELD_UNROLL
 #else
 #define MENDFIELD_UNROLL _Pragma("GCC unroll 9")
 #endif

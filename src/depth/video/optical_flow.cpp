@@ -44,15 +44,15 @@ class OpticalFlow::Patch {
       const int stride = latest.pixels.width();
       MENDFIELD_INDEPENDENT
       for (int x = 0; x < kPatch; ++x) {
-        const float down = 0.5F * (row[x + stride] - row[x - stride]);
+        const float vertical = 0.5F * (row[x + stride] - row[x - stride]);
         const float across = 0.5F * (row[x + 1] - row[x - 1]);
         values_[y][x] = row[x];
-        down_[y][x] = down;
+        down_[y][x] = vertical;
         across_[y][x] = across;
-        sum_y[x] += down;
+        sum_y[x] += vertical;
         sum_x[x] += across;
-        yy[x] += down * down;
-        xy[x] += down * across;
+        yy[x] += vertical * vertical;
+        xy[x] += vertical * across;
         xx[x] += across * across;
       }
     }
