@@ -9,7 +9,7 @@ namespace mendfield::depth {
 
 const Image<std::uint8_t>& SecondOpinion::suspect(const Frame& frame, const Image<std::uint8_t>& wrong,
                                                   const Image<float>& stddev) {
-  constexpr double kFalseAlarms = 0.006;  // The share that the judge rejects of a clean map.
+  constexpr double kFalseAlarms = 0.01;  // The most that the judge rejects of a clean map.
   constexpr double kSuspectsPerWrong = 8;
   constexpr double kMostSuspects = 0.3;
   readings_ = frame.values();
