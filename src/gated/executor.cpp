@@ -51,22 +51,23 @@ void Executor::write(const ResultArrays& out) {
   result_planes_.resize(bands);
   result_store_.lay_out(device, [&] {
     for (auto& planes : result_planes_) {
-      planes[0] = result_store_.take(raster, kSettledChannels, in_bands ? kSnaps + 1 : 0);
-      for (int i = 1; i <= snaps; ++i) planes[i] = result_store_.take(raster, 1, in_bands ? 3 : 0);
+      planes[0] = result_store_.take(raster, kSettledChannels, in_bands ? kSnaps * kSnapReach + 1 : 0);
+      for (int i = 1; i <= snaps; ++i)
+        planes[i] = result_store_.take(raster, 1, in_bands ? 2 * kSnapReach + 1 : 0);
     }
   });
   const auto chain = [&](const Sweep& sweep, int band) {
     const auto& planes = result_planes_[band];
     const Address<const Conditions> conditions = last.evidence().conditions;
-    sweep.run(Settle{last.evidence(), last.result(), planes[0]}, {snaps}, {planes[0]});
+    sweep.run(Settle{last.evidence(), last.result(), planes[0]}, {snaps * kSnapReach}, {planes[0]});
     for (int i = 1; i <= snaps; ++i) {
-      sweep.run(Snap{conditions, planes[0].slice(kSettledFilled), planes[i - 1], planes[i]}, {snaps - i},
-                {planes[i]});
+      sweep.run(Snap{conditions, planes[0].slice(kSettledFilled), planes[i - 1], planes[i]},
+                {(snaps - i) * kSnapReach}, {planes[i]});
     }
     sweep.run(WriteResult{conditions, scene_.is_coarse() ? DeviceImage{} : scene_.values(), planes[0],
                           planes[snaps], last.error(), out});
   };
-  in_bands ? Sweep::in_bands(raster, bands, snaps, chain) : chain(Sweep(device, raster), 0);
+  in_bands ? Sweep::in_bands(raster, bands, snaps * kSnapReach, chain) : chain(Sweep(device, raster), 0);
 }
 
 void Executor::read_truth(const Truth& truth) {

@@ -251,6 +251,9 @@ struct Settle {
 };
 enum Settled { kSettledLevel, kSettledFilled, kSettledRejected, kSettledChannels };
 
+/// How many pixels to each side a Snap reads.
+inline constexpr int kSnapReach = 2;
+
 /// Moves each filled pixel that hangs between two surfaces to the closer one.
 struct Snap {
   Address<const Conditions> conditions;

@@ -30,6 +30,11 @@ MENDFIELD_KERNEL void run(const Settle& kernel, const Site& at) {
   put(kernel.out, at, kSettledRejected, where(rejected, 1.0F));
 }
 
+/// A surface that is seen at a grazing angle has large steps too, but they go on past the neighbours.
+MENDFIELD_KERNEL Mask goes_on(const PlaneView& levels, const Site& at, int d, Lanes step) {
+  return step_to(levels, at, on_ring({kSnapReach, kSnapReach}, d)) * step > 1.6F * step * step;
+}
+
 MENDFIELD_KERNEL void run(const Snap& kernel, const Site& at) {
   const Lanes level = get(kernel.in, at);
   const Lanes least_step = levels_in(kernel.conditions[at.image].levels, kFlyingStep, level);
@@ -37,12 +42,13 @@ MENDFIELD_KERNEL void run(const Snap& kernel, const Site& at) {
   Lanes up = 0.0F;
   Mask flying = everywhere(false);
   MENDFIELD_UNROLL
-  for (int d = 0; d < 4; ++d) {
+  for (int d = 0; d < 4; d += 2) {
     const Lanes ahead = step_to(kernel.in, at, direction(d));
     const Lanes behind = step_to(kernel.in, at, direction(d + 4));
     down = min(down, min(ahead, behind));
     up = max(up, max(ahead, behind));
-    if (d % 2 == 0) flying = flying || min(-min(ahead, behind), max(ahead, behind)) > least_step;
+    const Mask is_slope = goes_on(kernel.in, at, d, ahead) && goes_on(kernel.in, at, d + 4, behind);
+    flying = flying || (min(-min(ahead, behind), max(ahead, behind)) > least_step && !is_slope);
   }
   put(kernel.out, at, 0,
       level + where(flying && get(kernel.filled, at) > 0.0F, select(up < -down, up, down)));
