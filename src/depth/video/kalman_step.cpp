@@ -14,11 +14,12 @@ using namespace compute::HWY_NAMESPACE;
 namespace {
 
 // What a disagreement counts against the past, in each frame:
-constexpr float kSurprise = 0.15F;  // This part of the gap that neither side's doubt explains.
-constexpr float kStillSurprise =
-    0.015F;  // Its limit where nothing moves: there the frame has lost a surface.
-constexpr float kDissent =
-    0.12F;  // This part of the frame's variance, so that no surface outlasts 25 frames.
+// this part of the gap that neither side's doubt explains, or twice that where something moves,
+constexpr float kSurprise = 0.15F;
+// but no more than this where nothing moves, since there the frame has merely lost a surface,
+constexpr float kStillSurprise = 0.015F;
+// and this part of the frame's variance, so that no surface outlasts 25 frames.
+constexpr float kDissent = 0.12F;
 
 constexpr float kOtherSurface = 0.2F;  // Depths this far apart, as a share, are never mixed.
 constexpr float kSwitch = 0.75F;       // The trust in this frame at which a pixel changes its surface.
@@ -33,8 +34,9 @@ void join_beliefs(Beliefs past, Beliefs fresh, const float* motion, int count) {
     const Vector agreement = hn::ZeroIfNegative(one - gap * splat(1 / kOtherSurface));
     const Vector carried = load(past.variance + i);
     const Vector explained = splat(2) * hn::Sqrt(fresh_variance) + splat(3) * hn::Sqrt(carried);
-    const Vector surprise = hn::Min(splat(kSurprise) * hn::ZeroIfNegative(gap - explained),
-                                    splat(kStillSurprise) + load(motion + i));
+    const Vector moves = load(motion + i);
+    const Vector surprise = hn::Min(splat(kSurprise) * (one + moves) * hn::ZeroIfNegative(gap - explained),
+                                    splat(kStillSurprise) + moves);
     const Vector past_variance = carried + surprise * surprise +
                                  splat(kDissent) * (one - agreement) * (one - agreement) * fresh_variance;
     const Vector trust = past_variance / (past_variance + fresh_variance);

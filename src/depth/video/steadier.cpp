@@ -195,10 +195,10 @@ void Steadier::update_row(int y, DepthResult& result) {
     past.variance[i] =
         recalled.variance + unrest[x] + squared(kPerLevel * levels * (1 + levels / kChangedLevels));
     motion[i] = had_photo_ ? lesser(greater(levels / kChangedLevels, 3 * (moved[x] - kRestlessShare)), 1) : 1;
-    // What is only continued from the border holds until a surer guess comes.
+    // What is only continued from the border counts little, and gives way if this frame sees another surface.
     const bool is_new = lesser(lesser(from.x[x], width - 1 - from.x[x]),
                                lesser(from.y[x], past_.height() - 1 - from.y[x])) < -1;
-    if (is_new) past.variance[i] = greater(past.variance[i], 2 * variance[x]);
+    if (is_new) past.variance[i] = greater(past.variance[i], 3 * variance[x]);
     fresh.depth[i] = depth[x];
     fresh.variance[i] = variance[x];
   }
