@@ -1,5 +1,5 @@
 // Gradients through gates and solves, against finite differences of the loss.
-#include <numeric>
+#include <algorithm>
 
 #include "support/expect.h"
 #include "support/gated_problem.h"
@@ -21,23 +21,17 @@ void PrintTo(const Case& one, std::ostream* out) {
 
 class Gradient : public testing::TestWithParam<Case> {
  protected:
-  static constexpr double kTolerance = 0.05;
+  static constexpr double kTolerance = 0.03;
 
-  /// Long steps cross the rectifiers' kinks, and short ones drown in rounding. Which is worse depends on the
-  /// matrix, but a wrong gradient is wrong at every length.
-  double mismatch(const std::vector<float>& gradient, const GatedField::Matrix& matrix,
-                  bool of_error_bars = false) {
-    double least = INFINITY;
-    for (const double length : {0.001, 0.0003, 0.0001}) {
-      if (least >= kTolerance) least = std::min(least, mismatch_at(length, gradient, matrix, of_error_bars));
-    }
-    return least;
-  }
-
-  /// How far `gradient` is from the loss's slopes along random directions within one matrix, as a share of
-  /// those slopes. A direction that follows the gradient itself would miss a term that was left out.
-  double mismatch_at(double length, const std::vector<float>& gradient, const GatedField::Matrix& matrix,
-                     bool of_error_bars) {
+  /// How far the gradient is from the loss's changes along random directions within one matrix, as a share of
+  /// those changes. A direction that follows the gradient itself would miss a term that was left out.
+  ///
+  /// A step that is long enough to outweigh rounding crosses some of the rectifiers' kinks. So the change is
+  /// compared with the gradient's integral along the step, and not with its value in the middle.
+  double mismatch(const GatedField::Matrix& matrix, bool of_error_bars = false,
+                  const std::vector<int>& dropped_columns = {}) {
+    constexpr int kPoints = 12;
+    constexpr double kHalfStep = 0.02;
     const std::vector<float> start = problem.field.weights;
     Random random(matrix.first);
     double error = 0;
@@ -48,26 +42,26 @@ class Gradient : public testing::TestWithParam<Case> {
         const bool moves = !of_error_bars || is_error_output(static_cast<int>(i) % matrix.columns);
         direction[i] = moves ? random.normal() / std::sqrt(static_cast<float>(direction.size())) : 0;
       }
-      const auto loss_at = [&](double distance) {
+      const auto loss_at = [&](double distance, std::vector<float>* gradient = nullptr) {
         for (std::size_t i = 0; i < direction.size(); ++i) {
           problem.field.weights[matrix.first + i] =
               start[matrix.first + i] + static_cast<float>(distance) * direction[i];
         }
-        const CropLoss loss = problem.loss(nullptr, of_error_bars);
+        const CropLoss loss = problem.loss(gradient, of_error_bars);
         return of_error_bars ? loss.error_bar_loss : loss.loss;
       };
-      // A line fitted through several steps averages out the rounding of single precision.
-      double moment = 0;
-      double spread = 0;
-      for (const int multiple : {3, 5, 7, 9, 11}) {
-        const double step = multiple * length;
-        moment += step * (loss_at(step) - loss_at(-step));
-        spread += 2 * step * step;
+      double integral = 0;
+      std::vector<float> gradient;
+      for (int point = 0; point < kPoints; ++point) {
+        loss_at(kHalfStep * ((2.0 * point + 1) / kPoints - 1), &gradient);
+        for (std::size_t i = 0; i < direction.size(); ++i) {
+          if (std::ranges::count(dropped_columns, static_cast<int>(i) % matrix.columns) == 0)
+            integral += direction[i] * gradient[matrix.first + i] * (2 * kHalfStep / kPoints);
+        }
       }
-      const double slope = moment / spread;
-      error = std::hypot(error, slope - std::inner_product(direction.begin(), direction.end(),
-                                                           &gradient[matrix.first], 0.0));
-      size = std::hypot(size, slope);
+      const double change = loss_at(kHalfStep) - loss_at(-kHalfStep);
+      error = std::hypot(error, change - integral);
+      size = std::hypot(size, change);
     }
     problem.field.weights = start;
     return error / size;
@@ -93,27 +87,17 @@ class Gradient : public testing::TestWithParam<Case> {
 };
 
 TEST_P(Gradient, MatchesFiniteDifferencesInEveryMatrix) {
-  std::vector<float> gradient;
-  problem.loss(&gradient);
-  for (const auto& matrix : matrices()) EXPECT_LT(mismatch(gradient, matrix), kTolerance) << matrix.name;
+  for (const auto& matrix : matrices()) EXPECT_LT(mismatch(matrix), kTolerance) << matrix.name;
 }
 
 TEST_P(Gradient, OfTheErrorBarsMatchesFiniteDifferences) {
-  std::vector<float> gradient;
-  problem.loss(&gradient, true);
-  EXPECT_LT(mismatch(gradient, matrices(true).back(), true), kTolerance);
+  EXPECT_LT(mismatch(matrices(true).back(), true), kTolerance);
 }
 
 TEST_P(Gradient, WithoutOneTermFailsTheCheck) {
-  std::vector<float> gradient;
-  problem.loss(&gradient);
   // As if the edges' backward pass forgot their targets.
-  const GatedField::Matrix read = matrices().back();
   const Outputs& outputs = pipeline().front().outputs;
-  for (std::size_t i = read.first; i < read.first + read.size(); i += read.columns) {
-    gradient[i + outputs.keep] = gradient[i + outputs.tilt] = gradient[i + outputs.tilt + 1] = 0;
-  }
-  EXPECT_GT(mismatch(gradient, read), kTolerance);
+  EXPECT_GT(mismatch(matrices().back(), false, {outputs.keep, outputs.tilt, outputs.tilt + 1}), kTolerance);
 }
 
 TEST_P(Gradient, IsTheSameOnEveryInstructionSet) {
