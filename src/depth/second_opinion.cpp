@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gated/kernels.h"
+#include "gated/conditions.h"
 
 namespace mendfield::depth {
 

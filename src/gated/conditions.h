@@ -20,6 +20,12 @@ struct Levels {
   bool limits_input = false;  ///< So are the measurements, as the field sees them.
 };
 
+/// Repair rejects a measurement that the field moves by more than this share of its value...
+inline constexpr float kRepairTolerance = 0.02F;
+inline constexpr float kAveragedRepairTolerance = 0.05F;
+/// ...and by more than this many of its stated deviations.
+inline constexpr float kRepairDeviations = 4;
+
 struct Conditions {
   Levels levels{};
   bool has_photo = false;

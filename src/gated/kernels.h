@@ -237,12 +237,6 @@ struct Correct {
 
 // Results: result-inl.h.
 
-/// Repair rejects a measurement that the field moves by more than this share of its value...
-inline constexpr float kRepairTolerance = 0.02F;
-inline constexpr float kAveragedRepairTolerance = 0.05F;
-/// ...and by more than this many of its stated deviations.
-inline constexpr float kRepairDeviations = 4;
-
 /// Decides which measurements stand. `out` gets the channels of Settled.
 struct Settle {
   Evidence evidence;
