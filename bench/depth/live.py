@@ -40,10 +40,15 @@ def video(folder: Path) -> None:
     lasting = brush_strokes(depths[0].shape, random, 0.05)
     hidden = np.stack([lasting | brush_strokes(lasting.shape, random, 0.05) for _ in depths])
     given = np.where(hidden, 0, depths)
-    for temporal in False, True:
-        completer, start = mendfield.DepthCompleter(temporal=temporal), time.perf_counter()
-        results = [completer.complete(*frame).depth for frame in zip(given, photos, strict=True)]
-        each = 1000 * (time.perf_counter() - start) / len(results)
+    completers = {temporal: mendfield.DepthCompleter(temporal=temporal) for temporal in (False, True)}
+    runs: dict[bool, list[tuple[np.ndarray, float]]] = {False: [], True: []}
+    for frame in zip(given, photos, strict=True):
+        for temporal, completer in completers.items():  # In turns, so that the machine's load falls on both.
+            start = time.perf_counter()
+            runs[temporal].append((completer.complete(*frame).depth, time.perf_counter() - start))
+    for temporal, run in runs.items():
+        results = [depth for depth, _ in run]
+        each = 1000 * np.median([seconds for _, seconds in run])
         error = np.abs(np.subtract(results, depths))[hidden & np.greater(depths, 0)].mean()
         change = flicker(results, photos, depths)
         print(f"{folder.name}, temporal {temporal}: flicker {change:.1f}, MAE {error:.1f}, {each:.0f} ms")
