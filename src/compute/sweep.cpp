@@ -17,13 +17,30 @@ void clear_columns(std::initializer_list<PlaneView> views, int y, int begin, int
   }
 }
 
+/// A row costs one, and one more for each of its chunks that has work.
+int row_cost(const Region* work, int y, int width) {
+  int cost = 1;
+  for (int x = 0; work != nullptr && x < width; x += kMaxLanes) cost += work->touches(y, x) ? 1 : 0;
+  return cost;
+}
+
 }  // namespace
 
-void Sweep::in_bands(const Raster& raster, int bands, int lead, FunctionRef<void(const Sweep&, int)> chain) {
+void Sweep::in_bands(const Raster& raster, int bands, int lead, FunctionRef<void(const Sweep&, int)> chain,
+                     const Region* work) {
+  std::int64_t total = 0;
+  for (int y = 0; y < raster.height; ++y) total += row_cost(work, y, raster.width);
   parallel_for(bands, [&](int band) {
+    int y = 0;
+    std::int64_t cost = 0;
+    const auto advance_to = [&](int shares) {
+      while (cost < total * shares / bands) cost += row_cost(work, y++, raster.width);
+      return y;
+    };
     Sweep sweep(Device::cpu, raster);
-    sweep.band_begin_ = static_cast<int>(std::int64_t{raster.height} * band / bands);
-    sweep.band_end_ = static_cast<int>(std::int64_t{raster.height} * (band + 1) / bands);
+    sweep.band_begin_ = advance_to(band);
+    sweep.band_end_ = advance_to(band + 1);
+    if (sweep.band_begin_ == sweep.band_end_) return;
     for (sweep.y_ = sweep.band_begin_ - 2 * lead; sweep.y_ < sweep.band_end_; ++sweep.y_) chain(sweep, band);
   });
 }

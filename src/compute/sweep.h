@@ -44,9 +44,9 @@ class Sweep {
   Sweep(Device device, const Raster& raster) : device_(device), raster_(raster) {}
 
   /// Calls `chain` for each row of each band of one image on the CPU. `lead` is the first kernel's.
-  /// Results do not depend on the number of bands.
+  /// The bands get equal shares of `work`, or of all pixels. Results do not depend on them.
   static void in_bands(const Raster& raster, int bands, int lead,
-                       FunctionRef<void(const Sweep&, int band)> chain);
+                       FunctionRef<void(const Sweep&, int band)> chain, const Region* work = nullptr);
 
   /// `written` names the kernel's outputs, which are either all windows or all whole.
   template <class Kernel>

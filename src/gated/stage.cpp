@@ -30,11 +30,13 @@ int Stage::run() {
   const Sweep whole(device(), raster_);
   if (in_bands_) {
     const int lead = field_in_bands_ ? edges_lead() + 1 : 0;
-    Sweep::in_bands(raster_, band_count_, lead + description_->gate.lead(0),
-                    [&](const Sweep& sweep, int band) {
-                      run_gate(sweep, bands_[band], lead);
-                      if (field_in_bands_) run_field(sweep, bands_[band]);
-                    });
+    Sweep::in_bands(
+        raster_, band_count_, lead + description_->gate.lead(0),
+        [&](const Sweep& sweep, int band) {
+          run_gate(sweep, bands_[band], lead);
+          if (field_in_bands_) run_field(sweep, bands_[band]);
+        },
+        region(0));
   } else {
     run_gate(whole, bands_[0], 0);
   }

@@ -21,6 +21,29 @@ TEST(Executor, GivesTrainingAndInferenceTheSameResult) {
   EXPECT_THAT(problem.result(false), testing::Pointwise(testing::FloatNear(1e-3F), problem.result(true)));
 }
 
+TEST(Sweep, SharesLopsidedWorkAmongItsBands) {
+  const Raster raster{1, 40, 10 * kMaxLanes};
+  PlaneStore store;
+  PlaneView plane;
+  store.lay_out(Device::cpu, [&] { plane = store.take(raster, 1); });
+  for (int y = 0; y < 8; ++y) std::fill_n(plane.host_row(0, 0, y), raster.width, -1.0F);
+  Region work;
+  work.select_below(raster, plane, 0);
+  for (const int bands : {2, 30}) {  // Some of the 30 get no row.
+    std::vector<int> visits(raster.height);
+    std::vector<int> busy_rows(bands);
+    const auto chain = [&](const Sweep& sweep, int band) {
+      sweep.for_rows({}, {}, [&](const Row& row) {
+        ++visits[row.y];
+        busy_rows[band] += work.touches(row.y, 0) ? 1 : 0;
+      });
+    };
+    Sweep::in_bands(raster, bands, 0, chain, &work);
+    EXPECT_THAT(visits, testing::Each(1));
+    EXPECT_THAT(busy_rows, testing::Each(testing::Lt(8)));
+  }
+}
+
 TEST(Executor, GivesAFrameOfABatchItsOwnResult) {
   for (const Given given : {Given::holes, Given::coarse}) {
     GatedProblem one(test::relaxation_description(), given);
