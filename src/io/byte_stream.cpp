@@ -54,7 +54,11 @@ void ByteStream::read(std::span<std::byte> bytes) {
     if (got < wanted) inflateReset(stream_.get());
     done += got;
   }
-  if (checksum_) checksum_ = crc32_z(*checksum_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  // crc32_z would take it whole, but the oldest zlib that a wheel may meet lacks it.
+  for (std::size_t done = 0; checksum_ && done < bytes.size(); done += kZlibPiece) {
+    checksum_ = crc32(*checksum_, reinterpret_cast<const Bytef*>(&bytes[done]),
+                      static_cast<uInt>(std::min(bytes.size() - done, kZlibPiece)));
+  }
 }
 
 void ByteStream::skip(std::int64_t count) {
