@@ -1,5 +1,6 @@
 #include "depth/prior/prior_fusion.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "compute/parallel.h"
