@@ -34,6 +34,9 @@ endif()
 if(MENDFIELD_SANITIZE STREQUAL "thread")
   include_directories(BEFORE tests/threads)
 endif()
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)  # See cmake/Unity.cmake.
+endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 include(GNUInstallDirs)

@@ -1,4 +1,4 @@
-# Most of a file's compile time goes to the standard headers, so pip and CI compile each folder as one file.
+# Most of a file's compile time goes to the standard headers, so by default each folder compiles as one file.
 # Names that are local to a file must therefore differ within its folder.
 function(mendfield_group_by_folder target)
   get_target_property(sources ${target} SOURCES)
