@@ -28,7 +28,7 @@ WAYS: dict[str, dict[str, object]] = {
     "default": {},
     "default, soft": {"edges": "soft"},
     "pyramid": {"model": "pyramid"},
-    "pyramid, soft": {"model": "pyramid", "edges": "soft"},
+    "gated": {"model": "gated"},
 }
 
 
@@ -156,6 +156,7 @@ def speed(data: Path) -> None:
         calls["with repair"] = partial(complete, case, repair=True)
         calls["pyramid"] = partial(complete, case, model="pyramid")
         calls["pyramid with repair"] = partial(complete, case, model="pyramid", repair=True)
+        calls["gated"] = partial(complete, case, model="gated")
         calls["DepthCompleter"] = partial(mendfield.DepthCompleter().complete, case.given, case.color)
         race(f"640x480 {task}", calls)
 
@@ -165,7 +166,7 @@ def phone(data: Path) -> None:
     own = read_frame(data / "depth/sensor_test/kinect_pcl_office1")
     small = make_case(own.scene, "up8", own.color, own.truth, own.kind)
     large = read_frame(data / "depth/devices/iphone_lidar")
-    for model in "pyramid", "gated":
+    for model in "cascade", "gated":
         call = partial(complete, model=model)
         race(model, {"640x480": partial(call, small), "1920x1440": partial(call, large)}, rounds=2)
         print(f"peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB")
@@ -181,7 +182,7 @@ def scaling(data: Path) -> None:
             given=np.pad(case.given, margins, "symmetric"),
             color=np.pad(case.color, [*margins, (0, 0)], "symmetric"),
         )
-        for model in ("gated", "pyramid", "joint") if case is own else ("gated", "pyramid"):
+        for model in ("cascade", "joint") if case is own else ("cascade",):
             call = partial(complete, model=model, method="fast")
             race(f"{model} {case.task}", {"1x": partial(call, case), "10x": partial(call, large)}, rounds=2)
 

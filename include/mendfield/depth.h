@@ -48,8 +48,8 @@ struct SamplingOptions {
 
 struct DepthOptions {
   DepthKind kind = DepthKind::depth;
-  /// By default the built-in "gated" with sharp edges, but "pyramid" on a GPU and for distances that span
-  /// more than two powers of ten.
+  /// By default the built-in "cascade", but "pyramid" on a GPU and for upsampling distances that span more
+  /// than two powers of ten.
   std::optional<Model> model{};
   /// By default the model's own: `fast` for a gated field, `mean` for a Field of Experts.
   std::optional<Method> method{};
@@ -69,7 +69,7 @@ struct DepthOptions {
   SamplingOptions sampling{};
   RunOptions run{};
   /// Finds wrong measurements and replaces them. The others still come back bit for bit. With a model that
-  /// trusts every measurement, the built-in "pyramid" finds them.
+  /// trusts every measurement, the built-in "cascade" finds them.
   bool repair = false;
   /// By default sharp, but soft if `model` is "gated", a model adapted from it, or a Field of Experts.
   std::optional<Edges> edges{};

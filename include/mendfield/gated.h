@@ -10,7 +10,7 @@
 namespace mendfield {
 
 struct GatedTrainingOptions {
-  /// The model to adapt, such as `load_model("pyramid")`. By default training starts from scratch.
+  /// The model to adapt, such as `load_model("cascade")`. By default training starts from scratch.
   std::optional<Model> start{};
   int steps = 2000;
   int batch = 16;  ///< Crops per step.
@@ -20,7 +20,7 @@ struct GatedTrainingOptions {
   double generated = 0.25;
   CheckpointOptions checkpoint{};
   RunOptions run{};
-  /// The stages of a model from scratch, as JSON. By default those of "pyramid".
+  /// The stages of a model from scratch, as JSON. By default those of "cascade", or of "pyramid" on a GPU.
   std::string description{};
   int crop_size = 96;  ///< Pixels on a crop's side.
   /// The share of the examples that is left out, to judge the model before and after.

@@ -130,8 +130,8 @@ def complete_depth(
         depth: Height x width, in any unit. NaN and inf are always unknown.
         color: The registered photo: grey, RGB or RGBA. If it is larger, the result has its size.
         kind: "disparity" for anything that is linear in 1 / depth.
-        model: A built-in name, a path or a loaded model. By default "gated" with sharp edges, but
-            "pyramid" on a GPU and for distances that span more than two powers of ten.
+        model: A built-in name, a path or a loaded model. By default "cascade", but "pyramid" on a
+            GPU and for upsampling distances that span more than two powers of ten.
         method: "fast" is a few deterministic solves; "mean" is Gibbs sampling. By default the model's own.
         noise: The measurements' standard deviation in their own unit. By default they are kept exactly.
         footprint: How a coarse pixel saw the scene.

@@ -124,11 +124,12 @@ def train_gated(
     Args:
         examples: (color, depth) pairs of one size each; the photo may be None. A third entry is a better
             map, from which the model learns how the sensor errs.
-        start: The model to adapt, such as "pyramid". By default training starts from scratch.
+        start: The model to adapt, such as "cascade". By default training starts from scratch.
         batch: Crops per step.
         learning_rate: By default lower when adapting.
         generated: The share of crops that come from generated scenes.
-        description: The stages of a model from scratch, as JSON. By default those of "pyramid".
+        description: The stages of a model from scratch, as JSON. By default those of "cascade",
+            and of "pyramid" on a GPU.
         validation: The share of the examples that is left out. The summary's "error_before" and
             "error_after" are measured on them, and a warning says if the error grew.
         checkpoint: Training writes its state here, and resumes from it if it exists.

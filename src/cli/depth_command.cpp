@@ -65,7 +65,8 @@ void add_measurement_flags(Command& command, DepthArguments& arguments) {
   command.option("--max-distance", options.max_distance, "Pixels farther from any measurement stay unknown");
   command.choice("--edges", options.edges, Choices<Edges>{{"sharp", Edges::sharp}, {"soft", Edges::soft}},
                  "Every pixel on a surface, or the least squared error; by default the model's own");
-  add_model_flag(command, "--model", options.model, "By default gated, with sharp edges; pyramid is faster");
+  add_model_flag(command, "--model", options.model,
+                 "By default cascade; pyramid is faster, and gated is the first release's");
   add_method_flags(command, options.method, options.sampling);
 }
 

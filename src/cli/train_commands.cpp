@@ -85,7 +85,7 @@ void add_train_gated_command(Command& train) {
   arguments->reading.plain_files_are_depth = true;
   Command command = train.add_command("gated", "The gated field; raw frames with holes need no ground truth");
   arguments->add_to(command);
-  command.option("--start", *start, "The model to adapt, such as pyramid; by default from scratch");
+  command.option("--start", *start, "The model to adapt, such as cascade; by default from scratch");
   command.option("--description", *description, "A JSON file with the stages of a model from scratch");
   command.option("--with-truth", arguments->folders_with_truth,
                  "Folders whose maps each have a truth beside them");

@@ -5,10 +5,8 @@
 #include "depth/default_model.h"
 #include "depth/field_completion.h"
 #include "depth/gated_completion.h"
-#include "depth/level_scale.h"
 #include "depth/prior/prior_fusion.h"
 #include "depth/rejection.h"
-#include "depth/second_opinion.h"
 #include "depth/video/steadier.h"
 #include "depth/wanted_pixels.h"
 #include "mendfield/depth.h"
@@ -22,7 +20,7 @@ class DepthCompleter::State {
         video_(video),
         wants_stddev_(options_.uncertainty),
         steadier_(video),
-        model_(options_.model ? *options_.model : load_model(depth::kAccurateModel)) {
+        model_(options_.model ? *options_.model : load_model(depth::kDefaultModel)) {
     const bool is_gated = model_.kind() == gated::GatedField::kKind;
     require(is_gated || model_.kind() == experts::ExpertField::kKind,
             "depth completion needs a model of kind 'gated' or 'field', and this one is of kind '{}'",
@@ -31,7 +29,6 @@ class DepthCompleter::State {
             "a gated model cannot run the method 'mean'; use 'fast', or the model 'joint'");
     if (is_gated) {
       gated_field_ = &model_.contents().decoded<gated::GatedField>();
-      if (!options_.model) options_.edges = options_.edges.value_or(Edges::sharp);
       return;
     }
     require(options_.edges != Edges::sharp, "sharp edges need a gated model, such as the default one");
@@ -85,27 +82,14 @@ class DepthCompleter::State {
 
  private:
   void choose_default_model(Job& job) {
-    const bool on_gpu = job.device() != Device::cpu;
-    if (on_gpu) job.assume("The model is '{}', because it runs on a GPU.", depth::kVersatileModel);
-    use(on_gpu ? depth::kVersatileModel : depth::kAccurateModel);
-    // A repair first takes out the strays that would widen the range.
-    if (!on_gpu && !options_.repair) allow_for_wide_range(job);
-  }
-
-  void allow_for_wide_range(Job& job) {
-    if (!depth::spans_too_far(frame_.range, options_.kind)) return;
-    const depth::ValueRange usual = depth::usual_range(frame_.values(), frame_.range);
-    if (frame_.is_coarse() || !frame_.readings.noise.empty() || depth::spans_too_far(usual, options_.kind)) {
-      job.assume("The model is '{}', because the distances span more than two powers of ten.",
-                 depth::kVersatileModel);
-      return use(depth::kVersatileModel);
+    const char* name = depth::default_model_on(job.device());
+    if (job.device() != Device::cpu) {
+      job.assume("The model is '{}', because it runs on a GPU.", name);
+    } else if (frame_.is_coarse() && depth::spans_too_far(frame_.range, options_.kind)) {
+      name = depth::kLocalModel;
+      job.assume("The model is '{}', because the coarse distances span more than two powers of ten.", name);
     }
-    job.assume("A few distances lie far from all others. They are kept, but no fill follows them that far.");
-    frame_.range = usual;
-  }
-
-  void use(const char* builtin) {
-    model_ = load_model(builtin);
+    model_ = load_model(name);
     gated_field_ = &model_.contents().decoded<gated::GatedField>();
   }
 
@@ -123,23 +107,13 @@ class DepthCompleter::State {
 
   /// Repairs for a model that trusts every measurement.
   void judge_and_estimate(Job& job) {
-    const bool is_exact = !frame_.is_coarse() && frame_.readings.noise.empty();
-    const bool is_matched = is_exact && options_.kind == DepthKind::disparity &&
-                            3 * frame_.range.known > std::ssize(frame_.values().elements());
-    DepthOptions judging = options_;
-    judging.uncertainty = options_.uncertainty || is_matched;
-    judge_.judge(load_model(depth::kVersatileModel).contents().decoded<gated::GatedField>(), frame_, judging,
+    judge_.judge(load_model(depth::kDefaultModel).contents().decoded<gated::GatedField>(), frame_, options_,
                  job);
-    const Image<float> none;
-    reject(is_exact ? opinion_.suspect(frame_, judge_.rejected(), is_matched ? judge_.judged_stddev() : none)
-                    : judge_.rejected(),
-           job);
+    reject(judge_.rejected(), job);
     frame_.readings.confidence.assign(0, 0);
     DepthOptions trusting = options_;
     trusting.repair = false;
-    if (!options_.model) allow_for_wide_range(job);
     estimate(trusting, job);
-    if (is_exact) reject(opinion_.convict(result_.depth, frame_), job);
     if (!options_.uncertainty || frame_.is_coarse()) return;
     // Only the judge knows how far the measurements that were kept may be off.
     std::ranges::transform(result_.stddev.elements(), judge_.judged_stddev().elements(),
@@ -193,7 +167,6 @@ class DepthCompleter::State {
   depth::WantedPixels wanted_;
   depth::GatedCompletion gated_;
   depth::GatedCompletion judge_;
-  depth::SecondOpinion opinion_;
   DepthResult result_;
 };
 

@@ -101,7 +101,7 @@ void complete_in_gpu_job(const GpuDepthArrays& out, const ImageView& depth, cons
 Summary complete_depth_to(const GpuDepthArrays& out, const ImageView& depth, const ImageView& color,
                           const DepthOptions& options) {
   require_gpu_options(options);
-  const Model model = options.model ? *options.model : load_model(depth::kVersatileModel);
+  const Model model = options.model ? *options.model : load_model(depth::kLocalModel);
   model.contents().require_kind(gated::GatedField::kKind, "depth completion on the GPU");
   Summary summary;
   Job::run_anywhere(options.run, summary, [&](Job& job) {

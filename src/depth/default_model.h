@@ -6,11 +6,13 @@
 
 namespace mendfield::depth {
 
-/// The most accurate on ordinary frames.
-inline constexpr const char* kAccurateModel = "gated";
-/// It weighs each measurement, so it also finds the wrong ones for models that do not. It works on
-/// logarithms, so it takes any range, and it runs on a GPU.
-inline constexpr const char* kVersatileModel = "pyramid";
+inline constexpr const char* kDefaultModel = "cascade";
+/// It needs no multigrid, so it runs on a GPU, and it also upsamples in logarithms, so over any range.
+inline constexpr const char* kLocalModel = "pyramid";
+
+inline const char* default_model_on(Device device) {
+  return device == Device::cpu ? kDefaultModel : kLocalModel;
+}
 
 /// Whether the distances lie too far apart for levels that are fitted to the frame: the near or the far part
 /// would shrink to less than one level.

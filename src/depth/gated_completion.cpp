@@ -91,7 +91,7 @@ void GatedCompletion::run_pass(const Pass& pass, const Photo& photo, const Depth
   const bool is_coarse = pass.size != Offset{readings.map.values.height(), readings.map.values.width()};
   gated::Conditions conditions{
       .levels =
-          description.logarithmic
+          description.is_logarithmic(is_coarse)
               ? logarithmic_levels(pass.range, options.kind, static_cast<float>(options.noise.value_or(0)))
               : readings.fit_scale(pass.range, pass.size, options).levels(pass.range),
       .has_photo = photo.given(),
@@ -141,9 +141,10 @@ void GatedCompletion::run_stages(const gated::Frames& frames, bool uncertainty, 
   const bool is_coarse = frames.size != Offset{frames.values.height, frames.values.width};
   executor_.prepare(loaded_, frames, {.uncertainty = uncertainty});
   job.lap("prepare");
+  const int solving = solving_stages(field_->description.pipeline(is_coarse)) - executor_.skipped_stages();
+  stage_count_ -= executor_.skipped_stages();
   for (int stage = 0; stage < executor_.stage_count(); ++stage) {
-    if (reports && stage < solving_stages(field_->description.pipeline(is_coarse)))
-      job.report("stages", stages_done_++, stage_count_);
+    if (reports && stage < solving) job.report("stages", stages_done_++, stage_count_);
     solver_iterations_ += executor_.run_stage(stage);
   }
   job.lap("stages");

@@ -39,11 +39,6 @@ std::pair<float, float> result_limits(const ValueRange& range) {
 
 }  // namespace
 
-ValueRange usual_range(const Image<float>& values, const ValueRange& range) {
-  const auto [low, median, high] = percentiles(values.elements(), range.known);
-  return {range.known, low, high};
-}
-
 gated::Levels logarithmic_levels(const ValueRange& range, DepthKind kind, float noise) {
   // The offset keeps the logarithm from magnifying noise near zero. A disparity's errors do not shrink with
   // it.

@@ -12,9 +12,6 @@ namespace mendfield::depth {
 
 inline constexpr float kLevelSpan = 130;
 
-/// From the 2nd to the 98th percentile.
-ValueRange usual_range(const Image<float>& values, const ValueRange& range);
-
 /// A level is 1% of the value, so a frame's other pixels hardly matter to a pixel's level. `noise` is the
 /// measurements' standard deviation.
 gated::Levels logarithmic_levels(const ValueRange& range, DepthKind kind, float noise);

@@ -134,9 +134,13 @@ void check_stage(const StageDescription& stage, const StageDescription* before, 
   const bool relaxes = stage.solver == SolverKind::relaxation;
   require(stage.solver == SolverKind::none ? before != nullptr : stage.outputs.edges >= 0,
           "a stage needs a solver and the output 'edges', unless it is a last one that predicts errors");
-  require(relaxes || (stage.halvings == 0 && stage.outputs.choice < 0 && stage.outputs.anchor < 0 &&
-                      stage.outputs.trust < 0),
-          "only relaxation works at other scales, or with a choice, an anchor or a trust");
+  const bool has_trust = stage.outputs.trust >= 0;
+  require(relaxes || stage.outputs.choice < 0, "only relaxation works with a choice");
+  require(relaxes || !coarse || !has_trust, "multigrid has no trust for coarse measurements");
+  require(has_trust || stage.outputs.anchor < 0, "an anchor needs a trust");
+  require(has_trust || coarse || stage.halvings == 0,
+          "a stage for pixels needs a trust to work at another scale");
+  require(!stage.masked || stage.halvings == 0, "only a stage at scale 1 can be masked");
   require(!relaxes || (stage.outputs.choice >= 0 && stage.outputs.trust >= 0),
           "relaxation needs a choice and a trust");
   require(!has(Feature::like_support) || has(Feature::like_steps), "'like_support' needs 'like_steps'");
@@ -146,9 +150,11 @@ void check_stage(const StageDescription& stage, const StageDescription* before, 
   require(!coarse || !(has(Feature::near_misfits) || has(Feature::extreme_misfits) || has(Feature::coverage)),
           "it has a feature that coarse measurements lack");
   if (before == nullptr) return;
-  require(before->solver != SolverKind::none &&
-              (stage.solver == before->solver || stage.solver == SolverKind::none),
-          "all stages must use one solver");
+  require(before->solver != SolverKind::none, "only the last stage can go without a solver");
+  if (stage.solver != SolverKind::none) {
+    require(stage.solver == before->solver, "all stages must use one solver");
+    require(has_trust == (before->outputs.trust >= 0), "all stages need a trust, or none");
+  }
   require(before->halvings == stage.halvings || before->halvings == stage.halvings + 1,
           "its scale must be that of the stage before, or half of it");
   require(stage.state_inputs == before->state_channels,

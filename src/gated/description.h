@@ -60,6 +60,10 @@ struct Description {
 
   [[nodiscard]] const Pipeline& pipeline(bool is_coarse) const { return is_coarse ? coarse : pixels; }
   [[nodiscard]] bool uses_multigrid() const { return pixels.front().solver == SolverKind::multigrid; }
+  /// Multigrid meets a coarse pixel by a linear constraint, and a mean of values is not linear in logarithms.
+  [[nodiscard]] bool is_logarithmic(bool is_coarse) const {
+    return logarithmic && !(is_coarse && uses_multigrid());
+  }
   [[nodiscard]] bool can_repair() const { return pixels.front().outputs.trust >= 0; }
 };
 

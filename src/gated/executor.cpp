@@ -10,26 +10,41 @@ namespace {
 /// Earlier stages mostly serve the last one, but a little loss of their own keeps them stable.
 constexpr float kEarlierStageShare = 0.05F;
 
+/// Coarse measurements would fix nearly all of a grid that is hardly finer than they are.
+bool is_too_coarse(const StageDescription& stage, Offset size, Offset measured_size) {
+  return stage.solver == SolverKind::multigrid && stage.halvings > 0 && size != measured_size &&
+         (2 * (size.y >> stage.halvings) < 3 * measured_size.y ||
+          2 * (size.x >> stage.halvings) < 3 * measured_size.x);
+}
+
 }  // namespace
 
 void Executor::prepare(const LoadedField& field, const Frames& frames, const Options& options) {
   const Description& description = field.description();
   const int images = static_cast<int>(frames.conditions.size());
-  const Pipeline& pipeline =
-      description.pipeline(frames.size != Offset{frames.values.height / images, frames.values.width});
-  const bool uses_multigrid = description.uses_multigrid();
-  require(images == 1 || !uses_multigrid, "the multigrid solver takes one frame at a time");
-  context_ = {&field, &scene_, uses_multigrid ? &multigrid_ : nullptr, options.training, options.uncertainty};
+  const Offset measured_size{frames.values.height / images, frames.values.width};
+  const Pipeline& all = description.pipeline(frames.size != measured_size);
+  require(images == 1 || !description.uses_multigrid(), "the multigrid solver takes one frame at a time");
+  skipped_stages_ = 0;
+  while (is_too_coarse(all[skipped_stages_], frames.size, measured_size)) ++skipped_stages_;
+  const auto pipeline = std::span(all).subspan(skipped_stages_);
   sharp_ = frames.conditions[0].sharp;
   stage_count_ = static_cast<int>(pipeline.size());
   if (pipeline.back().solver == SolverKind::none && !options.uncertainty) --stage_count_;
 
-  scene_.read(frames, field.device(), pipeline.front().halvings, !uses_multigrid);
-  if (uses_multigrid) multigrid_.prepare(scene_, options.training ? stage_count_ : 1, options.uncertainty);
+  scene_.read(frames, field.device(), pipeline.front().halvings, !description.uses_multigrid());
   if (std::ssize(stages_) < stage_count_) stages_.resize(stage_count_);
+  Context context{&field, &scene_, nullptr, options.training, options.uncertainty};
   for (int i = 0; i < stage_count_; ++i) {
+    const int halvings = pipeline[i].halvings;
+    if (description.uses_multigrid() && (i == 0 || halvings != pipeline[i - 1].halvings)) {
+      int end = i;
+      while (end < stage_count_ && pipeline[end].halvings == halvings) ++end;
+      context.multigrid = &multigrids_[halvings];
+      context.multigrid->prepare(scene_, pipeline.subspan(i, end - i), i, options.training);
+    }
     stages_[i].lay_out(
-        context_, pipeline[i],
+        context, pipeline[i],
         {i, i > 0 ? &stages_[i - 1] : nullptr, i + 1 < stage_count_ ? &pipeline[i + 1] : nullptr,
          i > 1 ? &stages_[i - 2] : nullptr});
   }

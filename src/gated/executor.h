@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <span>
 
 #include "gated/stage.h"
@@ -26,6 +27,8 @@ class Executor {
   void prepare(const LoadedField& field, const Frames& frames, const Options& options);
 
   [[nodiscard]] int stage_count() const { return stage_count_; }
+  /// The pipeline's first stages, if their scale is too coarse for these frames. They are not counted above.
+  [[nodiscard]] int skipped_stages() const { return skipped_stages_; }
   /// Stages must run in order. Returns the solver's iterations.
   int run_stage(int index) { return stages_[index].run(); }
   void run();
@@ -39,7 +42,7 @@ class Executor {
   /// Waits for that work. Each frame's loss is summed over the stages, and its mean error is the last one's.
   void read_losses(std::span<CropLoss> losses);
 
-  [[nodiscard]] MultigridField& multigrid() { return multigrid_; }
+  [[nodiscard]] MultigridField& multigrid() { return multigrids_[0]; }
 
  private:
   /// Rounds of moving flying pixels onto a surface.
@@ -47,11 +50,11 @@ class Executor {
 
   void read_truth(const Truth& truth);
 
-  Context context_;
   Scene scene_;
-  MultigridField multigrid_;
+  std::map<int, MultigridField> multigrids_;  // By their halvings.
   std::deque<Stage> stages_;
   int stage_count_ = 0;
+  int skipped_stages_ = 0;
   bool sharp_ = false;
 
   PlaneStore result_store_;

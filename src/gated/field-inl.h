@@ -42,6 +42,7 @@ inline constexpr int kCandidates = 9;  // The ring, and then the measurement.
 inline constexpr float kChoiceStart = -1;
 inline constexpr float kAnchorStart = -2;
 inline constexpr float kTrustStart = 4;
+inline constexpr float kStartingTrust = 54.6F;  // e^kTrustStart.
 
 struct Choice {
   Lanes weights[kCandidates];
@@ -196,9 +197,12 @@ struct OwnTerms {
 MENDFIELD_KERNEL OwnTerms own_terms(const Field& field, const Site& at) {
   const StageInput& input = field.input;
   const Lanes noise = get_or_zero(input.evidence.noise, at);
-  const Lanes trust = field.outputs.trust >= 0
-                          ? weight_of(get(field.gate, at, field.outputs.trust), kTrustStart)
-                          : where(noise > 0.0F, 1.0F / max(noise * noise, 1e-12F));
+  Lanes trust = where(noise > 0.0F, 1.0F / max(noise * noise, 1e-12F));
+  if (field.outputs.trust >= 0) {
+    trust = weight_of(get(field.gate, at, field.outputs.trust), kTrustStart);
+    // For multigrid, an output of 0 gives about the stated precision.
+    if (!field.relaxes) trust = trust / mad(kStartingTrust * noise, noise, 1.0F);
+  }
   return {field.outputs.anchor >= 0 ? weight_of(get(field.gate, at, field.outputs.anchor), kAnchorStart)
                                     : Lanes(0.0F),
           where(is_measured(input.evidence, at), trust),
@@ -217,11 +221,12 @@ MENDFIELD_KERNEL void run(const SumForces& field, const Site& at) {
   MENDFIELD_UNROLL
   for (int d = 0; d < 4; ++d) {
     force += get(field.fluxes, at, d) - get(field.fluxes, at, d, direction(d + 4));
+    if (!field.relaxes) continue;
     diagonal += weight_towards(field.weights, at, d) + weight_towards(field.weights, at, d + 4);
   }
   const Mask free = is_free(field.input.evidence, at);
   put(field.system, at, 0, where(free, force));
-  put(field.system, at, 1, where(free, 1.0F / diagonal));
+  put(field.system, at, 1, where(free, field.relaxes ? 1.0F / diagonal : diagonal));
 }
 
 MENDFIELD_KERNEL void run(const Backward<SumForces>& kernel, const Site& at) {

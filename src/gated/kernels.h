@@ -180,10 +180,13 @@ struct Field {
   Outputs outputs;
   PlaneView gate;
   bool steps_cut_edges;
+  bool relaxes;
   PlaneView proposal;
   PlaneView weights;  ///< Of the 4 edges that a pixel owns.
   PlaneView fluxes;   ///< weight (step - target) of those edges.
-  PlaneView system;   ///< The force on the proposal, and 1 / the diagonal, which is 0 at fixed pixels.
+  /// The force on the proposal. Then, for relaxation, 1 / the diagonal, and for multigrid the pixel's own
+  /// share of the diagonal. Both are 0 at fixed pixels.
+  PlaneView system;
 };
 
 struct FieldGradients {

@@ -53,8 +53,8 @@ MENDFIELD_KERNEL PixelError pixel_error(const Loss& loss, const Site& at) {
           {cost * felt.value * stretch, cost * felt.slope * mad(0.5F * growth, damping * damping, stretch)}};
 }
 
-MENDFIELD_KERNEL bool judges_trust(const Loss& loss, const Site& at) {
-  return loss.gate && loss.outputs.trust >= 0 && loss.outputs.choice >= 0 && !is_coarse(loss.evidence) &&
+MENDFIELD_KERNEL bool judges_trust(const Loss& loss, const Site& at, int k) {
+  return loss.gate && (k == 0 ? loss.outputs.trust : loss.outputs.choice) >= 0 && !is_coarse(loss.evidence) &&
          loss.evidence.conditions[at.image].repair;
 }
 
@@ -131,7 +131,7 @@ MENDFIELD_KERNEL void run(const SumLoss& loss, const Site& at) {
   for (int k = 0; k < 2; ++k) {
     if (loss.error)
       add(loss.sums, at, kErrorBarSum, {}, pixel.count * error_bar_penalty(loss, at, k, pixel.levels).value);
-    if (judges_trust(loss, at))
+    if (judges_trust(loss, at, k))
       add(loss.sums, at, kShapeSum, {}, misplaced_trust(loss, at, k, pixel.cost).value);
     if (!loss.is_last) continue;
     const Offset step{k, 1 - k};
@@ -170,7 +170,7 @@ MENDFIELD_KERNEL void run(const LossBackward& loss, const Site& at) {
       add(loss.by_gate, at, loss.outputs.error + k, {},
           -crop.by_error_bar * pixel.count * error_bar_penalty(loss, at, k, pixel.levels).slope);
     }
-    if (judges_trust(loss, at)) {
+    if (judges_trust(loss, at, k)) {
       add(loss.by_gate, at, trusting_output(loss, k), {},
           crop.by_absolute * misplaced_trust(loss, at, k, pixel.cost).slope);
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "compute/parallel.h"
 
@@ -25,38 +26,57 @@ void split_chunk(const float* __restrict pixels, float* __restrict even, float* 
 
 }  // namespace
 
-void MultigridField::prepare(const Scene& scene, int solvers, bool predicts_errors) {
+void MultigridField::prepare(const Scene& scene, std::span<const StageDescription> stages, int first_stage,
+                             bool training) {
   scene_ = &scene;
-  const Raster& raster = scene.raster();
-  evidence_ = scene.evidence();
+  halvings_ = stages.front().halvings;
+  first_stage_ = first_stage;
+  gates_set_trust_ = stages.front().outputs.trust >= 0;
+  const auto reads = [&](Feature feature) {
+    return std::ranges::any_of(stages, [&](const auto& stage) { return stage.first_channel(feature) >= 0; });
+  };
+  const bool predicts_errors = stages.back().solver == SolverKind::none;
+  const bool guesses = first_stage == 0 || reads(Feature::gap) || reads(Feature::departure);
+  const bool fits_planes = reads(Feature::slopes);
+  const Raster& raster = scene.raster(halvings_);
+  evidence_ = scene.evidence(halvings_);
   store_.lay_out(Device::cpu, [&] {
-    evidence_.first_guess = store_.take(raster, 1);
+    evidence_.first_guess = store_.take(raster, guesses ? 1 : 0);
     evidence_.surroundings = store_.take(raster, predicts_errors ? Surroundings::kChannels : 0);
     if (scene.is_coarse()) {
       evidence_.noise = store_.take(raster, scene.measurements().noise.channels);
     } else {
-      evidence_.gap = store_.take(raster, 1);
-      evidence_.slopes = store_.take(raster, linear::SlopeField::kChannels);
+      evidence_.gap = store_.take(raster, guesses ? 1 : 0);
+      evidence_.slopes = store_.take(raster, fits_planes ? linear::SlopeField::kChannels : 0);
     }
   });
   grid_ = linear::Grid(raster.height, raster.width, kMargin);
-  planes_.reset(grid_, predicts_errors || solvers > 1 ? kPlaneCount : kScratch);
+  planes_.reset(grid_, predicts_errors || training ? kPlaneCount : kScratch);
   grid_.fill(1, planes_[kInside]);
   read_measurements();
-  scene.is_coarse() ? guess_from_coarse() : guess_from_pixels();
+  if (scene.is_coarse()) {
+    grid_.fill(1, planes_[kFree]);
+    coarse_.prepare(grid_, measured_);
+    if (guesses) guess_from_coarse();
+    if (evidence_.noise) spread_coarse_noise();
+  } else {
+    mark_free_pixels();
+    if (guesses) guess_from_pixels();
+    if (fits_planes) fit_slopes();
+  }
 
-  solver_count_ = solvers;
-  if (std::ssize(solvers_) < solvers) solvers_.resize(solvers);
-  for (int i = 0; i < solvers; ++i) {
+  solver_count_ = training ? static_cast<int>(stages.size()) : 1;
+  if (std::ssize(solvers_) < solver_count_) solvers_.resize(solver_count_);
+  for (int i = 0; i < solver_count_; ++i) {
     solvers_[i].prepare(grid_, {}, planes_[kFree], scene.is_coarse() ? &coarse_ : nullptr);
-    if (scene.is_coarse() || scene.has_fixed_pixels()) continue;
+    if (scene.is_coarse() || scene.has_fixed_pixels() || gates_set_trust_) continue;
     grid_.store(measured_.precision, solvers_[i].stencil().ground());
   }
 }
 
 void MultigridField::read_measurements() {
-  const Evidence& given = scene_->measurements();
-  const Raster& raster = scene_->measured_raster();
+  const Evidence& given = scene_->is_coarse() ? scene_->measurements() : evidence_;
+  const Raster& raster = scene_->is_coarse() ? scene_->measured_raster() : scene_->raster(halvings_);
   measured_.size = {grid_.height(), grid_.width()};
   measured_.footprint = scene_->footprint();
   if (measured_.measured_size() != Offset{raster.height, raster.width}) {
@@ -82,11 +102,24 @@ void MultigridField::read_measurements() {
   only_holes_ = scene_->has_fixed_pixels() && known > static_cast<double>(two_thirds);
 }
 
+void MultigridField::mark_free_pixels() {
+  if (gates_set_trust_ && !scene_->has_fixed_pixels()) return grid_.fill(1, planes_[kFree]);
+  const int width = grid_.width();
+  parallel_rows(grid_.height(), width, [&](int y) {
+    thread_local std::vector<float> row;
+    row.resize(width);
+    const float* precision = measured_.precision.row(y);
+    const float* coverage = evidence_.coverage.host_row(0, 0, y);
+    for (int x = 0; x < width; ++x) row[x] = precision[x] == kExact ? 0 : 1;
+    // At a coarser scale, a pixel is fixed only if measurements cover all of it.
+    for (int x = 0; halvings_ > 0 && x < width; ++x) row[x] = coverage[x] < 1 ? 1 : row[x];
+    grid_.store_row(row.data(), y, planes_[kFree]);
+  });
+}
+
 void MultigridField::guess_from_pixels() {
   using linear::PushPull;
-  using linear::SlopeField;
   const Image<float>& guess = push_pull_.run(measured_);
-  const Image<float>& slopes = slopes_.run(measured_);
   const int width = grid_.width();
   parallel_rows(grid_.height(), width, [&](int y) {
     const float* precision = measured_.precision.row(y);
@@ -94,14 +127,19 @@ void MultigridField::guess_from_pixels() {
     const float* guesses = guess.row(y / 2);
     float* start = evidence_.first_guess.host_row(0, 0, y);
     float* gap = evidence_.gap.host_row(0, 0, y);
-    for (int x = 0; x < width; ++x) start[x] = precision[x] == kExact ? 0 : 1;
-    grid_.store_row(start, y, planes_[kFree]);
     for (std::ptrdiff_t x = 0; x < width; x += 2, guesses += PushPull::kChannels) {
       start[x] = start[x + 1] = guesses[PushPull::kValue];
       gap[x] = gap[x + 1] = guesses[PushPull::kGap];
     }
     for (int x = 0; x < width; ++x) start[x] = precision[x] > 0 ? values[x] : start[x];
     grid_.store_row(start, y, planes_[kEstimate]);
+  });
+}
+
+void MultigridField::fit_slopes() {
+  using linear::SlopeField;
+  const Image<float>& slopes = slopes_.run(measured_);
+  parallel_rows(grid_.height(), grid_.width(), [&](int y) {
     for (int c = 0; c < SlopeField::kChannels; ++c) {
       for (int block = 0; block < slopes.width(); ++block) {
         std::fill_n(evidence_.slopes.host_row(c, 0, y) + std::ptrdiff_t{block} * SlopeField::kBlock,
@@ -111,13 +149,27 @@ void MultigridField::guess_from_pixels() {
   });
 }
 
+void MultigridField::start_from(const PlaneView& estimate) {
+  store(estimate, planes_[kEstimate]);
+  if (!scene_->is_coarse()) return;
+  coarse_.meet_constraints(planes_[kEstimate]);
+  load(planes_[kEstimate], estimate);
+}
+
+void MultigridField::start_backward(const PlaneView& by_estimate) {
+  if (!scene_->is_coarse()) return;
+  store(by_estimate, planes_[kScratch]);
+  coarse_.remove_reaction(planes_[kScratch]);
+  load(planes_[kScratch], by_estimate);
+}
+
 void MultigridField::guess_from_coarse() {
-  grid_.fill(1, planes_[kFree]);
-  coarse_.prepare(grid_, measured_);
   coarse_.interpolate(measured_.values, planes_[kEstimate]);
   load(planes_[kEstimate], evidence_.first_guess);
-  if (!evidence_.noise) return;
-  // The gates see one deviation: that of the noisy coarse pixels' mean precision.
+}
+
+/// The gates see one deviation: that of the noisy coarse pixels' mean precision.
+void MultigridField::spread_coarse_noise() {
   double sum = 0;
   double noisy = 0;
   for (const float precision : measured_.precision.elements()) {
@@ -143,6 +195,9 @@ void MultigridField::take_row(int stage, const Field& field, const Row& row) {
          own.stencil().coupling({0, odd}, {0, odd + kOwnEdges[d]}));
   }
   take(field.system.host_row(0, 0, row.y), own.rhs() + grid_.at(even), own.rhs() + grid_.at(odd));
+  if (!gates_set_trust_) return;
+  float* ground = own.stencil().ground();
+  take(field.system.host_row(1, 0, row.y), ground + grid_.at(even), ground + grid_.at(odd));
 }
 
 /// Each stage starts from the one before, so a few iterations are enough. Overlapping footprints need more.
@@ -162,7 +217,7 @@ int MultigridField::solve(int stage, const StageDescription& description, bool i
   const int iterations = own.solve(planes_[kEstimate], short_limits).iterations;
   // The first stage has not yet committed to edges, so its random walks still reach every surface in
   // question.
-  if (stage == 0 && evidence_.surroundings && !scene_->is_coarse())
+  if (stage == first_stage_ && evidence_.surroundings && !scene_->is_coarse())
     solve_walk_variance(own, limits(description));
   if (description.clamps_ringing) clamp_ringing(own);
   load(planes_[kEstimate], solution);
@@ -228,7 +283,7 @@ void MultigridField::solve_adjoint(int stage, const StageDescription& descriptio
                                    const PlaneView& by_proposal) {
   linear::Solver& own = solver(stage);
   float* scratch = planes_[kScratch];
-  grid_.store(by_solution.host_row(0, 0, 0), by_solution.pitch, own.rhs());
+  store(by_solution, own.rhs());
   std::fill_n(scratch, grid_.plane_size(), 0.0F);
   // This solve starts from zero, so it takes one more iteration.
   own.solve(scratch, {limits(description).iterations + 1, description.tolerance});

@@ -13,11 +13,15 @@ namespace mendfield::gated {
 
 class MultigridField {
  public:
-  /// `solvers` is 1, or else one for each stage, which keeps its system for a backward pass.
-  void prepare(const Scene& scene, int solvers, bool predicts_errors);
-  /// The scene's, with a first guess from planes fitted to the measurements.
+  /// Serves `stages`, which follow each other at one scale. The first has the index `first_stage`. In
+  /// training each gets a solver of its own, which keeps its system for the backward pass.
+  void prepare(const Scene& scene, std::span<const StageDescription> stages, int first_stage, bool training);
+  /// The scene's, with a first guess and the slopes of planes fitted to the measurements.
   [[nodiscard]] const Evidence& evidence() const { return evidence_; }
 
+  /// In place of the first guess. It first changes `estimate` so that it meets exact coarse pixels.
+  void start_from(const PlaneView& estimate);
+  void start_backward(const PlaneView& by_estimate);
   /// Takes the couplings and the forces of part of a row.
   void take_row(int stage, const Field& field, const Row& row);
   /// Returns the iterations. Stages must come in order.
@@ -28,17 +32,25 @@ class MultigridField {
   void solve_adjoint(int stage, const StageDescription& description, const PlaneView& by_solution,
                      const PlaneView& adjoint, const PlaneView& by_proposal);
 
-  [[nodiscard]] linear::Solver& solver(int stage) { return solvers_[std::min(stage, solver_count_ - 1)]; }
+  [[nodiscard]] linear::Solver& solver(int stage) {
+    return solvers_[std::min(stage - first_stage_, solver_count_ - 1)];
+  }
 
  private:
   enum Plane { kInside, kFree, kEstimate, kScratch, kPlaneCount };
 
   void read_measurements();
+  void mark_free_pixels();
   void guess_from_pixels();
+  void fit_slopes();
   void guess_from_coarse();
+  void spread_coarse_noise();
   [[nodiscard]] linear::SolveLimits limits(const StageDescription& description) const;
   void solve_walk_variance(linear::Solver& solver, const linear::SolveLimits& limits);
   void clamp_ringing(const linear::Solver& solver);
+  void store(const PlaneView& view, float* plane) const {
+    grid_.store(view.host_row(0, 0, 0), view.pitch, plane);
+  }
   void load(const float* plane, const PlaneView& view) const {
     grid_.load(plane, view.host_row(0, 0, 0), view.pitch);
   }
@@ -48,6 +60,9 @@ class MultigridField {
   PlaneStore store_;
   linear::Measurements measured_;
   bool only_holes_ = false;
+  bool gates_set_trust_ = false;
+  int halvings_ = 0;
+  int first_stage_ = 0;
   linear::Grid grid_;
   linear::Planes planes_;
   linear::PushPull push_pull_;

@@ -9,6 +9,7 @@ Field Stage::field_in(const Planes& planes) const {
           description_->outputs,
           planes.activations.back(),
           description_->steps_cut_edges,
+          relaxes(),
           relaxes() ? planes.proposal : input_.estimate,
           planes.weights,
           planes.fluxes,
@@ -50,6 +51,7 @@ int Stage::run() {
 void Stage::start_estimate() const {
   const Sweep sweep(device(), raster_);
   if (enlarges()) sweep.run(PassOn{links_.before->result_, true, evidence(), input_.estimate});
+  if (starts_multigrid()) context_.multigrid->start_from(input_.estimate);
   if (meets_coarse_misfit()) {
     if (links_.before == nullptr) coarse_misfit_.guess(input_.estimate);
     coarse_misfit_.measure(input_.estimate);
@@ -130,6 +132,7 @@ void Stage::backward(Address<float> by_weights) {
     channel += channels_of(feature);
   }
   if (meets_coarse_misfit()) coarse_misfit_.backward(input_.estimate, input_gradients_);
+  if (starts_multigrid()) context_.multigrid->start_backward(input_gradients_.by_estimate);
   const Stage& before = *links_.before;
   sweep.run(PassOnBackward{{before.by_result_, enlarges(), evidence(), input_gradients_.by_estimate}});
   const nn::Channels& state = before.description_->state;

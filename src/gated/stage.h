@@ -10,11 +10,11 @@
 
 namespace mendfield::gated {
 
-/// What the stages of one run share.
+/// What a stage gets from the run that it is part of.
 struct Context {
   const LoadedField* field = nullptr;
   const Scene* scene = nullptr;
-  MultigridField* multigrid = nullptr;  ///< Null unless the model uses it.
+  MultigridField* multigrid = nullptr;  ///< That of its scale, unless it relaxes.
   bool training = false;                ///< Keep all that a backward pass needs.
   bool uncertainty = false;
 };
@@ -68,6 +68,10 @@ class Stage {
     return links_.before != nullptr && links_.before->raster_ != raster_;
   }
   [[nodiscard]] bool meets_coarse_misfit() const { return relaxes() && context_.scene->is_coarse(); }
+  /// Whether it hands an earlier stage's result to the multigrid of its own scale.
+  [[nodiscard]] bool starts_multigrid() const {
+    return links_.before != nullptr && links_.before->context_.multigrid != context_.multigrid;
+  }
   /// How many rows the edges run ahead of the stage's last kernel.
   [[nodiscard]] int edges_lead() const { return relaxes() ? description_->steps : 1; }
   [[nodiscard]] const Region* region(int activation) const {

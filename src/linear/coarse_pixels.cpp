@@ -53,6 +53,15 @@ void CoarsePixels::interpolate(const Image<float>& filled, float* x) {
   footprints_->add_interpolated(grid_, seen_, x);
 }
 
+void CoarsePixels::meet_constraints(float* x) {
+  footprints_->measure(grid_, x, seen_);
+  const auto precisions = measurements_->precision.elements();
+  change_seen([&](float seen, float value, float /*precision*/, std::size_t i) {
+    return precisions[i] == kExact ? value - seen : 0;
+  });
+  footprints_->add_interpolated(grid_, seen_, x);
+}
+
 void CoarsePixels::add_pull(const float* x, const Image<float>* normals, float* rhs) {
   if (!any_noisy_) return;
   footprints_->measure(grid_, x, seen_);

@@ -28,6 +28,9 @@ class CoarsePixels {
 
   /// x = U filled, which meets the constraints if `filled` holds the exact values.
   void interpolate(const Image<float>& filled, float* x);
+  /// x += U (y - H x) over the exact pixels, after which x meets the constraints. `remove_reaction` is the
+  /// transpose of this map.
+  void meet_constraints(float* x);
   /// rhs += H^T L (y - H x), plus H^T sqrt(L) `normals` if they are given.
   void add_pull(const float* x, const Image<float>* normals, float* rhs);
   /// out += H^T L H x.

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "depth/second_opinion.h"
 #include "depth/training/generated_scene.h"
 #include "mendfield/depth.h"
 #include "support/depth_scene.h"
@@ -28,7 +27,7 @@ Image<float> with_speckles(const DepthScene& scene) {
 TEST(Repair, ReplacesWrongMeasurementsAndKeepsTheRestBitForBit) {
   const DepthScene scene;
   const Image<float> given = with_speckles(scene);
-  for (const char* model : {"gated", "pyramid"}) {
+  for (const char* model : {"cascade", "gated", "pyramid"}) {
     const DepthResult result =
         complete_depth(given, scene.color, {.model = load_model(model), .uncertainty = true, .repair = true});
     for (const auto& [y, x] : {std::pair(13, 21), {70, 100}}) {
@@ -85,7 +84,8 @@ TEST(Edges, SharpOnesLeaveHardlyAPixelBetweenTwoSurfaces) {
   };
   EXPECT_GT(flying({.edges = Edges::soft}), 20);
   EXPECT_LT(flying({}), flying({.edges = Edges::soft}) / 10);
-  EXPECT_EQ(flying({.model = load_model("gated")}), flying({.edges = Edges::soft}));
+  EXPECT_EQ(flying({.model = load_model("gated")}),
+            flying({.model = load_model("gated"), .edges = Edges::soft}));
 }
 
 TEST(MaxDistance, LeavesFartherPixelsUnknown) {
@@ -101,10 +101,11 @@ TEST(MaxDistance, LeavesFartherPixelsUnknown) {
   EXPECT_THAT([&] { complete_depth(given, {}, {.max_distance = -1}); }, test::Refuses("max_distance is -1"));
 }
 
-// "pyramid" expects surfaces to be a little rough, as a sensor's are, so its scenes are made so.
+// The later models expect surfaces to be a little rough, as a sensor's are, so their scenes are made so.
 TEST(ErrorBars, HoldAboutNineTenthsOfTheErrorsOnGeneratedScenes) {
   constexpr int kScenes = 16;
-  for (const auto& [model, roughness] : {std::pair("gated", 0.0F), {"pyramid", 0.003F}}) {
+  for (const auto& [model, roughness] :
+       {std::pair("gated", 0.0F), {"pyramid", 0.003F}, {"cascade", 0.003F}}) {
     double coverage = 0;
     for (int i = 0; i < kScenes; ++i) {
       depth::TrainingScene scene = depth::generate_scene(96, {}, Random(1000 + i));
@@ -198,28 +199,6 @@ TEST(LongThinFrames, AreFilledAndRepairedWithoutSeams) {
     EXPECT_THAT(result.depth.elements(), testing::Pointwise(testing::FloatNear(20), truth.elements()));
     EXPECT_THAT(result.stddev.elements(), testing::Each(testing::Gt(0)));
   }
-}
-
-TEST(Repair, SuspectsMoreOfAMapThatIsOftenWrong) {
-  Image<float> values(20, 50, 1, 10);
-  Image<float> stddev(20, 50);
-  std::iota(stddev.elements().begin(), stddev.elements().end(), 1.0F);
-  depth::Frame frame;
-  frame.readings.map.values = values;
-  frame.range = frame.readings.map.range();
-  Image<std::uint8_t> wrong(20, 50);
-  depth::SecondOpinion opinion;
-  std::fill_n(wrong.row(0), 2, 1);
-  EXPECT_EQ(count_of(opinion.suspect(frame, wrong, stddev)), 2);
-  std::fill_n(wrong.row(0), 25, 1);
-  const Image<std::uint8_t>& suspects = opinion.suspect(frame, wrong, stddev);
-  EXPECT_EQ(std::tuple(suspects(0, 0), suspects(10, 0), suspects(19, 0)), std::tuple(1, 0, 1));
-
-  // The fill differs from one suspect, and from one reading that is no suspect.
-  values(19, 0) = values(10, 0) = 11;
-  const Image<std::uint8_t>& convicted = opinion.convict(values, frame);
-  EXPECT_EQ(count_of(convicted), 1);
-  EXPECT_EQ(convicted(19, 0), 1);
 }
 
 }  // namespace

@@ -19,6 +19,21 @@ TEST(Executor, GivesTrainingAndInferenceTheSameResult) {
   }
   GatedProblem problem(test::multigrid_description(), Given::holes, {60, 69});
   EXPECT_THAT(problem.result(false), testing::Pointwise(testing::FloatNear(1e-3F), problem.result(true)));
+  for (const Given given : {Given::holes, Given::repair, Given::coarse}) {
+    GatedProblem cascade(test::cascade_description(), given, {90, 132});
+    EXPECT_THAT(cascade.result(false), testing::Pointwise(testing::FloatNear(1e-3F), cascade.result(true)));
+  }
+}
+
+TEST(Executor, MeetsCoarsePixelsWhetherOrNotItSkipsTheHalfSize) {
+  for (const auto& [width, skipped] : {std::pair(24, 0), {27, 1}}) {
+    GatedProblem problem(test::cascade_description(), Given::coarse, {18, width});
+    const std::vector<float> result = problem.result(false);
+    EXPECT_EQ(problem.executor.skipped_stages(), skipped);
+    Image<float> means(6, width / 3);
+    for (int i = 0; i < 18 * width; ++i) means(i / width / 3, i % width / 3) += result[i] / 9;
+    EXPECT_THAT(means.elements(), testing::Pointwise(testing::FloatNear(1e-3F), problem.values.elements()));
+  }
 }
 
 TEST(Sweep, SharesLopsidedWorkAmongItsBands) {
@@ -71,6 +86,7 @@ TEST(Description, NamesWhatIsWrong) {
   EXPECT_THAT(with("\"square\": 1", "\"square\": 7"), Refuses("square must be a whole number from 1 to 6"));
   EXPECT_THAT(with("\"block_misfit\"", "\"coverage\""), Refuses("coarse measurements lack"));
   EXPECT_THAT(with("pixels1", "pixels0"), Refuses("two layers are named pixels0.mix"));
+  EXPECT_THAT(with("\"relaxation\"", "\"multigrid\""), Refuses("only relaxation works with a choice"));
   EXPECT_THAT(with("{", "["), Refuses("description is faulty"));
 }
 

@@ -1,5 +1,6 @@
 // Gradients through gates and solves, against finite differences of the loss.
 #include <algorithm>
+#include <array>
 
 #include "support/expect.h"
 #include "support/gated_problem.h"
@@ -10,13 +11,23 @@ namespace {
 using test::GatedProblem;
 using test::Given;
 
+enum class Design { relaxation, multigrid, cascade };
+
 struct Case {
-  bool multigrid;
+  Design design;
   Given given;
 };
 
 void PrintTo(const Case& one, std::ostream* out) {
-  *out << (one.multigrid ? "multigrid_" : "relaxation_") << static_cast<int>(one.given);
+  constexpr std::array kNames = {"relaxation_", "multigrid_", "cascade_"};
+  *out << kNames.at(static_cast<int>(one.design)) << static_cast<int>(one.given);
+}
+
+GatedProblem problem_of(const Case& one) {
+  // The half size must be finer than the coarse pixels, or its stage is skipped.
+  if (one.design == Design::cascade) return {test::cascade_description(), one.given, {18, 24}};
+  return {one.design == Design::multigrid ? test::multigrid_description() : test::relaxation_description(),
+          one.given};
 }
 
 class Gradient : public testing::TestWithParam<Case> {
@@ -78,12 +89,11 @@ class Gradient : public testing::TestWithParam<Case> {
     auto found = problem.field.matrices();
     std::erase_if(found,
                   [&](const auto& matrix) { return matrix.coarse != (GetParam().given >= Given::coarse); });
-    if (GetParam().multigrid && !all) found.resize(found.size() - 3);
+    if (GetParam().design == Design::multigrid && !all) found.resize(found.size() - 3);
     return found;
   }
 
-  GatedProblem problem{GetParam().multigrid ? test::multigrid_description() : test::relaxation_description(),
-                       GetParam().given};
+  GatedProblem problem = problem_of(GetParam());
 };
 
 TEST_P(Gradient, MatchesFiniteDifferencesInEveryMatrix) {
@@ -108,12 +118,15 @@ TEST_P(Gradient, IsTheSameOnEveryInstructionSet) {
     EXPECT_THAT(gradient, testing::Pointwise(testing::FloatNear(1e-3F), gradients.back()));
 }
 
-INSTANTIATE_TEST_SUITE_P(Inputs, Gradient,
-                         testing::Values(Case{false, Given::holes}, Case{false, Given::repair},
-                                         Case{false, Given::noise}, Case{false, Given::coarse},
-                                         Case{true, Given::holes}, Case{true, Given::noise},
-                                         Case{true, Given::coarse}, Case{true, Given::noisy_coarse}),
-                         testing::PrintToStringParamName());
+const std::vector<Case> kCases = {
+    {Design::relaxation, Given::holes}, {Design::relaxation, Given::repair},
+    {Design::relaxation, Given::noise}, {Design::relaxation, Given::coarse},
+    {Design::multigrid, Given::holes},  {Design::multigrid, Given::noise},
+    {Design::multigrid, Given::coarse}, {Design::multigrid, Given::noisy_coarse},
+    {Design::cascade, Given::holes},    {Design::cascade, Given::repair},
+    {Design::cascade, Given::noise},    {Design::cascade, Given::coarse}};
+
+INSTANTIATE_TEST_SUITE_P(Inputs, Gradient, testing::ValuesIn(kCases), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace mendfield::gated

@@ -55,6 +55,28 @@ inline std::string multigrid_description() {
                      pipeline("pixels"), pipeline("coarse"));
 }
 
+/// As the model "cascade" is built: multigrid at two scales, with a trust. Its solves converge too.
+inline std::string cascade_description() {
+  const auto pipeline = [](std::string_view name, std::string_view own_features, std::string_view trust) {
+    const auto stage = [&](int number, int scale) {
+      return fmt::format(
+          R"({{"name": "{}{}", "scale": {}, "state_inputs": {}, "masked": {},
+               "solver": "multigrid", "steps": 200, "tolerance": 1e-6,
+               "features": ["step_sizes", "near_steps", "near_colours", "noise", {}],
+               "layers": [{{"name": "mix", "outputs": 8}},
+                          {{"name": "spread", "outputs": 8, "cross": [0, 2], "skip": {{"activation": 1}}}},
+                          {{"name": "read", "outputs": 15, "rectified": false}}],
+               "outputs": ["edges", "tilt", "gain", "keep", {}"error"],
+               "state": {{"activation": 2, "channels": 3}}}})",
+          name, number, scale, number == 0 ? 0 : 3, scale == 1, own_features, trust);
+    };
+    return fmt::format("[{}, {}]", stage(0, 2), stage(1, 1));
+  };
+  return fmt::format(R"({{"levels": "logarithm", "edges": "sharp", "pixels": {}, "coarse": {}}})",
+                     pipeline("pixels", R"("misfit", "coverage", "slopes")", R"("trust", )"),
+                     pipeline("coarse", R"("block_phase")", ""));
+}
+
 enum class Given { holes, repair, noise, coarse, noisy_coarse };
 
 /// Frames of a rough, slanted step with a colour edge near it.
@@ -82,7 +104,7 @@ struct GatedProblem {
     if (given == Given::noise || given == Given::noisy_coarse)
       noise.assign(values.height(), values.width(), 1, 1.5F);
     using Curve = gated::Levels::Curve;
-    const bool logarithmic = field.description.logarithmic;
+    const bool logarithmic = field.description.is_logarithmic(shrink > 1);
     conditions.assign(frames, {.levels = {logarithmic ? Curve::logarithm : Curve::identity, 100, 0, 100,
                                           logarithmic ? 0.0F : 1.0F, 1, 1000},
                                .has_photo = true,

@@ -130,7 +130,7 @@ gated::Levels draw_levels(const TrainingScene& scene, const gated::Description& 
                           float noise, Random& random) {
   ValueRange range = scene.range;
   range.least = std::max(range.least - 3 * noise, range.least / 100);
-  gated::Levels levels = model.logarithmic
+  gated::Levels levels = model.is_logarithmic(coarse)
                              ? logarithmic_levels(range, scene.kind, noise)
                              : scene.fitted_levels.at(!coarse && noise <= 0.1F * scene.range.least ? 1 : 0);
   levels.gain *= random.chance(0.5F) ? 1 : random.log_uniform(0.6F, 1.6F);
@@ -179,6 +179,7 @@ void Batch::draw_crop(const SceneBank& bank, const gated::Description& model, in
     roughen(crop, random, crop.truth);
   }
   const Posed posed = pose(task, crop, generated, form_, model.can_repair(), random);
+  if (task == Task::lidar && scene->is_street) merge_scans(random, crop.truth);
   spoil_photo(posed.given, random, crop);
 
   const gated::Levels levels = draw_levels(*scene, model, coarse, posed.noise, random);

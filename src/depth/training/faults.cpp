@@ -140,6 +140,16 @@ void roughen(const Crop& crop, Random& random, Image<float>& values) {
   });
 }
 
+void merge_scans(Random& random, Image<float>& values) {
+  if (random.chance(0.7F)) fray_outlines(random, values);
+  const SmoothNoise drift(values.height(), random.log_uniform(3, 30), random);
+  const float size = random.log_uniform(0.002F, 0.008F);
+  Dice dice(random);
+  change_measurements(values, [&](int y, int x, float value) {
+    return value * (1 + size * (drift(y, x) + 0.7F * dice.normal()));
+  });
+}
+
 void spoil_photo(const Image<float>& given, Random& random, Crop& crop) {
   if (random.chance(0.06F)) crop.colour.assign(0, 0);
   if (crop.colour.empty()) return;

@@ -18,6 +18,8 @@ void see_past_outlines(const Crop& crop, Random& random, Image<float>& values);
 void fray_outlines(Random& random, Image<float>& values);
 /// Noise that grows with the distance, and often the steps of a triangulating sensor.
 void roughen(const Crop& crop, Random& random, Image<float>& values);
+/// What a moving LiDAR's other scans would measure there: its pose drifts, and outlines shift.
+void merge_scans(Random& random, Image<float>& values);
 
 /// Grain, blur, grey, a shift against the depth, or darkness where `given` is unknown.
 void spoil_photo(const Image<float>& given, Random& random, Crop& crop);

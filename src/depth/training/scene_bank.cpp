@@ -63,7 +63,7 @@ void SceneBank::add_generated(int count, int size, float share, const Random& ra
 
 float SceneBank::recorded_share() const {
   if (recorded_[0].empty() && recorded_[1].empty()) return 0;
-  return all_recorded_ ? 0.6F : 0.3F;
+  return all_recorded_ ? 0.6F : 0.2F;
 }
 
 std::pair<const TrainingScene*, bool> SceneBank::pick(Need need, Random& random) const {

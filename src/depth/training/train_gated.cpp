@@ -23,11 +23,32 @@ constexpr int kMostRowsForSoap = 128;
 
 GatedField starting_field(const GatedTrainingOptions& options) {
   if (options.start) return options.start->contents().decoded<GatedField>();
-  return GatedField::untrained(
-      options.description.empty()
-          ? load_model(depth::kVersatileModel).contents().decoded<GatedField>().description
-          : gated::Description::parse(options.description),
-      Random(options.run.seed).fork(-1));
+  return GatedField::untrained(options.description.empty()
+                                   ? load_model(depth::default_model_on(options.run.device))
+                                         .contents()
+                                         .decoded<GatedField>()
+                                         .description
+                                   : gated::Description::parse(options.description),
+                               Random(options.run.seed).fork(-1));
+}
+
+/// A few crops have gradients of twenty times the usual length, and would drown what the others teach.
+void sum_clipped(std::span<const std::vector<float>> gradients, std::vector<float>& sum) {
+  constexpr float kLongestPerMedian = 1.7F;
+  std::vector<float> lengths;
+  for (const std::vector<float>& own : gradients) {
+    const float length = std::sqrt(std::transform_reduce(own.begin(), own.end(), own.begin(), 1e-20F));
+    lengths.push_back(std::isfinite(length) ? length : INFINITY);
+  }
+  std::vector<float> sorted = lengths;
+  std::ranges::sort(sorted);
+  sum.assign(gradients.front().size(), 0);
+  for (std::size_t i = 0; i < gradients.size(); ++i) {
+    if (std::isinf(lengths[i])) continue;
+    const float share = std::min(1.0F, kLongestPerMedian * sorted[sorted.size() / 2] / lengths[i]);
+    std::ranges::transform(sum, gradients[i], sum.begin(),
+                           [&](float all, float own) { return all + share * own; });
+  }
 }
 
 /// The examples that are learned from, or those that are left out: an even spread of `share` of them. If none
@@ -193,9 +214,7 @@ class GatedTrainer : public learn::Trainer {
       crop_gradients_[i].resize(field_.weights.size());
       worker.gradient.download(crop_gradients_[i]);
     });
-    gradient_.assign(field_.weights.size(), 0);
-    for (const std::vector<float>& own : crop_gradients_)
-      std::ranges::transform(gradient_, own, gradient_.begin(), std::plus());
+    sum_clipped(crop_gradients_, gradient_);
     return mean_loss(losses);
   }
 
