@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <numbers>
+#include <utility>
 
+#include "compute/offset.h"
 #include "depth/training/dice.h"
 
 namespace mendfield::depth {

@@ -3,6 +3,7 @@
 #include <Eigen/Geometry>
 #include <cmath>
 
+#include "compute/offset.h"
 #include "depth/training/dice.h"
 #include "depth/training/solids.h"
 
