@@ -13,6 +13,15 @@ int solving_stages(const gated::Pipeline& pipeline) {
   return static_cast<int>(pipeline.size()) - (pipeline.back().solver == gated::SolverKind::none ? 1 : 0);
 }
 
+std::vector<Strip> strips_for(const gated::Description& description, const Image<float>& values,
+                              Offset size) {
+  const Offset measured{values.height(), values.width()};
+  if (measured == size) return strips_of(values);
+  // Relaxation needs little memory, and models that work at one scale keep the first release's results.
+  const bool cuts = description.uses_multigrid() && description.pipeline(true).front().halvings > 0;
+  return cuts ? upsampling_strips(measured, size) : std::vector<Strip>();
+}
+
 /// Where a kernel writes `image`: into it on the CPU, and otherwise into `buffer`.
 template <class T>
 Address<T> target_for(Image<T>& image, Offset size, Device device, DeviceBuffer<T>& buffer) {
@@ -110,9 +119,9 @@ void GatedCompletion::run_pass(const Pass& pass, const Photo& photo, const Depth
                              photo.view(),
                              static_cast<float>(photo.white()),
                              shape_of(options.footprint)};
-  const std::vector<Strip> strips = is_coarse ? std::vector<Strip>() : strips_of(readings.map.values);
+  const std::vector<Strip> strips = strips_for(description, readings.map.values, pass.size);
   if (strips.empty()) {
-    run_stages(frames, options.uncertainty, true, job);
+    run_stages(frames, options.uncertainty, 0, 1, job);
     return write(pass.size, pass.depth, options.uncertainty ? &pass.stddev : nullptr,
                  conditions.repair ? &rejected_ : nullptr);
   }
@@ -123,30 +132,34 @@ void GatedCompletion::run_pass(const Pass& pass, const Photo& photo, const Depth
   pass.depth.assign(pass.size.y, pass.size.x);
   if (options.uncertainty) pass.stddev.assign(pass.size.y, pass.size.x);
   if (conditions.repair) rejected_.assign(pass.size.y, pass.size.x);
-  for (const Strip& strip : strips) {
+  const int count = static_cast<int>(strips.size());
+  for (int i = 0; i < count; ++i) {
+    const Strip& strip = strips[i];
     gated::Frames part = frames;
-    part.size = strip.size;
-    for (ImageView* view : {&part.values, &part.noise, &part.confidence, &part.photo})
-      *view = strip.of(*view);
-    run_stages(part, options.uncertainty, &strip == &strips.back(), job);
-    write(strip.size, depth, options.uncertainty ? &stddev : nullptr,
-          conditions.repair ? &rejected : nullptr);
+    part.size = strip.result.size;
+    part.photo = strip.result.of(part.photo);
+    for (ImageView* view : {&part.values, &part.noise, &part.confidence}) *view = strip.measured.of(*view);
+    run_stages(part, options.uncertainty, i, count, job);
+    write(part.size, depth, options.uncertainty ? &stddev : nullptr, conditions.repair ? &rejected : nullptr);
     strip.paste(depth, pass.depth);
     if (options.uncertainty) strip.paste(stddev, pass.stddev);
     if (conditions.repair) strip.paste(rejected, rejected_);
   }
 }
 
-void GatedCompletion::run_stages(const gated::Frames& frames, bool uncertainty, bool reports, Job& job) {
+void GatedCompletion::run_stages(const gated::Frames& frames, bool uncertainty, int strip, int strips,
+                                 Job& job) {
   const bool is_coarse = frames.size != Offset{frames.values.height, frames.values.width};
   executor_.prepare(loaded_, frames, {.uncertainty = uncertainty});
   job.lap("prepare");
   const int solving = solving_stages(field_->description.pipeline(is_coarse)) - executor_.skipped_stages();
-  stage_count_ -= executor_.skipped_stages();
+  if (strip == 0) stage_count_ -= executor_.skipped_stages();
   for (int stage = 0; stage < executor_.stage_count(); ++stage) {
-    if (reports && stage < solving) job.report("stages", stages_done_++, stage_count_);
+    if (stage < solving)
+      job.report("stages", stages_done_ + (strip * solving + stage) / strips, stage_count_);
     solver_iterations_ += executor_.run_stage(stage);
   }
+  if (strip + 1 == strips) stages_done_ += solving;
   job.lap("stages");
 }
 

@@ -32,7 +32,7 @@ class GatedCompletion {
 
   void start(const gated::GatedField& field, int stages, Job& job);
   void run_pass(const Pass& pass, const Photo& photo, const DepthOptions& options, Job& job);
-  void run_stages(const gated::Frames& frames, bool uncertainty, bool reports, Job& job);
+  void run_stages(const gated::Frames& frames, bool uncertainty, int strip, int strips, Job& job);
   void write(Offset size, Image<float>& depth, Image<float>* stddev, Image<std::uint8_t>* rejected);
   void mend_coarse_pixels(Frame& frame, const DepthOptions& options, Job& job);
 

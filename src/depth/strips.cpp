@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <numeric>
 
 namespace mendfield::depth {
 
@@ -27,8 +29,37 @@ std::vector<Strip> strips_of(const Image<float>& values) {
       is_measured = !std::isnan(values(p.y, p.x));
     }
     if (!is_measured) return {};
-    strips.push_back({offset(first, 0), offset(end - first, thickness), offset(own - first, 0),
+    const Window window{offset(first, 0), offset(end - first, thickness)};
+    strips.push_back({window, window, offset(own - first, 0),
                       offset(std::min(own + kOwnLength, length) - first, thickness)});
+  }
+  return strips;
+}
+
+std::vector<Strip> upsampling_strips(Offset measured, Offset size) {
+  constexpr std::int64_t kOwnPixels = 1 << 20;
+  constexpr int kOverlapInCoarseRows = 4;
+  constexpr int kOverlapInRows = 24;
+  // A course is the shortest run of rows that is also whole coarse rows.
+  const int courses = std::gcd(measured.y, size.y);
+  const int rows = size.y / courses;
+  const int coarse_rows = measured.y / courses;
+  const int overlap = std::max((kOverlapInCoarseRows - 1) / coarse_rows, (kOverlapInRows - 1) / rows) + 1;
+  const int count = std::min(static_cast<int>((std::int64_t{size.y} * size.x - 1) / kOwnPixels) + 1,
+                             courses / (4 * overlap));
+  if (count < 2) return {};
+
+  // All strips have one size, so they reuse the same planes.
+  const int length = (courses - 1) / count + 1 + 2 * overlap;
+  std::vector<Strip> strips;
+  for (int i = 0; i < count; ++i) {
+    const int own = i * courses / count;
+    const int own_end = (i + 1) * courses / count;
+    const int first = std::clamp(own - overlap, 0, courses - length);
+    strips.push_back({{{first * rows, 0}, {length * rows, size.x}},
+                      {{first * coarse_rows, 0}, {length * coarse_rows, measured.x}},
+                      {(own - first) * rows, 0},
+                      {(own_end - first) * rows, size.x}});
   }
   return strips;
 }

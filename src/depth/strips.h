@@ -1,5 +1,4 @@
-// Planes have margins, so a frame that is only a few pixels thick would take many times its size in memory.
-// Such a frame is completed in overlapping strips.
+// Some frames are completed in overlapping strips, to save memory.
 #pragma once
 
 #include <vector>
@@ -9,28 +8,38 @@
 
 namespace mendfield::depth {
 
-struct Strip {
+struct Window {
   Offset corner;
   Offset size;
-  /// The part that is not overlap, from the strip's corner.
-  Offset own_first;
-  Offset own_end;
 
   /// A view that is not given stays so.
   [[nodiscard]] ImageView of(const ImageView& view) const {
     return view.given() ? part_of(view, corner.y, corner.x, size.y, size.x) : view;
   }
+};
+
+struct Strip {
+  Window result;
+  Window measured;  ///< The same part of the scene, in the measurements.
+  /// The part that is not overlap, from the strip's corner.
+  Offset own_first;
+  Offset own_end;
 
   template <class T>
   void paste(const Image<T>& part, Image<T>& whole) const {
     for (int y = own_first.y; y < own_end.y; ++y) {
       std::copy(part.row(y) + own_first.x, part.row(y) + own_end.x,
-                &whole(corner.y + y, corner.x + own_first.x));
+                &whole(result.corner.y + y, result.corner.x + own_first.x));
     }
   }
 };
 
+/// Planes have margins, so a frame that is only a few pixels thick would take many times its size in memory.
 /// None, unless `values` is long and thin. Each strip holds a measurement, or there are none either.
 std::vector<Strip> strips_of(const Image<float>& values);
+
+/// A coarse pixel hardly matters a few of its sides away, so a large result need not be solved at once. None
+/// if it is small, or if its rows and the coarse rows end together too seldom to cut there.
+std::vector<Strip> upsampling_strips(Offset measured, Offset size);
 
 }  // namespace mendfield::depth

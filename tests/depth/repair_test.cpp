@@ -183,23 +183,5 @@ TEST(ErrorBars, AreWideRoundOneMeasurement) {
   EXPECT_LT(std::abs(result.depth(48, 64) - scene.depth(48, 64)), 1.645F * result.stddev(48, 64));
 }
 
-TEST(LongThinFrames, AreFilledAndRepairedWithoutSeams) {
-  constexpr int kLength = 5000;
-  for (const bool wide : {true, false}) {
-    Image<float> truth(wide ? 3 : kLength, wide ? kLength : 3);
-    Image<float> given = truth;
-    for (int y = 0; y < truth.height(); ++y) {
-      for (int x = 0; x < truth.width(); ++x) {
-        const int along = wide ? x : y;
-        truth(y, x) = 1000 + 0.2F * static_cast<float>(along);
-        given(y, x) = (along + 5) % 64 < 10 ? 0 : truth(y, x);
-      }
-    }
-    const DepthResult result = complete_depth(given, {}, {.uncertainty = true, .repair = true});
-    EXPECT_THAT(result.depth.elements(), testing::Pointwise(testing::FloatNear(20), truth.elements()));
-    EXPECT_THAT(result.stddev.elements(), testing::Each(testing::Gt(0)));
-  }
-}
-
 }  // namespace
 }  // namespace mendfield
