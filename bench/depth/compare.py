@@ -166,10 +166,25 @@ def phone(data: Path) -> None:
     own = read_frame(data / "depth/sensor_test/kinect_pcl_office1")
     small = make_case(own.scene, "up8", own.color, own.truth, own.kind)
     large = read_frame(data / "depth/devices/iphone_lidar")
-    for model in "cascade", "gated":
+    for model in "cascade", "pyramid", "gated":
         call = partial(complete, model=model)
         race(model, {"640x480": partial(call, small), "1920x1440": partial(call, large)}, rounds=2)
         print(f"peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB")
+
+
+def normals(data: Path) -> None:
+    """On the flat parts of a phone's frame, the mean angle between a normal and the mean of those round it."""
+    frame = read_frame(data / "depth/devices/iphone_lidar")
+    size, focal_length = frame.color.shape[1::-1], 1450
+    flat = np.uint8(np.abs(frame.given - cv2.blur(frame.given, (7, 7))) < 0.002 * frame.given)
+    flat = cv2.erode(cv2.resize(flat, size, interpolation=cv2.INTER_NEAREST), np.ones((21, 21))) > 0
+    results = {"bilinear": cv2.resize(frame.given, size)}
+    for name, depth in (results | {name: complete(frame, **way).depth for name, way in WAYS.items()}).items():
+        normal = np.dstack([*(focal_length * np.array(np.gradient(depth)) / depth), np.ones_like(depth)])
+        normal /= np.linalg.norm(normal, axis=2, keepdims=True)
+        mean = cv2.blur(normal, (31, 31))
+        cosine = np.sum(normal * mean, axis=2) / np.linalg.norm(mean, axis=2)
+        print(f"{name}: {np.degrees(np.arccos(np.minimum(cosine[flat], 1))).mean():.1f} degrees")
 
 
 def scaling(data: Path) -> None:
@@ -214,10 +229,8 @@ def grey(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part
-        for part in (accuracy, raw, harmless, uncertainty, published, speed, phone, scaling, joint, grey)
-    }
+    of_accuracy = (accuracy, raw, harmless, uncertainty, published, normals, joint, grey)
+    parts = {part.__name__: part for part in (*of_accuracy, speed, phone, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="+", choices=parts)

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "compute/parallel.h"
-#include "depth/strips.h"
 
 namespace mendfield::depth {
 namespace {
@@ -13,13 +12,13 @@ int solving_stages(const gated::Pipeline& pipeline) {
   return static_cast<int>(pipeline.size()) - (pipeline.back().solver == gated::SolverKind::none ? 1 : 0);
 }
 
-std::vector<Strip> strips_for(const gated::Description& description, const Image<float>& values,
-                              Offset size) {
-  const Offset measured{values.height(), values.width()};
-  if (measured == size) return strips_of(values);
-  // Relaxation needs little memory, and models that work at one scale keep the first release's results.
-  const bool cuts = description.uses_multigrid() && description.pipeline(true).front().halvings > 0;
-  return cuts ? upsampling_strips(measured, size) : std::vector<Strip>();
+/// Other models upsample as they do on a GPU, or as they did in the first release.
+bool upsamples_as_cascade(const gated::Description& description) {
+  return description.uses_multigrid() && description.pipeline(true).front().halvings > 0;
+}
+
+bool has_sharp_edges(const gated::Description& description, const DepthOptions& options) {
+  return options.edges ? options.edges == Edges::sharp : description.sharp;
 }
 
 /// Where a kernel writes `image`: into it on the CPU, and otherwise into `buffer`.
@@ -64,6 +63,11 @@ void GatedCompletion::run(const gated::GatedField& field, Frame& frame, const De
                   result.depth,
                   result.stddev};
   run_pass(pass, frame.photo_at(frame.size()), options, job);
+  if (frame.is_coarse() && upsamples_as_cascade(field.description) &&
+      has_sharp_edges(field.description, options) && options.kind == DepthKind::depth &&
+      pass.readings.noise.empty()) {
+    flat_surfaces_.smooth(pass.readings.map.values, result.depth);
+  }
   if (two_passes && options.uncertainty) {
     parallel_rows(frame.size().y, frame.size().x, [&](int y) {
       for (int x = 0; x < frame.size().x; ++x) {
@@ -97,7 +101,8 @@ void GatedCompletion::mend_coarse_pixels(Frame& frame, const DepthOptions& optio
 void GatedCompletion::run_pass(const Pass& pass, const Photo& photo, const DepthOptions& options, Job& job) {
   const gated::Description& description = field_->description;
   const Readings& readings = pass.readings;
-  const bool is_coarse = pass.size != Offset{readings.map.values.height(), readings.map.values.width()};
+  const Offset measured{readings.map.values.height(), readings.map.values.width()};
+  const bool is_coarse = pass.size != measured;
   gated::Conditions conditions{
       .levels =
           description.is_logarithmic(is_coarse)
@@ -108,8 +113,7 @@ void GatedCompletion::run_pass(const Pass& pass, const Photo& photo, const Depth
       .noisy = !readings.noise.empty(),
       .averaged = pass.prepares_upsampling,
       .repair = options.repair && !is_coarse,
-      .sharp =
-          !pass.prepares_upsampling && (options.edges ? options.edges == Edges::sharp : description.sharp)};
+      .sharp = !pass.prepares_upsampling && has_sharp_edges(description, options)};
   conditions.levels.limits_input = true;
   const gated::Frames frames{{&conditions, 1},
                              pass.size,
@@ -119,31 +123,31 @@ void GatedCompletion::run_pass(const Pass& pass, const Photo& photo, const Depth
                              photo.view(),
                              static_cast<float>(photo.white()),
                              shape_of(options.footprint)};
-  const std::vector<Strip> strips = strips_for(description, readings.map.values, pass.size);
-  if (strips.empty()) {
+  strips_.clear();
+  if (!is_coarse) cut_thin_frame(readings.map.values, strips_);
+  if (is_coarse && upsamples_as_cascade(description)) cut_for_upsampling(measured, pass.size, strips_);
+  if (strips_.empty()) {
     run_stages(frames, options.uncertainty, 0, 1, job);
     return write(pass.size, pass.depth, options.uncertainty ? &pass.stddev : nullptr,
                  conditions.repair ? &rejected_ : nullptr);
   }
 
-  Image<float> depth;
-  Image<float> stddev;
-  Image<std::uint8_t> rejected;
   pass.depth.assign(pass.size.y, pass.size.x);
   if (options.uncertainty) pass.stddev.assign(pass.size.y, pass.size.x);
   if (conditions.repair) rejected_.assign(pass.size.y, pass.size.x);
-  const int count = static_cast<int>(strips.size());
+  const int count = static_cast<int>(strips_.size());
   for (int i = 0; i < count; ++i) {
-    const Strip& strip = strips[i];
+    const Strip& strip = strips_[i];
     gated::Frames part = frames;
     part.size = strip.result.size;
     part.photo = strip.result.of(part.photo);
     for (ImageView* view : {&part.values, &part.noise, &part.confidence}) *view = strip.measured.of(*view);
     run_stages(part, options.uncertainty, i, count, job);
-    write(part.size, depth, options.uncertainty ? &stddev : nullptr, conditions.repair ? &rejected : nullptr);
-    strip.paste(depth, pass.depth);
-    if (options.uncertainty) strip.paste(stddev, pass.stddev);
-    if (conditions.repair) strip.paste(rejected, rejected_);
+    write(part.size, strip_depth_, options.uncertainty ? &strip_stddev_ : nullptr,
+          conditions.repair ? &strip_rejected_ : nullptr);
+    strip.paste(strip_depth_, pass.depth);
+    if (options.uncertainty) strip.paste(strip_stddev_, pass.stddev);
+    if (conditions.repair) strip.paste(strip_rejected_, rejected_);
   }
 }
 

@@ -1,7 +1,9 @@
 // Completes a frame with a gated field.
 #pragma once
 
+#include "depth/flat_surfaces.h"
 #include "depth/frame.h"
+#include "depth/strips.h"
 #include "gated/executor.h"
 
 namespace mendfield::depth {
@@ -42,6 +44,11 @@ class GatedCompletion {
   Readings mended_;
   Image<float> mended_stddev_;
   Image<std::uint8_t> rejected_;
+  std::vector<Strip> strips_;
+  Image<float> strip_depth_;
+  Image<float> strip_stddev_;
+  Image<std::uint8_t> strip_rejected_;
+  FlatSurfaces flat_surfaces_;
   DeviceBuffer<float> device_depth_;
   DeviceBuffer<float> device_stddev_;
   DeviceBuffer<std::uint8_t> device_rejected_;

@@ -7,19 +7,19 @@
 
 namespace mendfield::depth {
 
-std::vector<Strip> strips_of(const Image<float>& values) {
+void cut_thin_frame(const Image<float>& values, std::vector<Strip>& strips) {
   constexpr int kThin = 16;
   constexpr int kOwnLength = 2048;
   constexpr int kOverlap = 256;
   const bool is_wide = values.width() > values.height();
   const int length = std::max(values.height(), values.width());
   const int thickness = std::min(values.height(), values.width());
-  if (thickness >= kThin || length <= 2 * kOwnLength) return {};
+  strips.clear();
+  if (thickness >= kThin || length <= 2 * kOwnLength) return;
 
   const auto offset = [&](int along, int across) {
     return is_wide ? Offset{across, along} : Offset{along, across};
   };
-  std::vector<Strip> strips;
   for (int own = 0; own < length; own += kOwnLength) {
     const int first = std::max(own - kOverlap, 0);
     const int end = std::min(own + kOwnLength + kOverlap, length);
@@ -28,15 +28,14 @@ std::vector<Strip> strips_of(const Image<float>& values) {
       const Offset p = offset(i / thickness, i % thickness);
       is_measured = !std::isnan(values(p.y, p.x));
     }
-    if (!is_measured) return {};
+    if (!is_measured) return strips.clear();
     const Window window{offset(first, 0), offset(end - first, thickness)};
     strips.push_back({window, window, offset(own - first, 0),
                       offset(std::min(own + kOwnLength, length) - first, thickness)});
   }
-  return strips;
 }
 
-std::vector<Strip> upsampling_strips(Offset measured, Offset size) {
+void cut_for_upsampling(Offset measured, Offset size, std::vector<Strip>& strips) {
   constexpr std::int64_t kOwnPixels = 1 << 20;
   constexpr int kOverlapInCoarseRows = 4;
   constexpr int kOverlapInRows = 24;
@@ -47,11 +46,11 @@ std::vector<Strip> upsampling_strips(Offset measured, Offset size) {
   const int overlap = std::max((kOverlapInCoarseRows - 1) / coarse_rows, (kOverlapInRows - 1) / rows) + 1;
   const int count = std::min(static_cast<int>((std::int64_t{size.y} * size.x - 1) / kOwnPixels) + 1,
                              courses / (4 * overlap));
-  if (count < 2) return {};
+  strips.clear();
+  if (count < 2) return;
 
   // All strips have one size, so they reuse the same planes.
   const int length = (courses - 1) / count + 1 + 2 * overlap;
-  std::vector<Strip> strips;
   for (int i = 0; i < count; ++i) {
     const int own = i * courses / count;
     const int own_end = (i + 1) * courses / count;
@@ -61,7 +60,6 @@ std::vector<Strip> upsampling_strips(Offset measured, Offset size) {
                       {(own - first) * rows, 0},
                       {(own_end - first) * rows, size.x}});
   }
-  return strips;
 }
 
 }  // namespace mendfield::depth

@@ -35,11 +35,11 @@ struct Strip {
 };
 
 /// Planes have margins, so a frame that is only a few pixels thick would take many times its size in memory.
-/// None, unless `values` is long and thin. Each strip holds a measurement, or there are none either.
-std::vector<Strip> strips_of(const Image<float>& values);
+/// No strips, unless `values` is long and thin. Each strip holds a measurement, or there are none either.
+void cut_thin_frame(const Image<float>& values, std::vector<Strip>& strips);
 
-/// A coarse pixel hardly matters a few of its sides away, so a large result need not be solved at once. None
-/// if it is small, or if its rows and the coarse rows end together too seldom to cut there.
-std::vector<Strip> upsampling_strips(Offset measured, Offset size);
+/// A coarse pixel hardly matters a few of its sides away, so a large result need not be solved at once. No
+/// strips if it is small, or if its rows and the coarse rows end together too seldom to cut there.
+void cut_for_upsampling(Offset measured, Offset size, std::vector<Strip>& strips);
 
 }  // namespace mendfield::depth

@@ -88,6 +88,25 @@ TEST(Edges, SharpOnesLeaveHardlyAPixelBetweenTwoSurfaces) {
             flying({.model = load_model("gated"), .edges = Edges::soft}));
 }
 
+TEST(DefaultModel, UpsamplesARoundedWallNoRougherThanItsSteps) {
+  Image<float> coarse(24, 32);
+  for (int y = 0; y < 24; ++y) {
+    for (int x = 0; x < 32; ++x) coarse(y, x) = std::round(500 + 0.31F * static_cast<float>(x + y));
+  }
+  const DepthScene scene(192, 256);
+  const auto steepest = [&](Edges edges) {
+    const Image<float> depth = complete_depth(coarse, scene.color, {.edges = edges}).depth;
+    float most = 0;
+    for (int y = 16; y < 176; ++y) {
+      for (int x = 16; x < 240; ++x) most = std::max(most, std::abs(depth(y, x + 1) - depth(y, x)));
+    }
+    return most;
+  };
+  // Bilinear interpolation spreads a step of 1 over 8 pixels. Meeting the means takes steeper ones.
+  EXPECT_LT(steepest(Edges::sharp), 1.0F / 8);
+  EXPECT_GT(steepest(Edges::soft), 1.0F / 8);
+}
+
 TEST(MaxDistance, LeavesFartherPixelsUnknown) {
   Image<float> given(30, 41);
   given(10, 12) = given(25, 38) = 2;

@@ -11,10 +11,16 @@ namespace {
 using test::DepthScene;
 using test::mean_error;
 
+std::vector<depth::Strip> upsampling_strips(Offset measured, Offset size) {
+  std::vector<depth::Strip> strips;
+  depth::cut_for_upsampling(measured, size, strips);
+  return strips;
+}
+
 TEST(LargeFrames, AreUpsampledInStripsThatKeepTheMeansAndShowNoSeam) {
   const DepthScene scene(1040, 1024);
   const Image<float> coarse = scene.block_means(8);
-  const std::vector<depth::Strip> strips = depth::upsampling_strips({130, 128}, {1040, 1024});
+  const std::vector<depth::Strip> strips = upsampling_strips({130, 128}, {1040, 1024});
   ASSERT_EQ(strips.size(), 2);
   const int seam = strips[0].own_end.y;
   DepthScene upsampled = scene;
@@ -33,7 +39,7 @@ TEST(LargeFrames, HaveStripsThatOwnEveryRowOnceAndEndWithCoarseRows) {
                                        {{480, 640}, {3024, 4032}},
                                        {{1080, 1920}, {2160, 3840}}}) {
     int next = 0;
-    for (const depth::Strip& strip : depth::upsampling_strips(measured, size)) {
+    for (const depth::Strip& strip : upsampling_strips(measured, size)) {
       EXPECT_EQ(strip.result.corner.y + strip.own_first.y, next);
       next = strip.result.corner.y + strip.own_end.y;
       EXPECT_LE(strip.own_end.y, strip.result.size.y);
@@ -43,8 +49,8 @@ TEST(LargeFrames, HaveStripsThatOwnEveryRowOnceAndEndWithCoarseRows) {
     }
     EXPECT_EQ(next, size.y);
   }
-  EXPECT_TRUE(depth::upsampling_strips({60, 80}, {480, 640}).empty());
-  EXPECT_TRUE(depth::upsampling_strips({191, 256}, {1440, 1920}).empty());
+  EXPECT_TRUE(upsampling_strips({60, 80}, {480, 640}).empty());
+  EXPECT_TRUE(upsampling_strips({191, 256}, {1440, 1920}).empty());
 }
 
 TEST(LongThinFrames, AreFilledAndRepairedWithoutSeams) {
