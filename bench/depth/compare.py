@@ -173,7 +173,7 @@ def phone(data: Path) -> None:
 
 
 def normals(data: Path) -> None:
-    """On the flat parts of a phone's frame, the mean angle between a normal and the mean of those round it."""
+    """Where a phone's frame is flat, the mean angle between a normal and the mean of those round it."""
     frame = read_frame(data / "depth/devices/iphone_lidar")
     size, focal_length = frame.color.shape[1::-1], 1450
     flat = np.uint8(np.abs(frame.given - cv2.blur(frame.given, (7, 7))) < 0.002 * frame.given)
