@@ -20,7 +20,9 @@ float prior_weight(const Estimates& estimates, int error_index) {
 
 Trust::Trust(std::span<const HiddenPixel> pixels, int independent) {
   std::array<std::array<double, kUncorrectedShares.size()>, kErrors> losses{};
-  double least = INFINITY;
+  double plain_loss = 0;
+  for (const auto& [estimates, truth] : pixels) plain_loss += std::abs(estimates.plain - truth);
+  double least = plain_loss;
   for (int e = 0; e < kErrors; ++e) {
     for (const auto& [estimates, truth] : pixels) {
       const float weight = prior_weight(estimates, e);
@@ -35,10 +37,14 @@ Trust::Trust(std::span<const HiddenPixel> pixels, int independent) {
 
   // The likelihood of n Laplacian errors. Neighbouring places err alike, so n is capped.
   const int count = std::min(independent, 200);
-  float total = 0;
+  const auto likelihood_of = [&](double loss) {
+    return static_cast<float>(std::exp(-count * (loss - least) / (least + 1e-12)));
+  };
+  // Before the test, a useless prior is as likely as all the others together.
+  float total = kErrors * kUncorrectedShares.size() * likelihood_of(plain_loss);
   for (int e = 0; e < kErrors; ++e) {
     for (std::size_t s = 0; s < kUncorrectedShares.size(); ++s) {
-      const auto likelihood = static_cast<float>(std::exp(-count * (losses[e][s] - least) / (least + 1e-12)));
+      const float likelihood = likelihood_of(losses[e][s]);
       probability_[e] += likelihood;
       uncorrected_[e] += likelihood * kUncorrectedShares[s];
       total += likelihood;
