@@ -54,8 +54,7 @@ class DepthCompleter::State {
       if (!options_.repair) {
         estimate(options_, job);
       } else if (gated_field_ != nullptr && gated_field_->description.can_repair()) {
-        estimate(options_, job);
-        reject(gated_.rejected(), job);
+        repair(job);
       } else {
         judge_and_estimate(job);
       }
@@ -98,11 +97,34 @@ class DepthCompleter::State {
                             : complete_with_experts(*expert_field_, frame_, options, job, result_);
   }
 
-  void reject(const Image<std::uint8_t>& wrong, Job& job) {
+  std::int64_t reject(const Image<std::uint8_t>& wrong, Job& job) {
     result_.rejected.assign(frame_.given_size.y, frame_.given_size.x);
     const std::int64_t count = depth::reject(wrong, options_.region, frame_, result_.rejected);
     job.set_figure("rejected_pixels", static_cast<double>(count));
     wanted_.mark(frame_, options_, result_.filled);
+    return count;
+  }
+
+  /// Fills in from the measurements that are left, and trusts them all.
+  void estimate_from_kept(bool uncertainty, Job& job) {
+    frame_.readings.confidence.assign(0, 0);
+    DepthOptions trusting = options_;
+    trusting.repair = false;
+    trusting.uncertainty = uncertainty;
+    estimate(trusting, job);
+  }
+
+  /// Many wrong measurements mislead the coarse stages, so the holes are then filled again without them. The
+  /// first pass's deviations stay, since only it knows how far the kept measurements may be off.
+  void repair(Job& job) {
+    constexpr double kManyRejected = 0.02;
+    const auto measured = static_cast<double>(frame_.range.known);
+    estimate(options_, job);
+    const std::int64_t rejected = reject(gated_.rejected(), job);
+    if (static_cast<double>(rejected) > kManyRejected * measured &&
+        gated_field_->description.uses_multigrid() && !frame_.is_coarse() && frame_.readings.noise.empty()) {
+      estimate_from_kept(false, job);
+    }
   }
 
   /// Repairs for a model that trusts every measurement.
@@ -110,10 +132,7 @@ class DepthCompleter::State {
     judge_.judge(load_model(depth::kDefaultModel).contents().decoded<gated::GatedField>(), frame_, options_,
                  job);
     reject(judge_.rejected(), job);
-    frame_.readings.confidence.assign(0, 0);
-    DepthOptions trusting = options_;
-    trusting.repair = false;
-    estimate(trusting, job);
+    estimate_from_kept(options_.uncertainty, job);
     if (!options_.uncertainty || frame_.is_coarse()) return;
     // Only the judge knows how far the measurements that were kept may be off.
     std::ranges::transform(result_.stddev.elements(), judge_.judged_stddev().elements(),

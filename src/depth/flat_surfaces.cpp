@@ -49,7 +49,7 @@ void FlatSurfaces::measure(const Image<float>& coarse) {
   }
 }
 
-void FlatSurfaces::smooth(const Image<float>& coarse, Image<float>& upsampled) {
+void FlatSurfaces::smooth(const Image<float>& coarse, Image<float>& upsampled, Image<float>* stddev) {
   if (coarse.height() < 3 || coarse.width() < 3) return;
   measure(coarse);
   columns_.resize(upsampled.width());
@@ -63,8 +63,13 @@ void FlatSurfaces::smooth(const Image<float>& coarse, Image<float>& upsampled) {
                    row.share);
     };
     float* values = upsampled.row(y);
-    for (int x = 0; x < upsampled.width(); ++x)
-      values[x] = mixed(values[x], interpolate(smoothed_, columns_[x]), interpolate(flatness_, columns_[x]));
+    float* stddevs = stddev != nullptr ? stddev->row(y) : nullptr;
+    for (int x = 0; x < upsampled.width(); ++x) {
+      const float move =
+          interpolate(flatness_, columns_[x]) * (interpolate(smoothed_, columns_[x]) - values[x]);
+      values[x] += move;
+      if (stddevs != nullptr) stddevs[x] = std::hypot(stddevs[x], move);
+    }
   });
 }
 

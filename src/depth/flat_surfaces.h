@@ -12,7 +12,8 @@ class FlatSurfaces {
   /// A result that meets every coarse mean also sharpens the steps and the noise in them. Where `coarse`,
   /// which has no unknown pixel, is nearly a plane, this replaces `upsampled` by a smooth interpolation of
   /// it.
-  void smooth(const Image<float>& coarse, Image<float>& upsampled);
+  /// `stddev`, if there is one, grows by how far each pixel moves.
+  void smooth(const Image<float>& coarse, Image<float>& upsampled, Image<float>* stddev);
 
  private:
   /// Where a fine pixel's centre lies: past one coarse centre, by a share of the way to the next.

@@ -66,7 +66,8 @@ void GatedCompletion::run(const gated::GatedField& field, Frame& frame, const De
   if (frame.is_coarse() && upsamples_as_cascade(field.description) &&
       has_sharp_edges(field.description, options) && options.kind == DepthKind::depth &&
       pass.readings.noise.empty()) {
-    flat_surfaces_.smooth(pass.readings.map.values, result.depth);
+    flat_surfaces_.smooth(pass.readings.map.values, result.depth,
+                          options.uncertainty ? &result.stddev : nullptr);
   }
   if (two_passes && options.uncertainty) {
     parallel_rows(frame.size().y, frame.size().x, [&](int y) {

@@ -48,6 +48,19 @@ TEST(Repair, ReplacesWrongMeasurementsAndKeepsTheRestBitForBit) {
   EXPECT_EQ(count_of(trusting.rejected), 0);
 }
 
+TEST(Repair, FillsAgainWithoutManyWrongMeasurements) {
+  const DepthScene scene;
+  Image<float> given = scene.with_holes();
+  for (std::size_t i = 0; i < given.elements().size(); i += 23) given.elements()[i] *= 1.5F;
+  const DepthResult result = complete_depth(given, scene.color, {.uncertainty = true, .repair = true});
+  EXPECT_GT(count_of(result.rejected), 96 * 128 / 30);
+  EXPECT_THAT(result.stddev.elements(), testing::Each(testing::Gt(0)));
+  for (std::size_t i = 0; i < given.elements().size(); ++i) {
+    if (result.rejected.elements()[i] != 0) given.elements()[i] = 0;
+  }
+  EXPECT_LT(mean_error(result.depth, complete_depth(given, scene.color).depth), 1e-6);
+}
+
 TEST(Repair, LeavesWhatIsOutsideTheRegion) {
   const DepthScene scene;
   Image<std::uint8_t> upper(96, 128);
