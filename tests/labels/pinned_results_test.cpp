@@ -1,4 +1,4 @@
-// What the first release's settings and stored models give. These numbers never change.
+// What the plain CRF and the models that users stored give. These numbers never change.
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -39,9 +39,11 @@ struct PinnedResults : testing::Test {
   void expect_blocks(const ImageView& scores, const ImageView& color, const std::vector<double>& pinned) {
     const LabelResult result = refine_labels(scores, color, options);
     std::vector<double> means(6);
-    for (int y = 0; y < kHeight; ++y) {
-      for (int x = 0; x < kWidth; ++x) {
-        means[y / 48 * 3 + x / 40] += std::log(result.probabilities(y, x, 1) + 1e-9) / (48 * 40);
+    const int rows = result.labels.height() / 2;
+    const int columns = result.labels.width() / 3;
+    for (int y = 0; y < 2 * rows; ++y) {
+      for (int x = 0; x < 3 * columns; ++x) {
+        means[y / rows * 3 + x / columns] += std::log(result.probabilities(y, x, 1) + 1e-9) / rows / columns;
       }
     }
     EXPECT_THAT(means, testing::Pointwise(testing::DoubleNear(3e-3), pinned));
@@ -91,10 +93,46 @@ TEST_F(PinnedResults, StoredModel) {
   expect_blocks(logits, photo, {-1.590, -2.073, -3.241, -2.609, -2.865, -3.369});
 }
 
-TEST_F(PinnedResults, StoredModelWithAGate) {
-  options.model = load_model(FIXTURES "/labels-gated.safetensors");
+/// The file is what `load_model("gated_crf").save` writes in a release, whatever that name means later.
+struct StoredGate : PinnedResults {
+  StoredGate() { options.model = load_model(FIXTURES "/labels-gated.safetensors"); }
+};
+
+TEST_F(StoredGate, Logits) {
   options.input.scores_are = ScoresAre::logits;
   expect_blocks(logits, photo, {-5.231, -5.158, -6.489, -6.688, -6.570, -6.603});
+}
+
+TEST_F(StoredGate, LabelMap) {
+  expect_blocks(rough, photo, {-5.662, -6.160, -8.575, -6.908, -7.336, -8.408});
+}
+
+TEST_F(StoredGate, Depth) {
+  options.depth = depth;
+  expect_blocks(rough, {}, {-6.420, -7.931, -10.107, -7.847, -8.812, -9.742});
+}
+
+TEST_F(StoredGate, Volume) {
+  options.input = {.slices = 4, .spacing = {3, 1, 1}};
+  expect_blocks(rough, photo, {-9.787, -8.834, -9.656, -13.145, -11.698, -9.756});
+}
+
+TEST_F(StoredGate, SmallLogits) {
+  ImageView every_third = logits;
+  every_third.height /= 3;
+  every_third.width /= 3;
+  every_third.row_stride *= 3;
+  every_third.pixel_stride *= 3;
+  options.input.scores_are = ScoresAre::logits;
+  expect_blocks(every_third, photo, {-4.884, -5.067, -6.651, -6.464, -6.215, -6.699});
+}
+
+TEST_F(StoredGate, APhotoThatNeedsTheCoarsePass) {
+  Image<std::uint8_t> large(7 * kHeight, 7 * kWidth, 3);
+  for (int y = 0; y < large.height(); ++y) {
+    for (int x = 0; x < large.width(); ++x) std::copy_n(&photo(y / 7, x / 7), 3, &large(y, x));
+  }
+  expect_blocks(rough, large, {-4.311, -4.806, -6.592, -5.417, -5.890, -6.681});
 }
 
 }  // namespace
