@@ -29,6 +29,7 @@ struct GatedTrainingOptions {
 
 /// Learns to restore measurements that it hides, so raw frames with holes need no ground truth. The summary
 /// has the mean error on the left-out examples, "error_before" and "error_after", and says if it grew.
+/// If it grew while a model was adapted, the result is that model, unchanged.
 TrainingResult train_gated(std::span<const Example> examples, const GatedTrainingOptions& options = {});
 
 }  // namespace mendfield

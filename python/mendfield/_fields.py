@@ -131,7 +131,8 @@ def train_gated(
         description: The stages of a model from scratch, as JSON. By default those of "cascade",
             and of "pyramid" on a GPU.
         validation: The share of the examples that is left out. The summary's "error_before" and
-            "error_after" are measured on them, and a warning says if the error grew.
+            "error_after" are measured on them, and a warning says if the error grew. The result is then
+            `start`, if there is one.
         checkpoint: Training writes its state here, and resumes from it if it exists.
     """
     options = configure(
@@ -150,7 +151,8 @@ def train_gated(
     model = trained_model(_core.train_gated(_compiled_examples(examples, kind), options))
     figures = model.summary.figures if model.summary else {}
     if figures["error_after"] > figures["error_before"]:
-        warnings.warn("the model is worse than its start on the examples that were left out", stacklevel=2)
+        outcome = "" if start is None else ", so the start is returned"
+        warnings.warn(f"the trained model is worse than its start{outcome}", stacklevel=2)
     return model
 
 

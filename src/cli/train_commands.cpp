@@ -44,8 +44,9 @@ struct TrainingArguments {
       }
       options.run = run;
       TrainingResult result = trainer(set.examples(), options);
-      if (result.summary.figure("error_after") > result.summary.figure("error_before"))
-        print_note("The model is worse than its start on the frames that were left out.");
+      // The summary says so too, but not under --quiet.
+      if (running.quiet && result.summary.figure("error_after") > result.summary.figure("error_before"))
+        print_note("The trained model is worse than its start. An adapted model is then saved unchanged.");
       return result;
     });
   }

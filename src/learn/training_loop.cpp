@@ -84,8 +84,8 @@ Model run_steps(Trainer& trainer, const TrainingPlan& plan, Job& job) {
     job.set_figure("error_before", *error_before);
     job.set_figure("error_after", *error);
     if (*error > *error_before) {
-      job.assume("The model is worse than its start: the error grew from {:.4g} to {:.4g}.", *error_before,
-                 *error);
+      job.assume("The trained model is worse than its start: the error grew from {:.4g} to {:.4g}.",
+                 *error_before, *error);
     }
   }
   job.stop(StopReason::completed, plan.steps);

@@ -93,18 +93,22 @@ template <class Options, class Train>
 void expect_exact_resumption(Options options, const Train& train, const std::string& name) {
   const test::DepthScene scene;
   const std::vector<Example> examples = {{scene.color, scene.depth}};
-  const auto unbroken = train(examples, options).model.to_bytes();
-
   options.checkpoint.path = std::filesystem::path(testing::TempDir()) / name;
+  std::filesystem::remove(options.checkpoint.path);
+  const auto unbroken = train(examples, options).model.to_bytes();
+  // It has the trained weights even if the result is the start.
+  const auto last_checkpoint = load_model(options.checkpoint.path).to_bytes();
+
   std::filesystem::remove(options.checkpoint.path);
   options.run.progress = [](const Progress& progress) { return progress.done < 2; };
   EXPECT_THROW(train(examples, options), Cancelled);
-  EXPECT_NE(load_model(options.checkpoint.path).to_bytes(), unbroken);
+  EXPECT_FALSE(load_model(options.checkpoint.path).to_bytes() == last_checkpoint);
 
   options.run = {.threads = 1};
   const TrainingResult resumed = train(examples, options);
   EXPECT_THAT(resumed.summary.assumptions, testing::Contains(testing::HasSubstr("at step 2")));
   EXPECT_TRUE(resumed.model.to_bytes() == unbroken);
+  EXPECT_TRUE(load_model(options.checkpoint.path).to_bytes() == last_checkpoint);
 
   ++options.batch;
   EXPECT_THAT([&] { train(examples, options); }, test::Refuses("it was made with batch"));
@@ -130,31 +134,31 @@ TEST(TrainGated, RefusesACheckpointOfOtherFramesOrAnotherStart) {
       .start = load_model("gated"), .steps = 1, .batch = 1, .generated = 0, .crop_size = 32};
   options.checkpoint.path = std::filesystem::path(testing::TempDir()) / "other.checkpoint";
   std::filesystem::remove(options.checkpoint.path);
-  const auto train_on = [&](const Example& example) { return train_gated({&example, 1}, options).model; };
-  const Model adapted = train_on({scene.color, scene.depth});
+  const auto train_on = [&](const Example& example) { train_gated({&example, 1}, options); };
+  train_on({scene.color, scene.depth});
   EXPECT_THAT([&] { train_on({scene.color, holes}); }, test::Refuses("examples_digest"));
   EXPECT_THAT(
       [&] {
         train_on({scene.color, scene.depth, DepthKind::disparity});
       },
       test::Refuses("examples_digest"));
-  options.start = adapted;
+  options.start = load_model(options.checkpoint.path);
   EXPECT_THAT([&] { train_on({scene.color, scene.depth}); }, test::Refuses("start_digest"));
 }
 
-TEST(TrainGated, SaysWhenItMadeAModelWorse) {
+TEST(TrainGated, ReturnsTheStartIfAdaptingMadeItWorse) {
   const test::DepthScene scene;
   const std::vector<Example> examples(2, {scene.color, scene.depth});
-  const Summary summary = train_gated(examples, {.start = load_model("gated"),
-                                                 .steps = 4,
-                                                 .batch = 2,
-                                                 .learning_rate = 1,
-                                                 .generated = 0,
-                                                 .run = {.seed = seed()},
-                                                 .crop_size = 48})
-                              .summary;
+  const auto [model, summary] = train_gated(examples, {.start = load_model("gated"),
+                                                       .steps = 4,
+                                                       .batch = 2,
+                                                       .learning_rate = 1,
+                                                       .generated = 0,
+                                                       .run = {.seed = seed()},
+                                                       .crop_size = 48});
   EXPECT_GT(summary.figure("error_after"), summary.figure("error_before"));
   EXPECT_THAT(summary.assumptions, testing::Contains(testing::HasSubstr("worse than its start")));
+  EXPECT_TRUE(model.to_bytes() == load_model("gated").to_bytes());
 }
 
 TEST(Training, NamesWhatIsWrong) {

@@ -270,6 +270,11 @@ TrainingResult train_gated(std::span<const Example> examples, const GatedTrainin
   TrainingResult result = run_training(plan, options.run, [&] {
     return std::make_unique<GatedTrainer>(examples, options, static_cast<float>(rate));
   });
+  if (options.start && result.summary.figure("error_after") > result.summary.figure("error_before")) {
+    result.model = *options.start;
+    result.summary.assumptions.emplace_back(
+        "Adapting gained nothing, so the result is the model it started from.");
+  }
   if (!examples.empty() && (examples.size() == 1 || options.validation == 0)) {
     result.summary.assumptions.emplace_back(
         "No example was left out, so the errors are those on the examples that were learned.");
