@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "io/pixels.h"
+#include "linear/axis_map.h"
 
 namespace mendfield::io {
 namespace {
@@ -33,10 +34,8 @@ double white_of(const ImageView& photo) {
   return bright <= 1 ? 1 : bright <= 255 ? 255 : 65535;
 }
 
-/// The source pixels [first, last) that pixel `i` of `count` covers, and at least one.
-std::pair<int, int> covered(std::int64_t i, int count, int source_count) {
-  const auto first = static_cast<int>(i * source_count / count);
-  return {first, std::max(first + 1, static_cast<int>((i + 1) * source_count / count))};
+linear::AxisMap resizing(int from, int to) {
+  return to < from ? linear::AxisMap::area(to, from) : linear::AxisMap::interpolating(from, to, 1, true);
 }
 
 }  // namespace
@@ -102,20 +101,11 @@ Picture picture_of_photo(const ImageView& photo) {
 
 Picture resized(const Picture& picture, int height, int width) {
   if (picture.height() == height && picture.width() == width) return picture;
-  Picture result(height, width, 3);
-  for (int y = 0; y < height; ++y) {
-    const auto [top, bottom] = covered(y, height, picture.height());
-    for (int x = 0; x < width; ++x) {
-      const auto [left, right] = covered(x, width, picture.width());
-      for (int c = 0; c < 3; ++c) {
-        std::int64_t sum = 0;
-        for (int v = top; v < bottom; ++v) {
-          for (int u = left; u < right; ++u) sum += picture(v, u, c);
-        }
-        result(y, x, c) = static_cast<std::uint8_t>(sum / (bottom - top) / (right - left));
-      }
-    }
-  }
+  const Image<float> levels =
+      resampled(picture, resizing(picture.height(), height), resizing(picture.width(), width));
+  Picture result(height, width, picture.channels());
+  std::ranges::transform(levels.elements(), result.elements().begin(),
+                         [](float level) { return static_cast<std::uint8_t>(std::rint(level)); });
   return result;
 }
 

@@ -1,8 +1,11 @@
 #include "linear/axis_map.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
+
+#include "core/elements.h"
 
 namespace mendfield::linear {
 namespace {
@@ -32,6 +35,13 @@ void AxisMap::append(int first_input, std::span<const double> weights) {
   first_inputs_.push_back(first_input);
   for (const double weight : weights) weights_.push_back(static_cast<float>(weight));
   starts_.push_back(weights_.size());
+}
+
+void AxisMap::append_sample(double place) {
+  place = std::clamp(place, 0.0, inputs_ - 1.0);
+  const int before = static_cast<int>(place);
+  const std::array weights = {1 - (place - before), place - before};
+  append(before, std::span(weights).first(place > before ? 2 : 1));
 }
 
 AxisMap AxisMap::area(int coarse, int fine) {
@@ -70,9 +80,27 @@ AxisMap AxisMap::interpolating(int coarse, int fine, int block, bool nearest) {
   AxisMap map(coarse);
   for (int first = 0; first < fine; first += block) {
     const double centre = (first + std::min(first + block, fine)) / 2.0 * coarse / fine - 0.5;
-    const double place = std::clamp(nearest ? std::floor(centre + 0.5) : centre, 0.0, coarse - 1.0);
-    const double beyond = place - std::floor(place);
-    map.append(static_cast<int>(place), beyond > 0 ? std::vector{1 - beyond, beyond} : std::vector{1.0});
+    map.append_sample(nearest ? std::floor(centre + 0.5) : centre);
+  }
+  return map;
+}
+
+AxisMap AxisMap::sampling(int inputs, int outputs, double first, double step) {
+  AxisMap map(inputs);
+  map.first_inputs_.reserve(outputs);
+  map.starts_.reserve(outputs + 1);
+  map.weights_.reserve(2 * outputs);
+  for (int i = 0; i < outputs; ++i) map.append_sample(first + i * step);
+  return map;
+}
+
+AxisMap AxisMap::block_means(int inputs, int block) {
+  AxisMap map(inputs);
+  std::vector<double> row;
+  for (int first = 0; first < inputs; first += block) {
+    const int count = std::min(block, inputs - first);
+    row.assign(count, 1.0 / count);
+    map.append(first, row);
   }
   return map;
 }
@@ -136,6 +164,26 @@ void AxisMap::apply(const float* in, float* __restrict out) const {
     for (const float* end = weights_.data() + starts_[i + 1]; weight != end;) sum += *weight++ * *input++;
     out[i] = sum;
   }
+}
+
+Image<float> resampled(const ImageView& image, const AxisMap& rows, const AxisMap& columns) {
+  Image<float> result(rows.outputs(), columns.outputs(), image.channels);
+  std::vector<float> given(image.width);
+  std::vector<float> mixed(image.width);
+  std::vector<float> line(result.width());
+  for (int y = 0; y < result.height(); ++y) {
+    for (int channel = 0; channel < image.channels; ++channel) {
+      std::ranges::fill(mixed, 0.0F);
+      for (int input = rows.first_input(y); const float weight : rows.weights(y)) {
+        read_row(image, input++, channel, given.data());
+        for (std::size_t x = 0; x < mixed.size(); ++x) mixed[x] += weight * given[x];
+      }
+      columns.apply(mixed.data(), line.data());
+      float* out = &result(y, 0, channel);
+      for (std::size_t x = 0; x < line.size(); ++x) out[x * image.channels] = line[x];
+    }
+  }
+  return result;
 }
 
 BandedCholesky::BandedCholesky(const AxisMap& a, const AxisMap& b) : size_(a.outputs()) {

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "mendfield/image.h"
+
 namespace mendfield::linear {
 
 /// Each output is a weighted sum of consecutive inputs.
@@ -17,6 +19,11 @@ class AxisMap {
   static AxisMap bicubic(int coarse, int fine);
   /// From coarse pixels to the centres of blocks of `block` fine ones: linearly, or from the nearest.
   static AxisMap interpolating(int coarse, int fine, int block, bool nearest);
+  /// Output i is interpolated linearly at the place `first + i step`, where input k lies at k. Beyond the
+  /// ends it is the nearest input.
+  static AxisMap sampling(int inputs, int outputs, double first, double step);
+  /// The means of blocks of `block` inputs, of which the last may be shorter.
+  static AxisMap block_means(int inputs, int block);
 
   /// The same map for inputs that are equal within blocks of this size, with one input for each block.
   [[nodiscard]] AxisMap of_blocks(int block) const;
@@ -39,12 +46,16 @@ class AxisMap {
  private:
   explicit AxisMap(int inputs) : inputs_(inputs) {}
   void append(int first_input, std::span<const double> weights);
+  void append_sample(double place);
 
   int inputs_;
   std::vector<int> first_inputs_;
   std::vector<std::size_t> starts_{0};
   std::vector<float> weights_;
 };
+
+/// Each channel under `rows` along y and `columns` along x. NaN spreads to every output that weighs it.
+Image<float> resampled(const ImageView& image, const AxisMap& rows, const AxisMap& columns);
 
 /// The Cholesky factor of the symmetric, positive definite, banded matrix A B^T.
 class BandedCholesky {

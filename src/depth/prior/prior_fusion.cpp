@@ -5,8 +5,8 @@
 
 #include "compute/parallel.h"
 #include "core/elements.h"
-#include "depth/prior/guess.h"
 #include "depth/prior/hidden_blocks.h"
+#include "depth/prior/relative_depth.h"
 #include "depth/prior/trust.h"
 #include "depth/registration.h"
 
@@ -31,7 +31,7 @@ struct GuidedMaps {
             plain.stddev(y, x) / plain.depth(y, x), ratio_stddev(y, x) / ratio(y, x)};
   }
 
-  Guess::Fit fit;
+  RelativeDepth::Fit fit;
   float level =
       0;  ///< The ratios are multiplied by this typical value, so that `noise` still applies to them.
   Image<float> ratio{}, ratio_stddev{};
@@ -91,7 +91,7 @@ struct PriorFrame {
   DepthCompleter& completer;
   const ImageView& color;
   const ImageView& confidence;
-  Guess guess;
+  RelativeDepth guess;
   bool has_point_footprint;
 };
 
@@ -119,7 +119,7 @@ void PriorFusion::fuse(const ImageView& depth, const ImageView& color, const Ima
   const int height = result.depth.height();
   const int width = result.depth.width();
   const PriorFrame frame{completer_, color, confidence,
-                         Guess(prior, options_.prior_kind != options_.kind, height, width),
+                         RelativeDepth(prior, options_.prior_kind != options_.kind, height, width),
                          options_.footprint == Footprint::point};
   const Image<float> measured = believed(depth, confidence, result.rejected, options_);
   const HiddenBlocks blocks(measured, result.filled);

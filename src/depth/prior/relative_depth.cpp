@@ -1,40 +1,19 @@
-#include "depth/prior/guess.h"
+#include "depth/prior/relative_depth.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "depth/registration.h"
+#include "linear/axis_map.h"
 
 namespace mendfield::depth {
 namespace {
 
-/// Bilinear, but the nearest pixel beside an unknown one. The two images share their outer corners.
-Image<float> stretched(const Image<float>& image, int height, int width) {
-  struct Tap {
-    int low, high;
-    float share;
-  };
-  const auto tap = [](int i, int count, int source_count) {
-    const double place = std::clamp((i + 0.5) * source_count / count - 0.5, 0.0, source_count - 1.0);
-    return Tap{static_cast<int>(place), static_cast<int>(std::ceil(place)),
-               static_cast<float>(std::fmod(place, 1))};
-  };
-  const auto mix = [](float low, float high, float share) {
-    const float between = low + share * (high - low);
-    return !std::isnan(between) ? between : share < 0.5F ? low : high;
-  };
-  std::vector<Tap> columns(width);
-  for (int x = 0; x < width; ++x) columns[x] = tap(x, width, image.width());
-  Image<float> result(height, width);
-  for (int y = 0; y < height; ++y) {
-    const Tap rows = tap(y, height, image.height());
-    for (int x = 0; x < width; ++x) {
-      const auto [left, right, share] = columns[x];
-      result(y, x) = mix(mix(image(rows.low, left), image(rows.low, right), share),
-                         mix(image(rows.high, left), image(rows.high, right), share), rows.share);
-    }
-  }
-  return result;
+using linear::AxisMap;
+
+/// The two images share their outer corners.
+Image<float> interpolated(const Image<float>& image, int height, int width, bool nearest) {
+  return resampled(image, AxisMap::interpolating(image.height(), height, 1, nearest),
+                   AxisMap::interpolating(image.width(), width, 1, nearest));
 }
 
 struct GuessPair {
@@ -79,38 +58,29 @@ Line fit_line(const std::vector<GuessPair>& pairs) {
 }  // namespace
 
 Image<float> shrunk(const Image<float>& image, int height, int width, bool centres) {
-  const auto covered = [centres](std::int64_t i, int count, int fine_count) {
-    const int first = centres ? under_centre(static_cast<int>(i), count, fine_count)
-                              : static_cast<int>(i * fine_count / count);
-    return std::pair(
-        first, centres ? first + 1 : std::max(first + 1, static_cast<int>((i + 1) * fine_count / count)));
-  };
   if (height == image.height() && width == image.width()) return image;
-  Image<float> result(height, width);
-  for (int y = 0; y < height; ++y) {
-    const auto [top, bottom] = covered(y, height, image.height());
-    for (int x = 0; x < width; ++x) {
-      const auto [left, right] = covered(x, width, image.width());
-      for (int line = top; line < bottom; ++line) {
-        for (int column = left; column < right; ++column) result(y, x) += image(line, column);
-      }
-      result(y, x) /= static_cast<float>((bottom - top) * (right - left));
-    }
-  }
-  return result;
+  if (centres) return interpolated(image, height, width, true);
+  return resampled(image, AxisMap::area(height, image.height()), AxisMap::area(width, image.width()));
 }
 
-Guess::Guess(const ImageView& prior, bool is_inverse, int height, int width) : is_inverse_(is_inverse) {
+RelativeDepth::RelativeDepth(const ImageView& prior, bool is_inverse, int height, int width)
+    : is_inverse_(is_inverse) {
   DepthMap map;
   map.read("prior", prior, std::vector<double>{});
-  values_ = stretched(map.values, height, width);
+  without_holes_ = values_ = interpolated(map.values, height, width, false);
+  if (map.range().known == prior.pixel_count()) return;
+  // Beside an unknown pixel the nearest one serves, so that holes do not grow.
+  std::ranges::transform(values_.elements(), interpolated(map.values, height, width, true).elements(),
+                         values_.elements().begin(), [](float between, float nearest) {
+                           return std::isnan(between) ? nearest : between;
+                         });
   without_holes_ = values_;
-  if (map.range().known < prior.pixel_count()) fill_nearest(without_holes_);
+  fill_nearest(without_holes_);
 }
 
-bool Guess::is_known(int y, int x) const { return !std::isnan(values_(y, x)); }
+bool RelativeDepth::is_known(int y, int x) const { return !std::isnan(values_(y, x)); }
 
-Guess::Fit Guess::fit(const Image<float>& measured) const {
+RelativeDepth::Fit RelativeDepth::fit(const Image<float>& measured) const {
   constexpr std::size_t kFewestPairs = 3;
   constexpr std::size_t kMostPairs = 4000;
   const Image<float> seen = shrunk(values_, measured.height(), measured.width());

@@ -5,10 +5,10 @@
 
 namespace mendfield::depth {
 
-class Guess {
+class RelativeDepth {
  public:
   /// Stretches `prior` over a result of this size. With `is_inverse` it is affine in 1 / value.
-  Guess(const ImageView& prior, bool is_inverse, int height, int width);
+  RelativeDepth(const ImageView& prior, bool is_inverse, int height, int width);
 
   [[nodiscard]] bool is_known(int y, int x) const;
 
