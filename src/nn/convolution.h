@@ -14,16 +14,24 @@ struct Taps {
   Offset steps[kMaxTaps] = {};  // NOLINT(*-avoid-c-arrays): kernels index it
 };
 
+/// The size of a layer's output beside its input. On the CPU, these kernels know only `same`.
+enum class Scaling {
+  same,
+  down,  ///< Half the size: each pixel is made from 2 x 2 pixels, which are the layer's taps.
+  up,    ///< Twice the size: each input pixel makes 2 x 2 pixels, which have their own weights.
+};
+
 /// out = mask max(s, leak s), where s = the sum over taps of weights^T in + biases + addend.
 struct Convolve {
   PlaneView in;
   Taps taps;
-  Address<const float> weights;  ///< Taps x inputs x outputs.
+  Address<const float> weights;  ///< Taps x inputs x outputs, or to double the size inputs x 4 x outputs.
   Address<const float> biases{};
   PlaneView addend{};  ///< It may be `out`.
   float leak = 1;
   PlaneView mask{};
   PlaneView out;
+  Scaling scaling = Scaling::same;  ///< The raster is that of `out`.
 };
 
 /// Turns the gradient by a layer's output into that by its sums, in place, and adds that to `by_addend`.
@@ -46,6 +54,7 @@ struct WeightGradient {
   Taps taps;
   PlaneView by_sums;
   Address<float> by_weights;
+  Scaling scaling = Scaling::same;  ///< The raster is the smaller one.
 };
 
 /// Rows must not run at the same time.

@@ -25,13 +25,6 @@ struct Channels {
   int first = 0;
 };
 
-/// The size of a layer's output beside its input.
-enum class Scaling {
-  same,
-  down,  ///< Half the size: the taps start from every second pixel.
-  up,    ///< Twice the size: each input pixel makes 2 x 2 pixels, which have their own weights.
-};
-
 struct Layer {
   std::string name;
   int outputs = 0;
@@ -43,17 +36,23 @@ struct Layer {
   // LayerList::add sets these.
   int inputs = 0;
   std::size_t first_weight = 0;
+  int halvings = 0;  ///< From the network's input to the layer's output.
 
   /// Its weights are a matrix with a column for each output: a row for each tap and input, then the biases.
   [[nodiscard]] int rows() const { return taps.count * inputs + 1; }
+  /// How many pixels it makes from one set of inputs.
+  [[nodiscard]] int pixels() const { return scaling == Scaling::up ? 4 : 1; }
   /// A layer that scales up has columns for each of its four pixels, which share their biases.
-  [[nodiscard]] int columns() const { return scaling == Scaling::up ? 4 * outputs : outputs; }
+  [[nodiscard]] int columns() const { return pixels() * outputs; }
   [[nodiscard]] std::size_t first_bias() const {
     return first_weight + std::size_t{1} * (rows() - 1) * columns();
   }
   [[nodiscard]] std::size_t weight_count() const { return first_bias() - first_weight + outputs; }
   [[nodiscard]] int reach() const;
 };
+
+/// Throws InvalidInput if the layer looks beyond the margin that planes have.
+void require_within_margin(const Layer& layer);
 
 class LayerList {
  public:
@@ -69,13 +68,18 @@ class LayerList {
   [[nodiscard]] int channels(int activation) const {
     return activation == 0 ? inputs_ : layers_[activation - 1].outputs;
   }
+  [[nodiscard]] int halvings(int activation) const {
+    return activation == 0 ? 0 : layers_[activation - 1].halvings;
+  }
+  /// Of the activation, when the input has this one.
+  [[nodiscard]] Raster raster(int activation, Raster input) const;
   [[nodiscard]] std::size_t end_weight() const { return end_weight_; }
   /// The slope below 0 of what follows the layer's sums: 1 unless it is rectified.
   [[nodiscard]] float leak(const Layer& layer) const { return layer.rectified ? leak_ : 1; }
 
   /// Weights that keep the activations' size, and biases of zero.
   void initialise(Random& random, std::span<float> weights) const;
-  /// Each layer's weights as taps x columns x inputs, which a backward pass needs.
+  /// Each layer's weights as those of its adjoint, which a backward pass on planes needs.
   void transpose(std::span<const float> weights, std::span<float> transposed) const;
 
  private:

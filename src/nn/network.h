@@ -1,9 +1,11 @@
-// Runs a list of layers on planes of one size, forwards and backwards, on any device.
+// A list of layers of one size as part of a Sweep's chain, on planes that the caller owns. A network that
+// stands alone, or changes size, runs on a Runner.
 #pragma once
 
 #include <span>
 
 #include "nn/layer_list.h"
+#include "nn/planar_pass.h"
 
 namespace mendfield::nn {
 
@@ -37,13 +39,7 @@ class Network : private LayerList {
   void forward(const Sweep& sweep, Address<const float> weights, std::span<const PlaneView> activations,
                const Placement& placement = {}) const;
 
-  struct Gradients {
-    /// In: the loss's own gradient by each activation. Out: the first one holds the whole gradient by the
-    /// input.
-    std::span<const PlaneView> by_activations;
-    /// Added to. It needs room for kMaxLanes floats past the last weight.
-    Address<float> by_weights;
-  };
+  using Gradients = PlaneGradients;
   /// After `forward` over all rows. On the CPU it must run on one thread.
   void backward(const Sweep& sweep, Address<const float> transposed, std::span<const PlaneView> activations,
                 const Gradients& gradients, const PlaneView& mask = {}) const;

@@ -29,49 +29,73 @@ HWY_INLINE int column_offset(const MatrixRef<Float>& matrix, std::size_t column)
                         : matrix.columns[column];
 }
 
-/// One block of kRows x kVectors sums, held in registers.
+/// One block of kRows x kVectors sums at a time, held in registers, for the rows from `row` up to `end`.
 template <std::size_t kRows, std::size_t kVectors, bool kAdjacent>
-HWY_NOINLINE void multiply_block(const Product& product, std::size_t row, std::size_t column) {
-  const auto& [a, b, out, shared_finish, adjacent] = product;
-  Vector block[kRows][kVectors];
-  const float* left[kRows];
+HWY_NOINLINE void multiply_blocks(const Product& product, std::size_t row, std::size_t end,
+                                  std::size_t column) {
+  // Copies, which the stores cannot change.
+  const MatrixRef<const float> a = product.a;
+  const MatrixRef<float> out = product.out;
+  const Finish finish = product.finish;
+  const int* const right_rows = product.b.rows.data();
   const float* right[kVectors];
-  for (std::size_t v = 0; v < kVectors; ++v) right[v] = b.data + column_offset(b, column + v * kLanes);
-#pragma GCC unroll 8
-  for (std::size_t r = 0; r < kRows; ++r) {
-    left[r] = kAdjacent ? a.data + a.rows[row] + r : a.data + a.rows[row + r];
-    const Vector bias = splat(shared_finish.biases != nullptr ? shared_finish.biases[row + r] : 0);
-#pragma GCC unroll 4
-    for (std::size_t v = 0; v < kVectors; ++v) block[r][v] = bias;
+  std::ptrdiff_t offsets[kVectors];
+  for (std::size_t v = 0; v < kVectors; ++v) {
+    right[v] = product.b.data + column_offset(product.b, column + v * kLanes);
+    offsets[v] = column_offset(out, column + v * kLanes);
   }
-  for (std::size_t k = 0; k < a.columns.size(); ++k) {
-    Vector factors[kVectors];
-#pragma GCC unroll 4
-    for (std::size_t v = 0; v < kVectors; ++v) factors[v] = load(right[v] + b.rows[k]);
+  const bool only_adds = finish.addend == out.data && finish.addend_rows.data() == out.rows.data() &&
+                         finish.leak == 1 && finish.gains == nullptr && finish.column_biases == nullptr;
+
+  for (; row < end; row += kRows) {
+    Vector block[kRows][kVectors];
+    const float* left[kRows];
 #pragma GCC unroll 8
     for (std::size_t r = 0; r < kRows; ++r) {
-      const Vector factor = splat(left[r][a.columns[k]]);
+      left[r] = kAdjacent ? a.data + a.rows[row] + r : a.data + a.rows[row + r];
+      const Vector bias = splat(finish.biases != nullptr ? finish.biases[row + r] : 0);
 #pragma GCC unroll 4
-      for (std::size_t v = 0; v < kVectors; ++v) block[r][v] = hn::MulAdd(factor, factors[v], block[r][v]);
+      for (std::size_t v = 0; v < kVectors; ++v) block[r][v] = bias;
     }
-  }
-
-  // Copies, which the stores cannot change.
-  const Finish finish = shared_finish;
-  const MatrixRef<float> target = out;
-  int offsets[kVectors];
-  for (std::size_t v = 0; v < kVectors; ++v) offsets[v] = column_offset(target, column + v * kLanes);
-#pragma GCC unroll 8
-  for (std::size_t r = 0; r < kRows; ++r) {
-    float* const first = target.data + target.rows[row + r];
-    const float* const addend =
-        finish.addend != nullptr ? finish.addend + finish.addend_rows[row + r] : nullptr;
+    for (std::size_t k = 0; k < a.columns.size(); ++k) {
+      Vector factors[kVectors];
 #pragma GCC unroll 4
-    for (std::size_t v = 0; v < kVectors; ++v) {
-      Vector sum = block[r][v];
-      if (addend != nullptr) sum += load(addend + offsets[v]);
-      sum = hn::Max(sum, sum * splat(finish.leak));
-      store(finish.gains != nullptr ? sum * load(finish.gains + offsets[v]) : sum, first + offsets[v]);
+      for (std::size_t v = 0; v < kVectors; ++v) factors[v] = load(right[v] + right_rows[k]);
+#pragma GCC unroll 8
+      for (std::size_t r = 0; r < kRows; ++r) {
+        const Vector factor = splat(left[r][a.columns[k]]);
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < kVectors; ++v) block[r][v] = hn::MulAdd(factor, factors[v], block[r][v]);
+      }
+    }
+
+    if (only_adds) {
+#pragma GCC unroll 8
+      for (std::size_t r = 0; r < kRows; ++r) {
+        float* const first = out.data + out.rows[row + r];
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < kVectors; ++v) add_to(block[r][v], first + offsets[v]);
+      }
+      continue;
+    }
+#pragma GCC unroll 8
+    for (std::size_t r = 0; r < kRows; ++r) {
+      float* const first = out.data + out.rows[row + r];
+      const float* const addend =
+          finish.addend != nullptr ? finish.addend + finish.addend_rows[row + r] : nullptr;
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < kVectors; ++v) {
+        Vector sum = block[r][v];
+        if (finish.column_biases != nullptr) {
+          const Vector bias = load(finish.column_biases + column + v * kLanes);
+          sum += addend != nullptr ? bias + load(addend + offsets[v]) : bias;
+          store(hn::Max(sum, sum * splat(finish.leak)), first + offsets[v]);
+          continue;
+        }
+        if (addend != nullptr) sum += load(addend + offsets[v]);
+        sum = hn::Max(sum, sum * splat(finish.leak));
+        store(finish.gains != nullptr ? sum * load(finish.gains + offsets[v]) : sum, first + offsets[v]);
+      }
     }
   }
 }
@@ -79,13 +103,14 @@ HWY_NOINLINE void multiply_block(const Product& product, std::size_t row, std::s
 template <std::size_t kRows, std::size_t kVectors>
 void multiply_strip(const Product& product, std::size_t column) {
   const std::size_t rows = product.a.rows.size();
-  std::size_t row = 0;
-  for (; row + kRows <= rows; row += kRows) {
-    product.adjacent ? multiply_block<kRows, kVectors, true>(product, row, column)
-                     : multiply_block<kRows, kVectors, false>(product, row, column);
-  }
-  for (; row + 4 <= rows; row += 4) multiply_block<4, kVectors, false>(product, row, column);
-  for (; row < rows; ++row) multiply_block<1, kVectors, false>(product, row, column);
+  std::size_t tall = rows / kRows * kRows;
+  // A single row waits for each of its sums, so 4 + 4 is faster than 6 + 1 + 1.
+  if (kRows == 6 && tall > 0 && (rows - tall) / 2 == 1) tall -= kRows;
+  const std::size_t fours = tall + (rows - tall) / 4 * 4;
+  product.adjacent ? multiply_blocks<kRows, kVectors, true>(product, 0, tall, column)
+                   : multiply_blocks<kRows, kVectors, false>(product, 0, tall, column);
+  if (tall < fours) multiply_blocks<4, kVectors, false>(product, tall, fours, column);
+  if (fours < rows) multiply_blocks<1, kVectors, false>(product, fours, rows, column);
 }
 
 void multiply_strips(const MatrixRef<const float>& a, const MatrixRef<const float>& b,
@@ -94,7 +119,7 @@ void multiply_strips(const MatrixRef<const float>& a, const MatrixRef<const floa
   const Product product{a, b, out, finish, std::ranges::adjacent_find(a.rows, apart) == a.rows.end()};
   const std::size_t columns = b.columns.size() * (b.grouped ? kMaxLanes : 1);
   for (std::size_t column = 0; column < columns;) {
-    const std::size_t left = (columns - column) / kLanes;
+    const std::size_t left = (columns - column + kLanes - 1) / kLanes;
     // AVX-512 has twice the registers.
     if constexpr (kLanes == 16) {
       const std::size_t vectors = left == 4 ? 2 : std::min<std::size_t>(left, 3);
@@ -103,6 +128,10 @@ void multiply_strips(const MatrixRef<const float>& a, const MatrixRef<const floa
                       : multiply_strip<8, 1>)(product, column);
       column += vectors * kLanes;
     } else {
+      if constexpr (kLanes == 8) {
+        if (left == 1) return multiply_strip<8, 1>(product, column);
+        if (left == 3) return multiply_strip<4, 3>(product, column);
+      }
       multiply_strip<6, 2>(product, column);
       column += std::size_t{2} * kLanes;
     }

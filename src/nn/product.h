@@ -38,9 +38,14 @@ struct Finish {
   std::span<const int> addend_rows{};
   float leak = 1;
   const float* gains = nullptr;  ///< One row.
+  /// One for each column, in place of `biases` and `gains`.
+  const float* column_biases = nullptr;
 };
 
-/// out = a b, finished. The columns of `b` and of `out` lie side by side in groups of 16.
+constexpr int round_up_to_half_group(int columns) { return (columns + 7) / 8 * 8; }
+
+/// out = a b, finished. The columns of `b` and of `out` lie side by side in groups of 16. The last group may
+/// list only 8, and the 8 after them may then be read and written all the same.
 void multiply(const MatrixRef<const float>& a, const MatrixRef<const float>& b, const MatrixRef<float>& out,
               const Finish& finish = {});
 
