@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "compute/parallel.h"
+#include "compute/vectorise.h"
 
 namespace mendfield::nn {
 namespace {
@@ -30,8 +31,17 @@ void for_tile_rows(std::span<const PixelTile> tiles, const Visit& visit) {
   }
 }
 
-void add_floats(float* __restrict sums, const float* __restrict values, int count) {
-  for (int i = 0; i < count; ++i) sums[i] += values[i];
+/// Adds `rows` rows of `width` floats. Each has its own step from one row to the next, which may be 0.
+void add_rows(float* __restrict sums, std::ptrdiff_t sums_step, const float* __restrict values,
+              std::ptrdiff_t step, int rows, int width) {
+  for (int row = 0; row < rows; ++row, sums += sums_step, values += step) {
+    for (int i = 0; i < width; ++i) sums[i] += values[i];
+  }
+}
+
+/// Multiplies each slope by 1 or the leak, by the sign of its value.
+void apply_leak(float* __restrict slopes, const float* __restrict values, int count, float leak) {
+  for (int i = 0; i < count; ++i) slopes[i] *= (1 + leak) / 2 + std::copysign((1 - leak) / 2, values[i]);
 }
 
 enum class Toward { planes, pixels };
@@ -164,8 +174,8 @@ void InterleavedPass::run_layer(const LayerList& layers, int k, const LoadedWeig
         finish.addend_rows = made;
       }
     }
-    multiply({values(k), part_of(lists.read, first, count), tables.inputs}, weights.matrix(k, pixel),
-             {out, made, outputs}, finish);
+    const std::span<const int> read = part_of(lists.read, first, count);
+    multiply({values(k), read, tables.inputs}, weights.matrix(k, pixel), {out, made, outputs}, finish);
   };
   const std::size_t work_per_block = kPixelsPerBlock * layer.pixels() * tables.inputs.size() * outputs.size();
   const std::size_t grain = (kWorkPerTask / work_per_block + 1) * kPixelsPerBlock;
@@ -209,14 +219,14 @@ void InterleavedPass::rectify_backwards(const LayerList& layers, int k, const Ti
   const Steps& skip_steps = placed_[skip].steps;
   float* const by_skip = to_skip ? slopes(skip) + layer.skip->first : nullptr;
   for_tile_rows(plan.needed(k + 1), [&](int image, Offset first, int count) {
-    const float* __restrict out = values(k + 1) + steps.to(image, first);
-    float* __restrict slope = slopes(k + 1) + steps.to(image, first);
-    for (int x = 0; x < count; ++x, out += steps.pixel, slope += steps.pixel) {
-      // 1 or the leak by the sign, in a form that compilers vectorise.
-      for (int c = 0; c < channels; ++c) slope[c] *= (1 + leak) / 2 + std::copysign((1 - leak) / 2, out[c]);
-      add_floats(by_biases, slope, channels);
-      if (to_skip) add_floats(by_skip + skip_steps.to(image, {first.y, first.x + x}), slope, channels);
-    }
+    const float* const out = values(k + 1) + steps.to(image, first);
+    float* const slope = slopes(k + 1) + steps.to(image, first);
+    float* const skip_slope = to_skip ? by_skip + skip_steps.to(image, first) : nullptr;
+    with_wide_vectors([=, step = steps.pixel, skip_step = skip_steps.pixel] {
+      if (leak != 1) apply_leak(slope, out, count * step, leak);
+      add_rows(by_biases, 0, slope, step, count, channels);
+      if (to_skip) add_rows(skip_slope, skip_step, slope, step, count, channels);
+    });
   });
 }
 
@@ -236,9 +246,8 @@ void InterleavedPass::add_weight_gradient(const Layer& layer, int k, float* by_w
                   {slopes(k + 1), part_of(lists.made, first, kPixelsPerBatch), outputs},
                   {in_place ? by_weights : padded_gradient_.data(), weight_rows_, outputs});
     }
-    for (std::ptrdiff_t row = 0; !in_place && row < rows; ++row) {
-      add_floats(by_weights + row * layer.columns(), &padded_gradient_[row * padded], layer.outputs);
-    }
+    if (!in_place)
+      add_rows(by_weights, layer.columns(), padded_gradient_.data(), padded, rows, layer.outputs);
   }
 }
 

@@ -23,13 +23,57 @@ struct Product {
   bool adjacent;  ///< Whether the rows of `a` follow each other, which spares a register for each.
 };
 
+/// Keeps the compiler from loading a vector again for each of its uses.
+HWY_INLINE Vector in_register(Vector value) {
+#if HWY_TARGET == HWY_AVX2
+  asm("" : "+x"(value.raw));
+#endif
+  return value;
+}
+
+/// Keeps the compiler from taking a pointer apart, and adding its parts again in the innermost loop.
+HWY_INLINE const float* whole(const float* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
 template <class Float>
 HWY_INLINE int column_offset(const MatrixRef<Float>& matrix, std::size_t column) {
   return matrix.grouped ? matrix.columns[column / kMaxLanes] + static_cast<int>(column % kMaxLanes)
                         : matrix.columns[column];
 }
 
-/// One block of kRows x kVectors sums at a time, held in registers, for the rows from `row` up to `end`.
+/// kRows x kVectors sums, which stay in registers.
+template <std::size_t kRows, std::size_t kVectors>
+struct Block {
+  /// Calls `visit(r, v, sum)`, row after row.
+  template <class Visit>
+  HWY_INLINE void for_each(const Visit& visit) {
+#pragma GCC unroll 8
+    for (std::size_t r = 0; r < kRows; ++r) {
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < kVectors; ++v) visit(r, v, sums[r][v]);
+    }
+  }
+
+  /// Adds the product of one column of `a` and one row of `b`.
+  HWY_INLINE void add(const float* const (&left)[kRows], std::ptrdiff_t column,
+                      const float* const (&right)[kVectors], std::ptrdiff_t row) {
+    Vector factors[kVectors];
+#pragma GCC unroll 4
+    for (std::size_t v = 0; v < kVectors; ++v) factors[v] = in_register(load(right[v] + row));
+#pragma GCC unroll 8
+    for (std::size_t r = 0; r < kRows; ++r) {
+      const Vector factor = splat(left[r][column]);
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(factor, factors[v], sums[r][v]);
+    }
+  }
+
+  Vector sums[kRows][kVectors];
+};
+
+/// One block after another, for the rows from `row` up to `end`.
 template <std::size_t kRows, std::size_t kVectors, bool kAdjacent>
 HWY_NOINLINE void multiply_blocks(const Product& product, std::size_t row, std::size_t end,
                                   std::size_t column) {
@@ -40,62 +84,61 @@ HWY_NOINLINE void multiply_blocks(const Product& product, std::size_t row, std::
   const int* const right_rows = product.b.rows.data();
   const float* right[kVectors];
   std::ptrdiff_t offsets[kVectors];
+#pragma GCC unroll 4
   for (std::size_t v = 0; v < kVectors; ++v) {
-    right[v] = product.b.data + column_offset(product.b, column + v * kLanes);
-    offsets[v] = column_offset(out, column + v * kLanes);
+    const bool in_group = v * kLanes % kMaxLanes != 0;
+    right[v] = in_group ? right[v - 1] + kLanes
+                        : whole(product.b.data + column_offset(product.b, column + v * kLanes));
+    offsets[v] = in_group ? offsets[v - 1] + kLanes : column_offset(out, column + v * kLanes);
   }
   const bool only_adds = finish.addend == out.data && finish.addend_rows.data() == out.rows.data() &&
                          finish.leak == 1 && finish.gains == nullptr && finish.column_biases == nullptr;
 
   for (; row < end; row += kRows) {
-    Vector block[kRows][kVectors];
+    Block<kRows, kVectors> block;
     const float* left[kRows];
 #pragma GCC unroll 8
     for (std::size_t r = 0; r < kRows; ++r) {
-      left[r] = kAdjacent ? a.data + a.rows[row] + r : a.data + a.rows[row + r];
-      const Vector bias = splat(finish.biases != nullptr ? finish.biases[row + r] : 0);
-#pragma GCC unroll 4
-      for (std::size_t v = 0; v < kVectors; ++v) block[r][v] = bias;
+      left[r] = kAdjacent && r > 0 ? left[0] + r : whole(a.data + a.rows[row + r]);
     }
-    for (std::size_t k = 0; k < a.columns.size(); ++k) {
-      Vector factors[kVectors];
-#pragma GCC unroll 4
-      for (std::size_t v = 0; v < kVectors; ++v) factors[v] = load(right[v] + right_rows[k]);
-#pragma GCC unroll 8
-      for (std::size_t r = 0; r < kRows; ++r) {
-        const Vector factor = splat(left[r][a.columns[k]]);
-#pragma GCC unroll 4
-        for (std::size_t v = 0; v < kVectors; ++v) block[r][v] = hn::MulAdd(factor, factors[v], block[r][v]);
-      }
+    if (finish.biases != nullptr) {
+      block.for_each([&](std::size_t r, std::size_t /*v*/, Vector& sum)
+                         HWY_ATTR { sum = splat(finish.biases[row + r]); });
+    } else {
+      block.for_each([](std::size_t /*r*/, std::size_t /*v*/, Vector& sum) HWY_ATTR { sum = splat(0); });
     }
 
-    if (only_adds) {
+    for (std::size_t k = 0; k < a.columns.size(); ++k) block.add(left, a.columns[k], right, right_rows[k]);
+
+    float* targets[kRows];
 #pragma GCC unroll 8
-      for (std::size_t r = 0; r < kRows; ++r) {
-        float* const first = out.data + out.rows[row + r];
-#pragma GCC unroll 4
-        for (std::size_t v = 0; v < kVectors; ++v) add_to(block[r][v], first + offsets[v]);
-      }
+    for (std::size_t r = 0; r < kRows; ++r) targets[r] = out.data + out.rows[row + r];
+    if (only_adds) {
+      block.for_each([&](std::size_t r, std::size_t v, Vector& sum)
+                         HWY_ATTR { add_to(sum, targets[r] + offsets[v]); });
       continue;
     }
-#pragma GCC unroll 8
-    for (std::size_t r = 0; r < kRows; ++r) {
-      float* const first = out.data + out.rows[row + r];
-      const float* const addend =
-          finish.addend != nullptr ? finish.addend + finish.addend_rows[row + r] : nullptr;
-#pragma GCC unroll 4
-      for (std::size_t v = 0; v < kVectors; ++v) {
-        Vector sum = block[r][v];
-        if (finish.column_biases != nullptr) {
-          const Vector bias = load(finish.column_biases + column + v * kLanes);
-          sum += addend != nullptr ? bias + load(addend + offsets[v]) : bias;
-          store(hn::Max(sum, sum * splat(finish.leak)), first + offsets[v]);
-          continue;
-        }
-        if (addend != nullptr) sum += load(addend + offsets[v]);
-        sum = hn::Max(sum, sum * splat(finish.leak));
-        store(finish.gains != nullptr ? sum * load(finish.gains + offsets[v]) : sum, first + offsets[v]);
-      }
+    const auto addend = [&](std::size_t r, std::size_t v) HWY_ATTR {
+      return load(finish.addend + finish.addend_rows[row + r] + offsets[v]);
+    };
+    const auto bias = [&](std::size_t v)
+                          HWY_ATTR { return load(finish.column_biases + column + v * kLanes); };
+    if (finish.column_biases != nullptr && finish.addend != nullptr) {
+      block.for_each([&](std::size_t r, std::size_t v, Vector& sum)
+                         HWY_ATTR { sum += bias(v) + addend(r, v); });
+    } else if (finish.column_biases != nullptr) {
+      block.for_each([&](std::size_t /*r*/, std::size_t v, Vector& sum) HWY_ATTR { sum += bias(v); });
+    } else if (finish.addend != nullptr) {
+      block.for_each([&](std::size_t r, std::size_t v, Vector& sum) HWY_ATTR { sum += addend(r, v); });
+    }
+    const Vector leak = splat(finish.leak);
+    if (finish.gains != nullptr) {
+      block.for_each([&](std::size_t r, std::size_t v, Vector& sum) HWY_ATTR {
+        store(hn::Max(sum, sum * leak) * load(finish.gains + offsets[v]), targets[r] + offsets[v]);
+      });
+    } else {
+      block.for_each([&](std::size_t r, std::size_t v, Vector& sum)
+                         HWY_ATTR { store(hn::Max(sum, sum * leak), targets[r] + offsets[v]); });
     }
   }
 }

@@ -37,9 +37,8 @@ struct Finish {
   const float* addend = nullptr;  ///< It may be the result.
   std::span<const int> addend_rows{};
   float leak = 1;
-  const float* gains = nullptr;  ///< One row.
-  /// One for each column, in place of `biases` and `gains`.
-  const float* column_biases = nullptr;
+  const float* gains = nullptr;          ///< One row.
+  const float* column_biases = nullptr;  ///< One for each column.
 };
 
 constexpr int round_up_to_half_group(int columns) { return (columns + 7) / 8 * 8; }
@@ -49,7 +48,7 @@ constexpr int round_up_to_half_group(int columns) { return (columns + 7) / 8 * 8
 void multiply(const MatrixRef<const float>& a, const MatrixRef<const float>& b, const MatrixRef<float>& out,
               const Finish& finish = {});
 
-/// sums += a b.
+/// sums += a b. The rows of `sums` may overlap.
 inline void add_product(const MatrixRef<const float>& a, const MatrixRef<const float>& b,
                         const MatrixRef<float>& sums) {
   multiply(a, b, sums, {.addend = sums.data, .addend_rows = sums.rows});
