@@ -40,7 +40,7 @@ void draw_figure(const ShapeModel& model, const Hole& hole, const std::filesyste
   std::vector<int> pixels = first.landmarks();
   const int count = static_cast<int>(pixels.size());
   // Round the hole, so that neighbours are neighbours in the matrix too.
-  const Box window = first.window();
+  const Rect window = first.window();
   std::ranges::sort(pixels, {}, [&](int i) {
     return std::atan2(2 * (i / window.width) - window.height, 2 * (i % window.width) - window.width);
   });

@@ -38,7 +38,7 @@ std::vector<WeightedSpot> weigh_matches(std::span<const Match> matches, std::spa
 struct Ballot {
   Pixel centre;
   std::vector<Match> nearest;  ///< A heap, the farthest on top.
-  Box area;
+  Rect area;
   std::vector<float> shares;
 };
 
@@ -49,11 +49,11 @@ Beliefs count_ballots(std::span<const Ballot> ballots, const Hole& hole, int lab
   for (int i = -radius; i <= radius; ++i) {
     window[i + radius] = std::exp(-0.5F * static_cast<float>(i * i) / (sigma * sigma));
   }
-  const Box& box = hole.box();
+  const Rect& box = hole.box();
   std::vector<Image<float>> sums(labels, Image<float>(box.height, box.width));
   for (const Ballot& ballot : ballots) {
     if (ballot.shares.empty()) continue;
-    const Box& area = ballot.area;
+    const Rect& area = ballot.area;
     const float* across = &window[area.left - ballot.centre.x + radius];
     const float* share = ballot.shares.data();
     for (Image<float>& sum : sums) {
@@ -102,14 +102,14 @@ Beliefs Exemplars::vote(const MaskSet& masks, const Hole& hole, std::size_t scal
 
   std::vector<Ballot> ballots;
   std::vector<Probe> probes;
-  const Box queried = hole.box().grown(2 * step);
+  const Rect queried = hole.box().grown(2 * step);
   for (int y = queried.top + (queried.height - 1) % spacing / 2; y < queried.bottom(); y += spacing) {
     for (int x = queried.left + (queried.width - 1) % spacing / 2; x < queried.right(); x += spacing) {
       if (hole.distance({y, x}) > static_cast<float>(3 * step)) continue;
       Probe probe = index.probe(hole.canvas(), {y, x}, near_hole);
       if (index.known_samples(probe) < kLeastKnown) continue;
       probes.push_back(std::move(probe));
-      ballots.push_back({{y, x}, {}, Box{y, x, 1, 1}.grown(radius).within(hole.box()), {}});
+      ballots.push_back({{y, x}, {}, Rect{y, x, 1, 1}.grown(radius).within(hole.box()), {}});
     }
   }
   index.search(probes, [&](std::size_t i, Match match) {

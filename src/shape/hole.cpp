@@ -38,7 +38,7 @@ std::optional<int> middle_gap(std::span<const Pixel> pixels, int Pixel::*axis, i
 }
 
 /// The axis and the coordinate at which to cut pixels whose box is too large.
-std::pair<int Pixel::*, int> choose_cut(std::span<const Pixel> pixels, const Box& box) {
+std::pair<int Pixel::*, int> choose_cut(std::span<const Pixel> pixels, const Rect& box) {
   const auto row = middle_gap(pixels, &Pixel::y, box.top, box.height);
   const auto column = middle_gap(pixels, &Pixel::x, box.left, box.width);
   const bool tall = box.height > box.width;
@@ -52,13 +52,13 @@ std::pair<int Pixel::*, int> choose_cut(std::span<const Pixel> pixels, const Box
 
 }  // namespace
 
-Box Box::within(const Box& other) const {
+Rect Rect::within(const Rect& other) const {
   const int y = std::max(top, other.top);
   const int x = std::max(left, other.left);
   return {y, x, std::min(bottom(), other.bottom()) - y, std::min(right(), other.right()) - x};
 }
 
-Box Box::round(std::span<const Pixel> pixels) {
+Rect Rect::round(std::span<const Pixel> pixels) {
   const auto [top, bottom] = std::ranges::minmax(pixels, {}, &Pixel::y);
   const auto [left, right] = std::ranges::minmax(pixels, {}, &Pixel::x);
   return {top.y, left.x, bottom.y - top.y + 1, right.x - left.x + 1};
@@ -82,7 +82,7 @@ std::vector<std::span<const Pixel>> cut_into_pieces(std::span<Pixel> pixels) {
   while (!pending.empty()) {
     const std::span<Pixel> part = pending.back();
     pending.pop_back();
-    const Box box = Box::round(part);
+    const Rect box = Rect::round(part);
     if (std::max(box.height, box.width) <= kMaxPieceSide) {
       pieces.emplace_back(part);
       continue;
@@ -97,8 +97,8 @@ std::vector<std::span<const Pixel>> cut_into_pieces(std::span<Pixel> pixels) {
 }
 
 Hole::Hole(const Canvas& canvas, std::span<const Pixel> pixels)
-    : canvas_(canvas), pixels_(pixels), box_(Box::round(pixels)) {
-  const Box area = box_.grown(kReach);
+    : canvas_(canvas), pixels_(pixels), box_(Rect::round(pixels)) {
+  const Rect area = box_.grown(kReach);
   depth_.assign(area.height, area.width, 1, kReach);
   distance_ = depth_;
   for (int y = 0; y < area.height; ++y) {

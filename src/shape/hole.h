@@ -25,7 +25,7 @@ inline std::uint8_t class_at(const Canvas& canvas, int y, int x) {
   return y >= 0 && y < canvas.height() && x >= 0 && x < canvas.width() ? canvas(y, x) : kOutside;
 }
 
-struct Box {
+struct Rect {
   int top = 0;
   int left = 0;
   int height = 0;
@@ -33,11 +33,11 @@ struct Box {
 
   [[nodiscard]] int bottom() const { return top + height; }
   [[nodiscard]] int right() const { return left + width; }
-  [[nodiscard]] Box grown(int margin) const {
+  [[nodiscard]] Rect grown(int margin) const {
     return {top - margin, left - margin, height + 2 * margin, width + 2 * margin};
   }
-  [[nodiscard]] Box within(const Box& other) const;
-  static Box round(std::span<const Pixel> pixels);
+  [[nodiscard]] Rect within(const Rect& other) const;
+  static Rect round(std::span<const Pixel> pixels);
 };
 
 /// In raster order.
@@ -59,7 +59,7 @@ class Hole {
 
   [[nodiscard]] const Canvas& canvas() const { return canvas_; }
   [[nodiscard]] std::span<const Pixel> pixels() const { return pixels_; }
-  [[nodiscard]] const Box& box() const { return box_; }
+  [[nodiscard]] const Rect& box() const { return box_; }
 
   /// To the nearest known pixel.
   [[nodiscard]] float depth(Pixel pixel) const { return at(depth_, pixel); }
@@ -73,7 +73,7 @@ class Hole {
 
   const Canvas& canvas_;
   std::span<const Pixel> pixels_;
-  Box box_;
+  Rect box_;
   Image<float> depth_;
   Image<float> distance_;
 };

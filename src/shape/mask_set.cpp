@@ -66,7 +66,7 @@ void MaskSet::read_patch(Spot spot, int size, int step, std::uint8_t* patch) con
   }
 }
 
-void MaskSet::average_surroundings(std::span<const WeightedSpot> spots, const Box& offsets,
+void MaskSet::average_surroundings(std::span<const WeightedSpot> spots, const Rect& offsets,
                                    float* shares) const {
   const std::size_t stride = static_cast<std::size_t>(offsets.width + 63) / 64 * 64;
   const std::size_t area = static_cast<std::size_t>(offsets.height) * offsets.width;

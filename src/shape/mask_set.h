@@ -40,7 +40,7 @@ class MaskSet {
 
   /// Each class's weighted share of the spots' surroundings, a plane after another, over `offsets` from the
   /// spot that are within kMaxRadius. The weights sum to 1 to 255.
-  void average_surroundings(std::span<const WeightedSpot> spots, const Box& offsets, float* shares) const;
+  void average_surroundings(std::span<const WeightedSpot> spots, const Rect& offsets, float* shares) const;
 
  private:
   /// A mask as a plane of bits per class, with kMaxRadius zeros before and after each row.

@@ -1,10 +1,9 @@
 #include "shape/network.h"
 
 #include <array>
-#include <span>
 
 #include "compute/parallel.h"
-#include "shape/network_pass.h"
+#include "shape/crop_batch.h"
 
 namespace mendfield::shape {
 namespace {
@@ -12,21 +11,6 @@ namespace {
 using nn::Scaling;
 
 constexpr float kLeak = 0.15F;
-
-/// Of each channel of each tap, from the cell (0, 0).
-std::vector<int> tap_offsets(const ActivationShape& shape, const nn::Taps& taps) {
-  std::vector<int> offsets;
-  for (const Offset step : std::span(taps.steps, taps.count)) {
-    for (int channel = 0; channel < shape.channels; ++channel) {
-      offsets.push_back(step.y * shape.row_step() + step.x * shape.channels + channel);
-    }
-  }
-  return offsets;
-}
-
-int scaled_side(int side, Scaling scaling) {
-  return scaling == Scaling::down ? side / 2 : side * (scaling == Scaling::up ? 2 : 1);
-}
 
 /// Model files hold these layers' weights in this order.
 nn::LayerList u_net(int classes) {
@@ -62,43 +46,26 @@ nn::LayerList u_net(int classes) {
 
 }  // namespace
 
-LayerProduct::LayerProduct(const nn::Layer& layer, ActivationShape input_shape)
-    : input(input_shape),
-      output{scaled_side(input.side, layer.scaling), layer.outputs},
-      input_offsets(tap_offsets(input, layer.taps)),
-      output_offsets(tap_offsets(output, layer.scaling == Scaling::up ? nn::block_taps() : nn::Taps{})),
-      weights(nn::MatrixLayout::packed(layer.rows() - 1, layer.columns())),
-      transposed_weights(nn::MatrixLayout::packed(layer.columns(), layer.inputs)) {
-  for (int tap = 1; tap < layer.taps.count; ++tap) {
-    for (int in = 0; in < layer.inputs; ++in) {
-      transposed_weights.columns.push_back(tap * layer.inputs * layer.columns() + in);
-    }
-  }
-}
+HoleNetwork::HoleNetwork(int classes)
+    : class_count(classes), layer_list(u_net(classes)), weights(layer_list.end_weight()) {}
 
-Network::Network(int classes)
-    : class_count(classes), layer_list(u_net(classes)), weights(layer_list.end_weight()) {
-  ActivationShape shape{kCropSide / 2, layer_list.channels(0)};
-  for (const nn::Layer& layer : layers()) shape = products.emplace_back(layer, shape).output;
-}
-
-Beliefs Network::vote(const Hole& hole) const {
+Beliefs HoleNetwork::vote(const Hole& hole) const {
   // Shifts put the hole at other phases of the coarse layers, whose errors then partly cancel.
   constexpr std::array<Pixel, 8> kShifts = {
       {{0, 0}, {1, 5}, {-5, 2}, {4, -3}, {-2, -5}, {5, 3}, {-3, 6}, {-6, -2}}};
   constexpr std::size_t kShiftsPerTask = 4;
-  const Box& box = hole.box();
+  const Rect& box = hole.box();
   const int count = static_cast<int>(hole.pixels().size());
   std::vector<Beliefs> votes(kShifts.size(), Beliefs(count, class_count));
   parallel_ranges(kShifts.size(), kShiftsPerTask, [&](std::size_t shift, std::size_t end) {
-    NetworkPass pass(*this, 1);
+    CropBatch batch(*this);
     for (; shift < end; ++shift) {
       const Crop crop{&hole.canvas(),
                       {box.top - (kCropSide - box.height) / 2 + kShifts[shift].y,
                        box.left - (kCropSide - box.width) / 2 + kShifts[shift].x},
                       hole.pixels()};
-      pass.forward({&crop, 1});
-      for (int i = 0; i < count; ++i) pass.predict(0, hole.pixels()[i], votes[shift].row(i));
+      batch.forward({&crop, 1});
+      for (int i = 0; i < count; ++i) batch.predict(0, hole.pixels()[i], votes[shift].row(i));
     }
   });
   Beliefs mean(count, class_count);

@@ -25,11 +25,11 @@ NetworkTrainer::NetworkTrainer(const MaskSet& masks, std::span<const int> mask_n
       steps_(steps),
       random_(seed),
       network_(masks.class_count()),
-      transposed_(network_.weights.size()),
       gradients_(kParts),
-      passes_(thread_count()) {
+      batches_(thread_count()) {
   Random start = random_.fork(0);
   network_.layer_list.initialise(start, network_.weights);
+  network_.load(nn::Passes::both);
   for (const nn::Layer& layer : network_.layers()) {
     optimisers_.emplace_back(fmt::format("{}.{}", optimisers_.size(), layer.name),
                              static_cast<int>(layer.weight_count()) / layer.outputs, layer.outputs,
@@ -49,15 +49,14 @@ double NetworkTrainer::compute_gradient(const Random& random, AlignedVector<floa
     unknown[i] = unknown_pixels(canvases[i]);
     crops[i] = {&canvases[i], {0, 0}, unknown[i]};
   }
-  auto& pass = passes_[thread_index()];
-  if (!pass) pass = std::make_unique<NetworkPass>(network_, kCropsPerPart);
+  auto& batch = batches_[thread_index()];
+  if (!batch) batch = std::make_unique<CropBatch>(network_);
   gradient.assign(network_.weights.size(), 0);
-  pass->forward(crops);
-  return pass->backward(truths, transposed_, gradient);
+  batch->forward(crops);
+  return batch->backward(truths, gradient);
 }
 
 double NetworkTrainer::step(int number) {
-  network_.layer_list.transpose(network_.weights, transposed_);
   std::array<double, kParts> losses{};
   parallel_for(kParts, [&](int part) {
     losses[part] = compute_gradient(random_.fork(number + 1).fork(part), gradients_[part]);
@@ -71,6 +70,7 @@ double NetworkTrainer::step(int number) {
     }
     optimisers_[k].step(sum, rate, {&network_.weights[layer.first_weight], sum.size()});
   });
+  network_.load(nn::Passes::both);
   return std::accumulate(losses.begin(), losses.end(), 0.0) / (kParts * kCropsPerPart);
 }
 
@@ -85,6 +85,7 @@ void NetworkTrainer::store_state(ModelContents& checkpoint) const {
 void NetworkTrainer::restore(const ModelContents& checkpoint) {
   std::ranges::copy(checkpoint.get<float>(kUnroundedWeights, {std::ssize(network_.weights)}),
                     network_.weights.begin());
+  network_.load(nn::Passes::both);
   for (learn::Optimiser& optimiser : optimisers_) optimiser.restore(checkpoint);
 }
 

@@ -7,8 +7,8 @@
 
 #include "learn/optimiser.h"
 #include "learn/training_loop.h"
+#include "shape/crop_batch.h"
 #include "shape/mask_set.h"
-#include "shape/network_pass.h"
 
 namespace mendfield::shape {
 
@@ -17,7 +17,7 @@ class NetworkTrainer : public learn::Trainer {
   /// It learns from the masks with these numbers, over `steps` steps.
   NetworkTrainer(const MaskSet& masks, std::span<const int> mask_numbers, int steps, std::uint64_t seed);
 
-  [[nodiscard]] const Network& network() const { return network_; }
+  [[nodiscard]] const HoleNetwork& network() const { return network_; }
 
   double step(int number) override;
   void store_model(ModelContents& contents) const override;
@@ -32,11 +32,10 @@ class NetworkTrainer : public learn::Trainer {
   std::span<const int> mask_numbers_;
   int steps_;
   Random random_;
-  Network network_;
-  AlignedVector<float> transposed_;
-  std::vector<learn::Optimiser> optimisers_;          ///< One for each layer.
-  std::vector<AlignedVector<float>> gradients_;       ///< One for each part of a batch.
-  std::vector<std::unique_ptr<NetworkPass>> passes_;  ///< One for each thread that has worked.
+  HoleNetwork network_;
+  std::vector<learn::Optimiser> optimisers_;         ///< One for each layer.
+  std::vector<AlignedVector<float>> gradients_;      ///< One for each part of a batch.
+  std::vector<std::unique_ptr<CropBatch>> batches_;  ///< One for each thread that has worked.
 };
 
 }  // namespace mendfield::shape

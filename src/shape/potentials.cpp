@@ -14,7 +14,7 @@ namespace {
 constexpr int kWindowMargin = 8;
 
 /// Distinct known pixels, each drawn with a weight of exp(-distance to the hole / 2).
-std::vector<int> draw_landmarks(const Hole& hole, const Box& window, std::size_t count, Random random) {
+std::vector<int> draw_landmarks(const Hole& hole, const Rect& window, std::size_t count, Random random) {
   // The largest of log weight + Gumbel noise are a weighted draw without replacement.
   std::vector<std::pair<float, int>> keyed;
   for (int i = 0; i < window.height * window.width; ++i) {
@@ -41,7 +41,7 @@ float surprise(float share) {
 
 /// `offsets` is the window as seen from the landmark, and `shares` covers the part `seen` of it. Beyond that
 /// part the nearest share stands in.
-void write_distances(const Box& offsets, const Box& seen, const float* shares, double window_sigma,
+void write_distances(const Rect& offsets, const Rect& seen, const float* shares, double window_sigma,
                      float* out) {
   const auto falloff = static_cast<float>(0.5 / (window_sigma * window_sigma));
   for (int dy = offsets.top; dy < offsets.bottom(); ++dy) {
@@ -93,8 +93,9 @@ PatchDistances::PatchDistances(const MaskSet& masks, const Dictionary& dictionar
   });
   const auto entries = dictionary.look_up(hole.canvas(), centres);
   parallel_for(static_cast<int>(centres.size()), [&](int a) {
-    const Box offsets{window_.top - centres[a].y, window_.left - centres[a].x, window_.height, window_.width};
-    const Box seen = offsets.within(Box{0, 0, 1, 1}.grown(options.patch_size / 2));
+    const Rect offsets{window_.top - centres[a].y, window_.left - centres[a].x, window_.height,
+                       window_.width};
+    const Rect seen = offsets.within(Rect{0, 0, 1, 1}.grown(options.patch_size / 2));
     const std::size_t seen_area = static_cast<std::size_t>(seen.height) * seen.width;
     std::vector<float> shares(masks.class_count() * seen_area);
     masks.average_surroundings(dictionary.sample(entries[a]), seen, shares.data());
@@ -129,7 +130,7 @@ Beliefs infer_with_potentials(const MaskSet& masks, const Dictionary& dictionary
     features[label] = {{}, embedded[label], {options.feature_sigma}};
   });
 
-  const Box& window = distances.window();
+  const Rect& window = distances.window();
   Image<std::int8_t> clamped(window.height, window.width);
   Image<std::uint8_t> unknown(window.height, window.width);
   for (int y = 0; y < window.height; ++y) {

@@ -19,7 +19,7 @@ class PatchDistances {
                  const PotentialOptions& options, Random random);
 
   /// The pixels that the CRF covers.
-  [[nodiscard]] const Box& window() const { return window_; }
+  [[nodiscard]] const Rect& window() const { return window_; }
   /// As indices into the window. There are fewer than asked for if it has fewer known pixels.
   [[nodiscard]] const std::vector<int>& landmarks() const { return landmarks_; }
   /// C.7: |u_j - u_a|^2 / (2 sigma_w^2) - log S_a(u_j - u_a), for each pixel j of the window.
@@ -32,7 +32,7 @@ class PatchDistances {
  private:
   [[nodiscard]] std::size_t area() const { return static_cast<std::size_t>(window_.height) * window_.width; }
 
-  Box window_;
+  Rect window_;
   std::vector<int> landmarks_;
   std::vector<float> squared_;
 };

@@ -48,7 +48,7 @@ ShapeDictionary dictionary_of(const Model& model, int entries, const PotentialOp
     std::ranges::transform(patch.elements(), entry.patch.row(0),
                            [&](int label) { return shapes.classes[label]; });
     shapes.masks.average_surroundings(dictionary.sample({&number, 1}),
-                                      Box{0, 0, 1, 1}.grown(options.patch_size / 2), planes.row(0));
+                                      Rect{0, 0, 1, 1}.grown(options.patch_size / 2), planes.row(0));
     for (int i = 0; i < planes.width() * labels; ++i)
       entry.surroundings.elements()[i] = planes(i % labels, i / labels);
     result.entries.push_back(std::move(entry));

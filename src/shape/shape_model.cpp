@@ -48,7 +48,7 @@ ShapeModel ShapeModel::from(const ModelContents& contents) {
                 "its classes are not 2 to 64 ascending values");
   ShapeModel model(classes, read_masks(contents, classes.size()));
 
-  Network& network = model.network;
+  HoleNetwork& network = model.network;
   const auto steps = contents.get<std::int8_t>("network_weights", {std::ssize(network.weights)});
   const auto units = contents.get<float>("network_units", {std::ssize(network.layers())});
   for (std::size_t k = 0; k < units.size(); ++k) {
@@ -57,12 +57,13 @@ ShapeModel ShapeModel::from(const ModelContents& contents) {
       network.weights[i] = units[k] * static_cast<float>(steps[i]);
     }
   }
+  network.load(nn::Passes::forward);
   std::ranges::copy(contents.get<float>("blend_weights", {kVoters, 2}), model.vote_weights.begin());
   return model;
 }
 
 void ShapeModel::store(ModelContents& contents, std::span<const std::int32_t> classes, const MaskSet& masks,
-                       const Network& network, const VoteWeights& weights) {
+                       const HoleNetwork& network, const VoteWeights& weights) {
   std::vector<std::int32_t> sizes;
   std::vector<std::uint8_t> pixels;
   for (const Canvas& mask : masks.masks()) {

@@ -20,14 +20,14 @@ class ShapeModel {
   static const ShapeModel& of(const Model& model, std::string_view job);
   static ShapeModel from(const ModelContents& contents);
   static void store(ModelContents& contents, std::span<const std::int32_t> classes, const MaskSet& masks,
-                    const Network& network, const VoteWeights& weights);
+                    const HoleNetwork& network, const VoteWeights& weights);
 
   [[nodiscard]] const Exemplars& exemplars() const;
   [[nodiscard]] const Dictionary& dictionary(int query_size) const;
 
   std::vector<std::int32_t> classes;
   MaskSet masks;
-  Network network;
+  HoleNetwork network;
   VoteWeights vote_weights{};
 
  private:

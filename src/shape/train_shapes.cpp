@@ -44,7 +44,7 @@ struct Split {
   }
 };
 
-std::vector<VotesWithTruth> vote_on_holes(const Job& job, const MaskSet& masks, const Network& network,
+std::vector<VotesWithTruth> vote_on_holes(const Job& job, const MaskSet& masks, const HoleNetwork& network,
                                           std::span<const int> among, int count) {
   constexpr int kHolesPerReport = 16;
   const Exemplars exemplars(masks);
@@ -82,7 +82,7 @@ TrainingResult train_shapes(std::span<const ImageView> masks, const ShapeTrainin
     learn::run_steps(
         trainer, {.kind = "shapes", .steps = steps, .settings = {}, .checkpoint = {}, .timed_as = "network"},
         job);
-    const Network& network = trainer.network();
+    const HoleNetwork& network = trainer.network();
 
     const auto holes = vote_on_holes(job, set, network, split.validation, options.holes);
     const VoteWeights weights = fit_vote_weights(holes);

@@ -13,7 +13,7 @@ namespace {
 int between(Random& random, int low, int high) { return low + random.below(high - low + 1); }
 
 /// A box of 10 to 44 pixels a side, centred in a crop of this side.
-Box draw_box(Random& random, int crop_side) {
+Rect draw_box(Random& random, int crop_side) {
   const int height = between(random, 10, 44);
   const int width = std::clamp(height + between(random, -6, 6), 10, 44);
   return {(crop_side - height) / 2, (crop_side - width) / 2, height, width};
@@ -59,8 +59,8 @@ TrainingCrop resample(const MaskSet& masks, Spot spot, int side, const std::arra
 }
 
 template <class Covers>
-void cut(Canvas& canvas, const Box& box, const Covers& covers) {
-  const Box area = box.within({0, 0, canvas.height(), canvas.width()});
+void cut(Canvas& canvas, const Rect& box, const Covers& covers) {
+  const Rect area = box.within({0, 0, canvas.height(), canvas.width()});
   for (int y = area.top; y < area.bottom(); ++y) {
     for (int x = area.left; x < area.right(); ++x) {
       if (canvas(y, x) != kOutside && covers(y, x)) canvas(y, x) = kUnknown;
@@ -68,12 +68,12 @@ void cut(Canvas& canvas, const Box& box, const Covers& covers) {
   }
 }
 
-void cut_box(Canvas& canvas, const Box& box) {
+void cut_box(Canvas& canvas, const Rect& box) {
   cut(canvas, box, [](int /*y*/, int /*x*/) { return true; });
 }
 
 void cut_disc(Canvas& canvas, Pixel centre, int radius) {
-  cut(canvas, Box{centre.y, centre.x, 1, 1}.grown(radius), [&](int y, int x) {
+  cut(canvas, Rect{centre.y, centre.x, 1, 1}.grown(radius), [&](int y, int x) {
     return (y - centre.y) * (y - centre.y) + (x - centre.x) * (x - centre.x) <= radius * (radius + 1);
   });
 }
@@ -92,7 +92,7 @@ void cut_stroke(Canvas& canvas, Random& random) {
   }
 }
 
-void cut_any_hole(Canvas& canvas, const Box& box, Random& random) {
+void cut_any_hole(Canvas& canvas, const Rect& box, Random& random) {
   constexpr int kMiddle = kCropSide / 2;
   const float kind = random.uniform();
   if (kind < 0.75F) cut_box(canvas, box);
@@ -121,7 +121,7 @@ TrainingCrop draw_varied_crop(const MaskSet& masks, std::span<const int> among, 
   int zoom = 1;
   while (longest / (2 * zoom) >= kCropSide && random.chance(0.4F)) zoom *= 2;
 
-  Box box = draw_box(random, kCropSide);
+  Rect box = draw_box(random, kCropSide);
   const Spot spot = draw_spot(masks, mask, zoom * box.height / 2, random);
   box.top += between(random, -4, 4);
   box.left += between(random, -4, 4);
@@ -139,7 +139,7 @@ TrainingCrop draw_varied_crop(const MaskSet& masks, std::span<const int> among, 
 
 TrainingCrop draw_plain_crop(const MaskSet& masks, std::span<const int> among, Random random) {
   constexpr int kSide = kMaxPieceSide + 2 * Hole::kReach;
-  const Box box = draw_box(random, kSide);
+  const Rect box = draw_box(random, kSide);
   const int mask = among[random.below(static_cast<int>(among.size()))];
   TrainingCrop crop = resample(masks, draw_spot(masks, mask, box.height / 2, random), kSide, {1, 0, 0, 1});
   cut_box(crop.canvas, box);

@@ -43,7 +43,7 @@ Derivatives differentiate(const VotesWithTruth& hole, const VoteWeights& weights
 
 }  // namespace
 
-Image<float> collect_votes(const Network& network, const Exemplars& exemplars, const MaskSet& masks,
+Image<float> collect_votes(const HoleNetwork& network, const Exemplars& exemplars, const MaskSet& masks,
                            const Hole& hole, std::optional<Spot> cut_at) {
   std::array<Beliefs, kVoters> said;
   parallel_for(kVoters, [&](int voter) {

@@ -20,7 +20,7 @@ using VoteWeights = std::array<float, 2 * kVoters>;
 inline constexpr VoteWeights kNetworkAlone = {1, 1};
 
 /// What each weight multiplies: a row per pixel, a column per class, a channel per weight.
-Image<float> collect_votes(const Network& network, const Exemplars& exemplars, const MaskSet& masks,
+Image<float> collect_votes(const HoleNetwork& network, const Exemplars& exemplars, const MaskSet& masks,
                            const Hole& hole, std::optional<Spot> cut_at = {});
 
 Beliefs combine_votes(const Image<float>& votes, const VoteWeights& weights);

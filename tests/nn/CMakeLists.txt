@@ -1,1 +1,1 @@
-mendfield_test(nn network_test.cpp runner_test.cpp)
+mendfield_test(nn network_test.cpp product_test.cpp runner_test.cpp)

@@ -1,7 +1,6 @@
 #include "shape/network.h"
 
-#include "nn/product.h"
-#include "shape/network_pass.h"
+#include "shape/crop_batch.h"
 #include "shape/network_training.h"
 #include "shape/vote_weights.h"
 #include "support/expect.h"
@@ -10,37 +9,19 @@
 namespace mendfield::shape {
 namespace {
 
-TEST(AddProduct, MatchesThePlainProduct) {
-  constexpr int kColumns = 112;  // Strips of every width.
-  const auto a = test::random_image(1, 19, 7, 1, 1);
-  const auto b = test::random_image(1, 7, kColumns, 1, 2);
-  const auto expected = test::product(test::rows_of(a), test::rows_of(b));
-  Image<float> flipped(7, 19);
-  for (int i = 0; i < 7 * 19; ++i) flipped(i % 7, i / 7) = a.elements()[i];
-  const auto tall = nn::MatrixLayout::packed(19, 7);
-  const auto wide = nn::MatrixLayout::packed(7, 19);
-  for (const auto& left : {tall.read(a.row(0)), wide.read(flipped.row(0)).transposed()}) {
-    test::for_each_simd_target([&] {
-      Image<float> sums(1, 19, kColumns);
-      nn::add_product(left, nn::MatrixLayout::packed(7, kColumns).read(b.row(0)),
-                      nn::MatrixLayout::packed(19, kColumns).write(sums.row(0)));
-      EXPECT_LT(test::largest_gap(test::rows_of(sums), expected), 1e-5);
-    });
-  }
-}
-
 class RandomNetwork : public testing::Test {
  protected:
   RandomNetwork() {
     Random random(3);
     for (float& weight : network.weights) weight = 0.06F * random.normal();
+    network.load(nn::Passes::forward);
     for (int i = 0; i < kCropSide * kCropSide; ++i) truth.elements()[i] = i / 200 % 3;
     canvas = truth;
     for (int i = 0; i < 400; ++i) canvas(i / 20, 21 + i % 20) = kUnknown;
     unknown = unknown_pixels(canvas);
   }
 
-  Network network{3};
+  HoleNetwork network{3};
   Canvas truth{kCropSide, kCropSide};
   Canvas canvas;
   std::vector<Pixel> unknown;
@@ -49,26 +30,25 @@ class RandomNetwork : public testing::Test {
 TEST_F(RandomNetwork, SkippingCellsChangesNoWantedPixel) {
   const auto every_pixel = unknown_pixels(Canvas(kCropSide, kCropSide, 1, kUnknown));
   const std::array crops = {Crop{&canvas, {0, 0}, every_pixel}, Crop{&canvas, {0, 0}, unknown}};
-  NetworkPass pass(network, 2);
-  pass.forward(crops);
+  CropBatch batch(network);
+  batch.forward(crops);
   for (const Pixel pixel : unknown) {
     std::array<float, 3> of_whole{};
     std::array<float, 3> of_part{};
-    pass.predict(0, pixel, of_whole.data());
-    pass.predict(1, pixel, of_part.data());
+    batch.predict(0, pixel, of_whole.data());
+    batch.predict(1, pixel, of_part.data());
     ASSERT_EQ(of_whole, of_part);
   }
 }
 
 TEST_F(RandomNetwork, EachLayersGradientMatchesFiniteDifferences) {
-  AlignedVector<float> transposed(network.weights.size());
-  network.layer_list.transpose(network.weights, transposed);
-  NetworkPass pass(network, 1);
+  CropBatch batch(network);
   const Crop crop{&canvas, {0, 0}, unknown};
   const auto loss = [&](AlignedVector<float>& gradient) {
     gradient.assign(network.weights.size(), 0);
-    pass.forward({&crop, 1});
-    return pass.backward({&truth, 1}, transposed, gradient);
+    network.load(nn::Passes::both);
+    batch.forward({&crop, 1});
+    return batch.backward({&truth, 1}, gradient);
   };
   AlignedVector<float> gradient;
   AlignedVector<float> unused;

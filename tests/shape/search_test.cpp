@@ -97,7 +97,7 @@ TEST(Dictionary, LooksUpTheLeastRadiusThatHoldsSixteenOccurrences) {
 TEST(MaskSet, AveragesSurroundingsPastTheBorder) {
   const MaskSet masks = random_masks(3);
   const std::vector<WeightedSpot> spots = {{{0, 0, 0}, 200}, {{1, 8, 69}, 50}, {{1, 3, 30}, 5}};
-  const Box offsets{-9, -63, 20, 127};
+  const Rect offsets{-9, -63, 20, 127};
   std::vector<float> expected;
   for (int label = 0; label < 3; ++label) {
     for (int i = 0; i < offsets.height * offsets.width; ++i) {
@@ -126,7 +126,7 @@ TEST(Pieces, CoverEveryPixelOnceAndKeepSmallHolesWhole) {
   EXPECT_EQ(pieces.size(), 3 * 3 + 1);
   std::vector<Pixel> covered;
   for (const auto piece : pieces) {
-    EXPECT_LE(std::max(Box::round(piece).height, Box::round(piece).width), kMaxPieceSide);
+    EXPECT_LE(std::max(Rect::round(piece).height, Rect::round(piece).width), kMaxPieceSide);
     covered.insert(covered.end(), piece.begin(), piece.end());
   }
   std::ranges::sort(covered);
