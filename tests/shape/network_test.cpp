@@ -27,6 +27,16 @@ class RandomNetwork : public testing::Test {
   std::vector<Pixel> unknown;
 };
 
+// Stored models hold only weights, so these numbers never change.
+TEST_F(RandomNetwork, WeightsKeepTheirMeaning) {
+  const Beliefs beliefs = network.vote(Hole(canvas, unknown));
+  std::vector<float> found;
+  for (const int pixel : {0, 1, 210, 399}) found.insert(found.end(), {beliefs(pixel, 0), beliefs(pixel, 1)});
+  EXPECT_THAT(found,
+              testing::Pointwise(testing::FloatNear(1e-5F), {0.345907F, 0.327161F, 0.347491F, 0.327587F,
+                                                             0.343039F, 0.327825F, 0.343565F, 0.330446F}));
+}
+
 TEST_F(RandomNetwork, SkippingCellsChangesNoWantedPixel) {
   const auto every_pixel = unknown_pixels(Canvas(kCropSide, kCropSide, 1, kUnknown));
   const std::array crops = {Crop{&canvas, {0, 0}, every_pixel}, Crop{&canvas, {0, 0}, unknown}};
