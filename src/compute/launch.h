@@ -23,6 +23,15 @@ namespace mendfield::inline compute {
 
 inline constexpr int kLaunchThreads = 256;
 
+/// For a body that says how many blocks should share a multiprocessor, which sets its registers. Left alone,
+/// the compiler saves registers by keeping few loads in flight.
+template <class Index, class Body>
+requires(Body::kResidentBlocks > 0) __global__ void __launch_bounds__(kLaunchThreads, Body::kResidentBlocks)
+    for_each_index(Index count, const __grid_constant__ Body body) {
+  const auto i = static_cast<std::size_t>(blockIdx.x) * kLaunchThreads + threadIdx.x;
+  if (i < static_cast<std::size_t>(count)) body(static_cast<Index>(i));
+}
+
 template <class Index, class Body>
 __global__ void __launch_bounds__(kLaunchThreads) for_each_index(Index count, const Body body) {
   const auto i = static_cast<std::size_t>(blockIdx.x) * kLaunchThreads + threadIdx.x;

@@ -43,8 +43,9 @@ MENDFIELD_KERNEL int offset_of(const PlaneView& view, int image, int y, int x) {
 /// is new. Every shape adds in the same order. `kAligned` says that the weights can be read in fours.
 template <int kPixels, int kOutputs, bool kAligned>
 struct ConvolveBlock {
+  [[maybe_unused]] static constexpr int kResidentBlocks = 2;  ///< 128 registers a thread.
   /// The loads of this many inputs are in flight at once. Small blocks have little else to hide their wait.
-  static constexpr int kInputsAtOnce = kPixels * kOutputs >= 64 ? 2 : (kPixels * kOutputs >= 8 ? 8 : 16);
+  static constexpr int kInputsAtOnce = kPixels > 1 ? 32 / kOutputs : (kOutputs >= 8 ? 8 : 16);
 
   template <int kInputs>
   MENDFIELD_KERNEL void add(const float*& in, const int (&at)[kPixels], const float*& weights,

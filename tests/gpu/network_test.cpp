@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "gpu/gpu_test.h"
+#include "nn/network.h"
 #include "nn/network_problem.h"
 
 namespace mendfield {
@@ -49,6 +50,30 @@ class NetworkOnGpu : public GpuTest {
 
 TEST_F(NetworkOnGpu, GivesTheCpusResultAndGradientsAtAnySize) {
   compare(test::awkward_u_net(), {{2, 13, 22}, {1, 1, 1}, {3, 2, 7}, {1, 16, 16}});
+}
+
+TEST_F(NetworkOnGpu, MasksAGateAsTheCpuDoes) {
+  const Raster raster{2, 5, 37};
+  nn::Network gate(5);
+  gate.add({"square", 13, nn::square_taps()});
+  std::vector<float> weights(gate.end_weight());
+  Random random(1);
+  gate.initialise(random, weights);
+  const auto run = [&](Device device) {
+    PlaneStore store;
+    std::vector<PlaneView> activations;
+    PlaneView mask;
+    store.lay_out(device, [&] {
+      activations = {store.take(raster, 5), store.take(raster, 13)};
+      mask = store.take(raster, 1);
+    });
+    NetworkValues::random(raster, 5, 2).write(device, activations[0]);
+    NetworkValues::random(raster, 1, 3).write(device, mask);
+    DeviceBuffer<float> memory;
+    gate.forward(Sweep(device, raster), memory.upload(device, weights), activations, {.mask = mask});
+    return NetworkValues::read(device, raster, activations[1]).values;
+  };
+  in_gpu_job([&](Job& job) { EXPECT_LT(gap(run(job.device()), run(Device::cpu)), 1e-5); });
 }
 
 // Larger layers run in larger blocks, and weights that start anywhere are read one by one. No layer is
