@@ -94,7 +94,7 @@ def main() -> None:
     report("defaults", examples, lambda e: e.network, refined())
     report("defaults, from soft probabilities", examples, lambda e: soft_probabilities(e.network), refined())
     report("plain_crf", examples, lambda e: e.network, refined(model="plain_crf"))
-    report("geodesic=1", examples, lambda e: e.network, refined(geodesic=1))
+    report("geodesic=1", examples, lambda e: e.network, refined(model="plain_crf", geodesic=1))
     report(
         "generated depth",
         examples,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <vector>
@@ -19,21 +20,25 @@ enum class ScoresAre {
   logits,         ///< Likewise, before the softmax or the sigmoid.
 };
 
+/// The value of a setting that is left as the model has it.
+inline constexpr double kAsInModel = std::numeric_limits<double>::quiet_NaN();
+
 /// The unary and the kernels of the CRF. Widths are standard deviations; those of position are in pixels of
-/// the finest axis. A weight of 0 leaves its kernel out. docs/labels.md gives the energy.
+/// the finest axis. A weight of 0 leaves its kernel out. `label_settings_of` gives a model's values, and
+/// docs/labels.md the energy.
 struct LabelSettings {
-  double softness = 4;      ///< The width of the blur that says how unsure the scores' borders are.
-  double doubt = 0.03;      ///< Added to every probability, so that no label is ruled out.
-  double balance = 0.4;     ///< How far small classes are favoured, against the kernels that erode them.
-  double smooth_width = 3;  ///< The kernel on position alone.
-  double smooth_weight = 2;
-  double position_width = 25;  ///< How far the kernels on colour and depth reach.
-  double color_width = 0.025;  ///< As a share of the guide's range.
-  double color_weight = 10;
-  double contrast = 0.2;      ///< The share of the colour kernel's pull that mere nearness takes back.
-  double geodesic = 0;        ///< Above 0, paths across edges are longer for the colour kernel. Try 1.
-  double depth_width = 0.03;  ///< As a share of the depth.
-  double depth_weight = 10;
+  double softness = kAsInModel;      ///< The width of the blur that says how unsure the scores' borders are.
+  double doubt = kAsInModel;         ///< Added to every probability, so that no label is ruled out.
+  double balance = kAsInModel;       ///< How far small classes are favoured, against their erosion.
+  double smooth_width = kAsInModel;  ///< The kernel on position alone.
+  double smooth_weight = kAsInModel;
+  double position_width = kAsInModel;  ///< How far the kernels on colour and depth reach.
+  double color_width = kAsInModel;     ///< As a share of the guide's range.
+  double color_weight = kAsInModel;
+  double contrast = kAsInModel;     ///< The share of the colour kernel's pull that mere nearness takes back.
+  double geodesic = kAsInModel;     ///< Above 0, paths across edges are longer for the colour kernel. Try 1.
+  double depth_width = kAsInModel;  ///< As a share of the depth.
+  double depth_weight = kAsInModel;
 };
 
 /// How to read an input. An array over a volume is a view of `slices * height` rows.
@@ -55,9 +60,9 @@ struct LabelOptions {
   LabelInputOptions input{};
   /// Registered to the guide, and of its size or smaller. It may have holes, as in `complete_depth`.
   ImageView depth{};
-  /// "gated_crf", "plain_crf", or one from `train_labels`. By default "gated_crf", unless there are settings.
+  /// "gated_crf", which is the default, "plain_crf", or one from `train_labels`.
   std::optional<Model> model{};
-  /// In place of the model's. Without a model they are those of a CRF with no gate.
+  /// Those that are set replace the model's.
   std::optional<LabelSettings> settings{};
   int iterations = 5;
   RunOptions run{};
@@ -121,8 +126,7 @@ struct LabelExample {
 };
 
 struct LabelTrainingOptions {
-  /// If they are not the defaults, they replace the model's, and without a model there is no gate. A setting
-  /// of 0 stays 0.
+  /// Those that are set replace the model's at the start. A setting of 0 stays 0.
   LabelSettings start{};
   /// Passes of the search over the settings, with ever smaller steps.
   int rounds = 3;
@@ -133,7 +137,8 @@ struct LabelTrainingOptions {
   int steps = 150;
   /// Of the cross-validation. There are at most as many as examples, and 0 does without.
   int folds = 4;
-  /// Learns a gate from nothing and for any classes, as for the built-in model.
+  /// Learns a gate from nothing and for any classes, as for the built-in model. It starts with the
+  /// settings of "plain_crf".
   bool new_gate = false;
 };
 

@@ -12,7 +12,7 @@ namespace {
 using NamedSettings = std::map<std::string, double>;
 
 NamedSettings named_settings(const std::optional<Model>& model) {
-  const LabelSettings settings = model ? label_settings_of(*model) : LabelSettings();
+  const LabelSettings settings = label_settings_of(model ? *model : load_model(labels::kDefaultModel));
   NamedSettings named;
   for (const auto& field : labels::kSettingFields) named[field.name] = settings.*field.member;
   return named;
@@ -20,7 +20,9 @@ NamedSettings named_settings(const std::optional<Model>& model) {
 
 LabelSettings settings_from(const NamedSettings& named) {
   LabelSettings settings;
-  for (const auto& field : labels::kSettingFields) settings.*field.member = named.at(field.name);
+  for (const auto& field : labels::kSettingFields) {
+    if (named.contains(field.name)) labels::set_setting(field, named.at(field.name), settings);
+  }
   return settings;
 }
 
@@ -60,8 +62,7 @@ void bind_label_options(nb::module_& module) {
            nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>(), nb::keep_alive<1, 5>());
   nb::class_<LabelTrainingOptions>(module, "LabelTrainingOptions")
       .def(nb::init<>())
-      .def("start_from", [](LabelTrainingOptions& options,
-                            const LabelSettings& settings) { labels::start_from(settings, options); })
+      .def_rw("start", &LabelTrainingOptions::start)
       .def_rw("model", &LabelTrainingOptions::model, or_none())
       .def_rw("steps", &LabelTrainingOptions::steps)
       .def_rw("folds", &LabelTrainingOptions::folds)

@@ -31,20 +31,16 @@ class LabelResult:
     summary: Summary
 
 
-def changed_settings(model: ModelLike | None, changes: Mapping[str, float]) -> _core.LabelSettings | None:
-    """The model's settings with the changes, or None if there are none."""
-    if not changes:
-        return None
-    settings = label_settings_of(model)
-    for name, value in changes.items():
-        if name not in settings:
-            raise TypeError(f"{name!r} is no option and none of the settings {', '.join(settings)}")
-        settings[name] = float(value)
-    return _core.LabelSettings.from_names(settings)
+def compiled_settings(changes: Mapping[str, float]) -> _core.LabelSettings:
+    """Those that are not named stay as the model has them."""
+    for name in changes:
+        if name not in (known := label_settings_of()):
+            raise TypeError(f"{name!r} is no option and none of the settings {', '.join(known)}")
+    return _core.LabelSettings.from_names({name: float(value) for name, value in changes.items()})
 
 
 def label_settings_of(model: ModelLike | None = None) -> dict[str, float]:
-    """The kernels' widths and weights in a label model, or the default ones."""
+    """The kernels' widths and weights in a label model, or in the default one."""
     return _core.label_settings(optional_model(model))
 
 
@@ -114,11 +110,10 @@ def refine_labels(
         ignore: In a label map, the value of pixels that have no label yet. They are inferred.
         scribbles: Whether the labelled pixels are certain, and stay. By default if most are `ignore`.
         spacing: Between pixels along each axis, in any one unit.
-        model: "gated_crf", "plain_crf", or one from `train_labels`. By default "gated_crf", unless settings
-            are given.
+        model: "gated_crf", which is the default, "plain_crf", or one from `train_labels`.
         probabilities: False leaves the result's probabilities empty, which saves memory.
-        settings: Replace the model's, such as `color_width=0.05` or `geodesic=1`. Without a model they are
-            those of a CRF with no gate. `label_settings_of` lists them.
+        settings: Replace the model's, such as `color_width=0.05` or `geodesic=1`. `label_settings_of`
+            lists them.
     """
     given = LabelArrays(
         scores, color, Reading(scores_are, label_axis, batch, ignore, scribbles, spacing, kind)
@@ -130,7 +125,7 @@ def refine_labels(
         _core.LabelOptions(),
         input=given.options,
         model=optional_model(model),
-        settings=changed_settings(model, settings),
+        settings=compiled_settings(settings),
         iterations=iterations,
         probabilities=bool(probabilities),
         run=run_options(threads, device, seed, progress),
@@ -190,13 +185,13 @@ def train_labels(
     Args:
         examples: (scores, color, truth) or (scores, color, truth, depth).
         ignore: Also marks pixels of the truth that are not scored.
-        model: Where training starts. By default "gated_crf", unless settings are given.
+        model: Where training starts. By default "gated_crf".
         rounds: Passes of the search over the settings, with ever smaller steps.
         steps: Of gradient descent, for a model that has a gate.
         folds: Of the cross-validation. 0 does without.
         new_gate: Learns a gate from nothing and for any classes, as for the built-in model.
         weights: How much each example counts when the gate is learned. By default 1.
-        settings: Replace the model's at the start. Without a model there is no gate. A setting of 0 stays 0.
+        settings: Replace the model's at the start. A setting of 0 stays 0.
     """
     reading = Reading(scores_are, label_axis, batch, ignore, scribbles, spacing, kind)
     listed = list(examples)
@@ -219,12 +214,11 @@ def train_labels(
     options = configure(
         _core.LabelTrainingOptions(),
         model=optional_model(model),
+        start=compiled_settings(settings),
         rounds=rounds,
         steps=steps,
         folds=folds,
         new_gate=bool(new_gate),
         run=run_options(threads, device, seed, progress),
     )
-    if start := changed_settings(model, settings):
-        options.start_from(start)
     return trained_model(_core.train_labels(compiled, options))

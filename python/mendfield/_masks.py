@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _core
 from ._arguments import configure
 from ._label_arrays import ScoresAre, form_named, pixel_view
-from ._labels import changed_settings
+from ._labels import compiled_settings
 from ._model import ModelLike, optional_model
 from ._run import Device, ProgressCallback, Summary, run_options, summary_of
 
@@ -68,7 +68,7 @@ def refine_masks(
         _core.MaskOptions(),
         scores_are=form_named(scores_are),
         model=optional_model(model),
-        settings=changed_settings(model, settings),
+        settings=compiled_settings(settings),
         iterations=iterations,
         run=run_options(threads, device, seed, progress),
     )

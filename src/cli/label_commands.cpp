@@ -23,26 +23,21 @@ const Choices<ScoresAre> kScoreForms = {{"labels", ScoresAre::labels},
 
 struct SettingFlags {
   void add_to(Command& command) {
-    command.section("Settings (without --model, any of them means a CRF with no gate)");
+    command.section("Settings, in place of the model's (in brackets, the default model's)");
+    const LabelSettings defaults = label_settings_of(load_model(labels::kDefaultModel));
     for (std::size_t i = 0; i < changes.size(); ++i) {
       const auto& field = labels::kSettingFields[i];
       std::string name = field.name;
       std::ranges::replace(name, '_', '-');
-      command.option("--" + name, changes[i],
-                     fmt::format("{} ({})", field.help, LabelSettings().*field.member));
+      command.option("--" + name, changes[i], fmt::format("{} ({})", field.help, defaults.*field.member));
     }
   }
 
-  /// The model's settings with the flags' changes, or none if there are no changes.
-  [[nodiscard]] std::optional<LabelSettings> changed(const std::optional<Model>& model) const {
-    LabelSettings settings = model ? label_settings_of(*model) : LabelSettings();
-    if (std::ranges::none_of(changes, [](const auto& change) { return change.has_value(); }))
-      return std::nullopt;
+  [[nodiscard]] LabelSettings given() const {
+    LabelSettings settings;
     for (std::size_t i = 0; i < changes.size(); ++i) {
-      double& setting = settings.*labels::kSettingFields[i].member;
-      setting = changes[i].value_or(setting);
+      if (const auto& value = changes[i]) labels::set_setting(labels::kSettingFields[i], *value, settings);
     }
-    labels::check_settings(settings);
     return settings;
   }
 
@@ -185,8 +180,7 @@ TrainingResult train_on_label_folder(const LabelTrainingArguments& arguments, co
   }
   LabelTrainingOptions options = arguments.options;
   options.run = run;
-  if (const auto settings = arguments.flags.settings.changed(options.model))
-    labels::start_from(*settings, options);
+  options.start = arguments.flags.settings.given();
   TrainingResult result = train_labels(examples, options);
   const auto percent = [&](const char* name) { return 100 * result.summary.figure(name).value(); };
   if (!arguments.running.quiet && options.folds > 0) {
@@ -220,7 +214,7 @@ void add_labels_command(Command& program) {
   arguments->batch.add_to(command);
   command.action([arguments] {
     LabelArguments& given = *arguments;
-    given.options.settings = given.flags.settings.changed(given.options.model);
+    given.options.settings = given.flags.settings.given();
     if (!given.batch.pairing.extension.empty()) given.output.extension.clear();
     given.batch.run(
         {{&given.scores, &given.color, &given.depth}, {&given.output, &given.probabilities, &given.preview}},
@@ -245,7 +239,7 @@ void add_masks_command(Command& program) {
   arguments->batch.add_to(command);
   command.action([arguments] {
     MaskArguments& given = *arguments;
-    given.options.settings = given.settings.changed(given.options.model);
+    given.options.settings = given.settings.given();
     given.batch.run(
         {{&given.masks, &given.color}, {&given.output}},
         [&](Frame& frame, const RunOptions& run) { return refine_frames_masks(given, frame, run); });

@@ -54,16 +54,18 @@ LabelModel LabelModel::from(const ModelContents& contents) {
 
 LabelModel LabelModel::chosen(const std::optional<Model>& model,
                               const std::optional<LabelSettings>& settings) {
-  if (settings) check_settings(*settings);
-  if (settings && !model) return {*settings};
-  LabelModel found = from((model ? *model : load_model("gated_crf")).contents());
-  found.settings = settings.value_or(found.settings);
+  LabelModel found = from((model ? *model : load_model(kDefaultModel)).contents());
+  if (settings) found.settings = with_changes(found.settings, *settings);
   return found;
 }
 
+LabelModel LabelModel::plain(const LabelSettings& settings) {
+  return chosen(load_model("plain_crf"), settings);
+}
+
 LabelModel LabelModel::identity() {
-  return {
-      {.softness = 0, .doubt = 1e-9, .balance = 0, .smooth_weight = 0, .color_weight = 0, .depth_weight = 0}};
+  return plain(
+      {.softness = 0, .doubt = 1e-9, .balance = 0, .smooth_weight = 0, .color_weight = 0, .depth_weight = 0});
 }
 
 void LabelModel::store(ModelContents& contents) const {

@@ -9,6 +9,8 @@ struct LabelModel {
   static LabelModel from(const ModelContents& contents);
   /// What the options `model` and `settings` of a job ask for.
   static LabelModel chosen(const std::optional<Model>& model, const std::optional<LabelSettings>& settings);
+  /// The CRF without a gate, with those of the settings that are set.
+  static LabelModel plain(const LabelSettings& settings);
   /// It gives back the scores' own labels.
   static LabelModel identity();
 
@@ -18,7 +20,7 @@ struct LabelModel {
   [[nodiscard]] Image<float> solve(const Scene& scene, int iterations,
                                    FunctionRef<void(int)> on_update) const;
 
-  LabelSettings settings;
+  LabelSettings settings;  ///< All are set.
   std::optional<Gate> gate{};
 };
 

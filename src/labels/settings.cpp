@@ -2,14 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace mendfield {
 
-void labels::check_settings(const LabelSettings& settings) {
+void labels::set_setting(const SettingField& field, double value, LabelSettings& settings) {
+  require(value >= field.least && value <= field.most, "{} is {}, and must be in [{:g}, {:g}]", field.name,
+          value, field.least, field.most);
+  settings.*field.member = value;
+}
+
+LabelSettings labels::with_changes(LabelSettings settings, const LabelSettings& changes) {
   for (const auto& field : kSettingFields) {
-    const double value = settings.*field.member;
-    require(value >= field.least && value <= field.most, "{} is {}, and must be in [{:g}, {:g}]", field.name,
-            value, field.least, field.most);
+    if (!std::isnan(changes.*field.member)) set_setting(field, changes.*field.member, settings);
   }
+  return settings;
 }
 
 void labels::store_settings(const LabelSettings& settings, ModelContents& contents) {
@@ -22,18 +29,9 @@ void labels::store_settings(const LabelSettings& settings, ModelContents& conten
 LabelSettings labels::stored_settings(const ModelContents& contents) {
   contents.require_kind("labels", "label refinement");
   LabelSettings settings;
-  for (const auto& field : kSettingFields) settings.*field.member = contents.get<double>(field.name, {1})[0];
-  check_settings(settings);
+  for (const auto& field : kSettingFields)
+    set_setting(field, contents.get<double>(field.name, {1})[0], settings);
   return settings;
-}
-
-void labels::start_from(const LabelSettings& settings, LabelTrainingOptions& options) {
-  options.start = settings;
-  if (options.new_gate) return;
-  const auto contents = std::make_shared<ModelContents>("labels");
-  if (options.model) contents->tensors = options.model->contents().tensors;
-  store_settings(settings, *contents);
-  options.model = Model(contents);
 }
 
 std::array<double, labels::kSettingFields.size()> labels::setting_values(const LabelSettings& settings) {

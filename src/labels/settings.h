@@ -16,6 +16,8 @@ struct SettingField {
   const char* help;
 };
 
+inline constexpr const char* kDefaultModel = "gated_crf";
+
 inline constexpr std::array<SettingField, 12> kSettingFields = {{
     {"softness", &LabelSettings::softness, 0, 1e4, "How unsure the scores' borders are, in pixels"},
     {"doubt", &LabelSettings::doubt, 1e-9, 10, "Added to every probability"},
@@ -32,14 +34,14 @@ inline constexpr std::array<SettingField, 12> kSettingFields = {{
     {"depth_weight", &LabelSettings::depth_weight, 0, 1e4, "Of the depth kernel"},
 }};
 
-/// Throws InvalidInput, naming the setting, unless each is within its range.
-void check_settings(const LabelSettings& settings);
+/// Throws InvalidInput, naming the setting, unless the value is within its range.
+void set_setting(const SettingField& field, double value, LabelSettings& settings);
+
+/// `settings` with those of `changes` that are set.
+LabelSettings with_changes(LabelSettings settings, const LabelSettings& changes);
 
 void store_settings(const LabelSettings& settings, ModelContents& contents);
 LabelSettings stored_settings(const ModelContents& contents);
-
-/// Makes training start from settings that a user gave, even if they equal the defaults.
-void start_from(const LabelSettings& settings, LabelTrainingOptions& options);
 
 /// For comparing settings.
 std::array<double, kSettingFields.size()> setting_values(const LabelSettings& settings);

@@ -43,7 +43,7 @@ void expect_gradient(const LabelSettings& settings, double tolerance) {
   in_job([&](Job& job) {
     const Waves waves(40, 50);
     const ReadExample example(job, {waves.scores, waves.photo, waves.truth, {}, waves.options});
-    LabelModel model = {settings, Gate::fresh(Random(2))};
+    LabelModel model = {LabelModel::plain(settings).settings, Gate::fresh(Random(2))};
     Gate& gate = *model.gate;
     gate.class_terms = ClassTerms().with_classes(std::array{0, 1, 2});
     gate.weights[gate.weights.size() - 4] = 3;  // The trust's bias, so that it is about a half.

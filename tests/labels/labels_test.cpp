@@ -21,7 +21,7 @@ struct RandomInput : testing::TestWithParam<int> {
     guide.assign(options.input.slices * (1 + random.below(40)), 1 + random.below(100), 1 + random.below(6));
     for (float& value : guide.elements()) value = random.uniform(-50, 50);
     options.settings = {.softness = random.uniform(0, 12), .geodesic = random.chance(0.3F) ? 1.0 : 0.0};
-    if (random.chance(0.6F)) options.model = load_model("gated_crf");
+    options.model = load_model(random.chance(0.6F) ? "gated_crf" : "plain_crf");
     options.iterations = random.below(4);
     if (options.input.slices > 1) options.input.spacing = {random.log_uniform(0.1F, 10), 1, 1};
   }
@@ -70,6 +70,16 @@ TEST_P(RandomInput, ScribblesStayAndEveryOtherPixelGetsOneOfTheirLabels) {
   for (std::size_t i = 0; i < scribbles.elements().size(); ++i) {
     ASSERT_TRUE(scribbles.elements()[i] == kIgnore || result.labels.elements()[i] == scribbles.elements()[i]);
   }
+}
+
+TEST_P(RandomInput, ASettingAtTheDefaultModelsValueChangesNothing) {
+  Image<float> scores(guide.height(), guide.width());
+  for (float& score : scores.elements()) score = random.uniform();
+  options.model.reset();
+  options.settings.reset();
+  const LabelResult unset = refine_labels(scores, guide, options);
+  options.settings = {.depth_width = label_settings_of(load_model("gated_crf")).depth_width};
+  EXPECT_EQ(refine_labels(scores, guide, options).probabilities, unset.probabilities);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomInput, testing::Range(0, 10));

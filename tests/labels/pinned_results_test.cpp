@@ -81,8 +81,7 @@ TEST_F(PinnedResults, Volume) {
   expect_blocks(rough, photo, {-6.597, -8.283, -11.835, -9.003, -9.942, -11.677});
 }
 
-TEST_F(PinnedResults, SettingsWithoutAModel) {
-  options.model.reset();
+TEST_F(PinnedResults, ASettingLeavesTheOthersAsInTheModel) {
   options.settings = {.geodesic = 1};
   expect_blocks(rough, photo, {-8.550, -8.833, -13.707, -11.194, -11.385, -13.632});
 }

@@ -62,13 +62,27 @@ def test_a_large_photo_has_its_large_errors_mended():
     assert np.sum(result.labels != truth) < 0.2 * np.sum(rough != truth)
 
 
-def test_settings_without_a_model_mean_the_plain_crf():
-    plain = refine_labels(ROUGH, PHOTO, model="plain_crf").probabilities
-    assert_array_equal(refine_labels(ROUGH, PHOTO, color_weight=10).probabilities, plain)
-    assert mendfield.label_settings_of("plain_crf") == mendfield.label_settings_of()
-    blind = refine_labels(ROUGH, PHOTO, model="gated_crf", color_weight=0).labels
-    assert np.sum(blind != TRUTH) > 0.5 * np.sum(ROUGH != TRUTH)
-    assert_mended(refine_labels(ROUGH, PHOTO, model="gated_crf", color_weight=12).labels)
+@pytest.mark.parametrize("model", [None, "plain_crf"])
+def test_a_setting_at_the_models_own_value_changes_nothing(model):
+    own = {"depth_width": mendfield.label_settings_of(model)["depth_width"]}
+    for refine in refine_labels, mendfield.refine_masks:
+        unset, given = (refine(ROUGH == 1, PHOTO, model=model, **settings) for settings in ({}, own))
+        assert_array_equal(given.probabilities, unset.probabilities)
+    trained = train_labels([(ROUGH, PHOTO, TRUTH)], model=model, steps=0, rounds=0, folds=0, **own)
+    assert trained.shapes == mendfield.load_model(model or "gated_crf").shapes
+    assert mendfield.label_settings_of(trained) == mendfield.label_settings_of(model)
+
+
+def test_a_setting_changes_the_model_in_use(cli):
+    assert mendfield.label_settings_of() == mendfield.label_settings_of("gated_crf")
+    assert np.sum(refine_labels(ROUGH, PHOTO, color_weight=0).labels != TRUTH) > 0.5 * np.sum(ROUGH != TRUTH)
+    expected = refine_labels(ROUGH, PHOTO, model="gated_crf", color_weight=12)
+    assert_mended(expected.labels)
+    np.save("rough.npy", ROUGH)
+    np.save("photo.npy", PHOTO)
+    outputs = "-o", "out.npy", "--probabilities", "shares.npy"
+    cli("labels", "rough.npy", "--color", "photo.npy", "--color-weight", 12, *outputs)
+    assert_array_equal(np.load("shares.npy"), expected.probabilities)
 
 
 def overeager_examples(count, seed):

@@ -29,7 +29,7 @@ def test_small_logits_are_stretched_before_the_softmax():
     stretched = ndimage.zoom(logits, (1, 8, 8), order=1, mode="nearest", grid_mode=True)
     # The balance follows the classes' shares, which are counted before the scores are stretched.
     refine = partial(refine_labels, color=PHOTO[:88], scores_are="logits")
-    same = [refine(s, model="gated_crf", balance=0).probabilities for s in (logits, stretched)]
+    same = [refine(s, balance=0).probabilities for s in (logits, stretched)]
     assert_allclose(*same, atol=1e-4)
     found = refine(logits)
     assert np.sum(found.labels != TRUTH[:88]) < 0.3 * np.sum(stretched.argmax(0) != TRUTH[:88])

@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -109,17 +110,18 @@ def test_a_huge_image_and_a_misspelt_option_are_refused():
 def test_tiny_inputs(shape, geodesic):
     ramp = np.arange(np.prod(shape)).reshape(shape)
     halves = ramp >= ramp.size / 2
-    result = refine_labels(halves, halves, model="gated_crf", geodesic=geodesic)
+    result = refine_labels(halves, halves, geodesic=geodesic)
     assert_array_equal(result.labels, halves)
-    assert_array_equal(refine_labels(halves, halves, geodesic=geodesic).labels, halves)
+    assert_array_equal(refine_labels(halves, halves, model="plain_crf", geodesic=geodesic).labels, halves)
 
 
 def test_spacing_decides_how_far_slices_pull_on_each_other():
     volume = np.zeros((9, 30, 30), np.uint8)
     volume[4] = 1
-    assert not refine_labels(volume, spacing=(1, 1, 1), balance=0).labels.any()
-    assert_array_equal(refine_labels(volume, spacing=(2, 0.1, 0.1), balance=0).labels, volume)
-    assert not refine_labels(volume.astype(float), np.zeros(volume.shape), balance=0).labels.any()
+    refine = partial(refine_labels, model="plain_crf", balance=0)
+    assert not refine(volume, spacing=(1, 1, 1)).labels.any()
+    assert_array_equal(refine(volume, spacing=(2, 0.1, 0.1)).labels, volume)
+    assert not refine(volume.astype(float), np.zeros(volume.shape)).labels.any()
 
 
 @pytest.mark.parametrize(
@@ -158,8 +160,8 @@ def test_the_geodesic_kernel_keeps_labels_from_leaking_across_a_wall():
     distance = np.hypot(Y - 45, X - 60)
     guide = np.where(abs(distance - 8) < 1.5, 255, 0)
     island, inside = distance < 8, distance < 6
-    assert not refine_labels(island, guide, smooth_weight=0).labels[inside].any()
-    assert refine_labels(island, guide, smooth_weight=0, geodesic=1).labels[inside].all()
+    assert not refine_labels(island, guide, model="plain_crf", smooth_weight=0).labels[inside].any()
+    assert refine_labels(island, guide, model="plain_crf", smooth_weight=0, geodesic=1).labels[inside].all()
 
 
 def shifted_examples(count):
@@ -169,21 +171,22 @@ def shifted_examples(count):
 
 def test_training_gains_on_examples_left_out():
     examples = shifted_examples(4)
-    model = mendfield.train_labels(examples, rounds=1, color_weight=2)
+    model = mendfield.train_labels(examples, model="plain_crf", rounds=1, color_weight=2)
     figures = model.summary.figures
     assert (figures["fitted_examples"], figures["left_out_examples"]) == (3, 1)
     assert figures["input_miou"] < figures["start_miou"] < figures["miou"] - 0.03
     settings = mendfield.label_settings_of(model)
     scores, photo, _ = examples[0]
     assert_array_equal(
-        refine_labels(scores, photo, model=model).labels, refine_labels(scores, photo, **settings).labels
+        refine_labels(scores, photo, model=model).labels,
+        refine_labels(scores, photo, model="plain_crf", **settings).labels,
     )
     with pytest.raises(ValueError, match="kind 'labels'"):
         refine_labels(scores, photo, model="gated")
 
 
 def test_a_saved_model_of_the_first_format_gives_the_same_results():
-    """The fixture is `train_labels(shifted_examples(4), rounds=1, color_weight=2)`."""
+    """The fixture is `train_labels(shifted_examples(4), model="plain_crf", rounds=1, color_weight=2)`."""
     probabilities = refine_labels(SOFT, X + Y, model=FIXTURE).probabilities[1]
     assert_allclose(probabilities[38:42, 11:17], np.loadtxt(FIXTURE.with_suffix(".txt")), atol=2e-3)
 
@@ -269,9 +272,8 @@ def test_the_commands_train_on_a_folder_and_refine_one(cli, refusal):
         for part, array in zip(("scores", "images", "truth"), example, strict=True):
             Path("set", part).mkdir(exist_ok=True)
             Image.fromarray(array.astype(np.uint8)).save(f"set/{part}/{number}.png")
-    report = cli(
-        "train", "labels", "set", "-o", "m.safetensors", "--rounds", 1, "--color-weight", 2, "--json"
-    )
+    start = "--model", "plain_crf", "--color-weight", 2
+    report = cli("train", "labels", "set", "-o", "m.safetensors", "--rounds", 1, *start, "--json")
     figures = json.loads(report.stdout)["figures"]
     assert figures["miou"] > figures["start_miou"]
     cli("labels", "set/scores", "--color", "set/images", "--model", "m.safetensors", "-o", "out")

@@ -12,13 +12,9 @@ namespace labels {
 namespace {
 
 LabelModel starting_model(const LabelTrainingOptions& options) {
-  check_settings(options.start);
-  if (options.new_gate) {
-    require(!options.model, "a new gate starts from nothing, so there can be no model to start from");
-    return {options.start, Gate::fresh(Random(options.run.seed))};
-  }
-  const bool own_settings = setting_values(options.start) != setting_values({});
-  return LabelModel::chosen(options.model, own_settings ? std::optional(options.start) : std::nullopt);
+  if (!options.new_gate) return LabelModel::chosen(options.model, options.start);
+  require(!options.model, "a new gate starts from nothing, so there can be no model to start from");
+  return {LabelModel::plain(options.start).settings, Gate::fresh(Random(options.run.seed))};
 }
 
 /// In random order. A few hundred parameters need no more than 8 million pixels, unless they are new.
