@@ -4,9 +4,7 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <optional>
-#include <tuple>
 
 #include "mendfield/image.h"
 
@@ -18,7 +16,7 @@ enum class DistortionModel {
   fisheye,                 ///< Kannala and Brandt's k1 to k4, also called equidistant.
 };
 
-/// A camera, in pixels. A structured binding gives its first six numbers.
+/// A camera, in pixels.
 struct Intrinsics {
   double fx = 0;
   double fy = 0;
@@ -36,15 +34,6 @@ struct Intrinsics {
 
   /// The camera of the same view after its image, whose size must be known, is scaled to this size.
   [[nodiscard]] Intrinsics resized(int new_height, int new_width) const;
-
-  template <std::size_t kIndex>
-  [[nodiscard]] auto& get() {
-    return std::get<kIndex>(std::tie(fx, fy, cx, cy, width, height));
-  }
-  template <std::size_t kIndex>
-  [[nodiscard]] const auto& get() const {
-    return std::get<kIndex>(std::tie(fx, fy, cx, cy, width, height));
-  }
 };
 
 /// The rows of a rigid motion [R t; 0 0 0 1], which takes a point p to R p + t. In metres.
@@ -73,8 +62,3 @@ Image<float> project_points(const ImageView& points, const Intrinsics& camera, c
                             const RegistrationOptions& options = {});
 
 }  // namespace mendfield
-
-template <>
-struct std::tuple_size<mendfield::Intrinsics> : std::integral_constant<std::size_t, 6> {};
-template <std::size_t kIndex>
-struct std::tuple_element<kIndex, mendfield::Intrinsics> : std::conditional<(kIndex < 4), double, int> {};

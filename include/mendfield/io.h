@@ -41,17 +41,14 @@ struct ReadOptions {
 };
 
 /// Of an EXR with several layers, this reads the depth if there is one.
-ImageFile read_image_file(const std::filesystem::path& path);
-ImageFile read_image_file(const std::filesystem::path& path, const ReadOptions& options);
+ImageFile read_image_file(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Upright, grey or RGB, in the file's own element type.
-Array read_photo(const std::filesystem::path& path);
-Array read_photo(const std::filesystem::path& path, const ReadOptions& options);
+Array read_photo(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Upright, with the stored values. Channels that are all alike become one. Pixels that the file marks as
 /// absent become unknown: NaN in floats, and in whole numbers 0, unless their value means unknown already.
-Array read_depth(const std::filesystem::path& path);
-Array read_depth(const std::filesystem::path& path, const ReadOptions& options);
+Array read_depth(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Upright. 1 where the pixel is neither black nor fully transparent, and 0 elsewhere.
 Image<std::uint8_t> read_mask(const std::filesystem::path& path);

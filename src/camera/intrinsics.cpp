@@ -8,15 +8,15 @@
 namespace mendfield::camera {
 
 void require_intrinsics(const Intrinsics& camera) {
-  const auto& [fx, fy, cx, cy, width, height] = camera;
+  const auto [fx, fy, cx, cy] = std::array{camera.fx, camera.fy, camera.cx, camera.cy};
   // No pinhole sees 174 degrees; such numbers are in another unit, or had a comma between thousands.
   constexpr double kWidestTangent = 20;
   require(std::isfinite(fx + fy + cx + cy + camera.first_pixel) && fx > 0 && fy > 0 &&
               cx < kWidestTangent * fx && cy < kWidestTangent * fy,
           "fx = {}, fy = {}, cx = {}, cy = {} is no pinhole camera; all four must be in pixels", fx, fy, cx,
           cy);
-  require(width >= 0 && height >= 0 && (width == 0) == (height == 0),
-          "the intrinsics' size is {}x{}; give both sides or neither", width, height);
+  require(camera.width >= 0 && camera.height >= 0 && (camera.width == 0) == (camera.height == 0),
+          "the intrinsics' size is {}x{}; give both sides or neither", camera.width, camera.height);
   const auto& coefficients = camera.distortion;
   require(std::ranges::all_of(coefficients, [](double k) { return std::isfinite(k); }),
           "the distortion coefficients must be finite");

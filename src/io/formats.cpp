@@ -113,8 +113,6 @@ Bytes encode_array(const std::filesystem::path& path, Array array, std::span<con
 
 namespace mendfield {
 
-ImageFile read_image_file(const std::filesystem::path& path) { return read_image_file(path, {}); }
-
 ImageFile read_image_file(const std::filesystem::path& path, const ReadOptions& options) {
   return io::read_content(path, io::Content::depth, options);
 }

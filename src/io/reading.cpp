@@ -134,14 +134,10 @@ Array io::read_intensities(const std::filesystem::path& path) {
   return take_values(image);
 }
 
-Array read_photo(const std::filesystem::path& path) { return read_photo(path, {}); }
-
 Array read_photo(const std::filesystem::path& path, const ReadOptions& options) {
   ImageFile image = read_colors(path, options);
   return take_photo(image, image.orientation);
 }
-
-Array read_depth(const std::filesystem::path& path) { return read_depth(path, {}); }
 
 Array read_depth(const std::filesystem::path& path, const ReadOptions& options) {
   ImageFile image = read_image_file(path, options);

@@ -26,33 +26,46 @@ PointGrid grid_of_shape(const Shape& pixels) {
   return {side(2), side(1), side(3)};
 }
 
+/// Where a guide over `axes` axes of pixels may have its channels, the likeliest place first.
+std::vector<std::optional<int>> possible_channel_axes(const Shape& color, int axes) {
+  if (std::ssize(color) == axes) return {std::nullopt};
+  if (std::ssize(color) != axes + 1) return {};
+  const bool few_first = color[0] <= kFewChannels;
+  if (few_first && color[axes] > kFewChannels) return {0, axes};
+  if (few_first || color[0] < std::min(color[axes - 1], color[axes])) return {axes, 0};
+  return {axes};
+}
+
+bool is_stretched(const Layout& layout) { return layout.pixels != layout.score_pixels; }
+
 /// Completes the layout from the guide's shape. A guide of the scores' own size comes before a larger one.
-std::optional<Layout> with_guide(Layout layout, const Shape& color, bool may_stretch) {
+std::optional<Layout> with_guide(Layout layout, const Shape& color) {
   layout.pixels = layout.score_pixels;
   if (color.empty()) return layout;
-  const int axes = static_cast<int>(layout.score_pixels.size());
-  std::vector<std::optional<int>> channel_axes;
-  if (std::ssize(color) == axes) channel_axes.emplace_back();
-  if (std::ssize(color) == axes + 1) {
-    channel_axes.emplace_back(axes);
-    if (color[0] <= kFewChannels || color[0] < std::min(color[axes - 1], color[axes]))
-      channel_axes.emplace_back(0);
-    if (color[0] <= kFewChannels && color[axes] > kFewChannels) std::ranges::reverse(channel_axes);
+  std::optional<Layout> stretched;
+  for (const auto axis : possible_channel_axes(color, static_cast<int>(layout.score_pixels.size()))) {
+    layout.channel_axis = axis;
+    layout.pixels = without_axis(color, axis);
+    if (!is_stretched(layout)) return layout;
+    if (!stretched && can_stretch(grid_of_shape(layout.score_pixels), grid_of_shape(layout.pixels)))
+      stretched = layout;
   }
-  for (const bool stretched : {false, may_stretch}) {
-    for (const std::optional<int> axis : channel_axes) {
-      layout.channel_axis = axis;
-      layout.pixels = without_axis(color, axis);
-      if (layout.pixels == layout.score_pixels) return layout;
-      if (stretched && can_stretch(grid_of_shape(layout.score_pixels), grid_of_shape(layout.pixels)))
-        return layout;
-    }
-  }
-  return std::nullopt;
+  return stretched;
+}
+
+std::optional<Layout> with_label_axis(const GivenArrays& given, std::optional<int> axis) {
+  return with_guide({.score_pixels = without_axis(given.scores, axis), .label_axis = axis}, given.color);
+}
+
+/// Whether a label map's three axes are a picture in which each colour is a class, and not a volume.
+bool is_label_picture(const GivenArrays& given) {
+  const Shape& shape = given.scores;
+  return given.is_bytes && (shape[2] == 3 || shape[2] == 4) && std::min(shape[0], shape[1]) > kFewChannels &&
+         given.spacing_axes != 3;
 }
 
 /// Whether three axes of floats are one sigmoid channel over a volume, and not labels over an image.
-bool is_one_volume(const GivenArrays& given) {
+bool is_sigmoid_volume(const GivenArrays& given) {
   const Shape& shape = given.scores;
   if (given.spacing_axes > 0 || given.color.empty()) return given.spacing_axes == 3;
   if (given.color.size() == 4) return true;
@@ -61,64 +74,60 @@ bool is_one_volume(const GivenArrays& given) {
   return shape[0] > kFewChannels || (shape[0] > 1 && given.sums_to_one && !given.sums_to_one(0));
 }
 
+/// The arrays as one image or one volume.
 std::optional<Layout> item_layout(const GivenArrays& given) {
-  const Shape& shape = given.scores;
-  const int axes = static_cast<int>(shape.size());
-  if (axes < 2 || axes > (given.is_label_map ? 3 : 4)) return std::nullopt;
-  Layout layout;
-  bool may_stretch = true;
+  const int axes = static_cast<int>(given.scores.size());
+  if (axes == 2) return with_label_axis(given, std::nullopt);
   if (given.is_label_map) {
-    const bool colors = given.is_bytes && axes == 3 && (shape[2] == 3 || shape[2] == 4) &&
-                        std::min(shape[0], shape[1]) > kFewChannels && given.spacing_axes != 3;
-    if (colors) layout.label_axis = 2;
-  } else if (axes == 3 && is_one_volume(given)) {
-    may_stretch = given.spacing_axes == 3;
-  } else if (axes > 2) {
-    if (given.label_axis < -axes || given.label_axis >= axes) return std::nullopt;
-    layout.label_axis = (given.label_axis + axes) % axes;
+    if (axes != 3) return std::nullopt;
+    return with_label_axis(given, is_label_picture(given) ? std::optional(2) : std::nullopt);
   }
-  layout.score_pixels = without_axis(shape, layout.label_axis);
-  return with_guide(layout, given.color, may_stretch);
+  if (axes == 3 && is_sigmoid_volume(given)) {
+    // Only the shapes speak for a volume unless there is a spacing, so they must then be equal.
+    const std::optional<Layout> volume = with_label_axis(given, std::nullopt);
+    return volume && is_stretched(*volume) && given.spacing_axes != 3 ? std::nullopt : volume;
+  }
+  if (axes > 4 || given.label_axis < -axes || given.label_axis >= axes) return std::nullopt;
+  return with_label_axis(given, (given.label_axis + axes) % axes);
 }
 
+/// The arrays with a first axis that runs over items.
 std::optional<Layout> batch_layout(const GivenArrays& given) {
   if (given.scores.size() < 3) return std::nullopt;
   GivenArrays item = given;
   item.scores = without_axis(given.scores, 0);
   if (given.label_axis > 0) --item.label_axis;
   if (given.sums_to_one) item.sums_to_one = [&](int axis) { return given.sums_to_one(axis + 1); };
-  for (const bool color_in_batch : {true, false}) {
-    const bool possible = color_in_batch ? given.color.size() > 2 && given.color[0] == given.scores[0]
-                                         : given.color.empty() || given.scores[0] == 1;
-    if (!possible) continue;
-    item.color = color_in_batch ? without_axis(given.color, 0) : given.color;
-    if (std::optional<Layout> layout = item_layout(item)) {
-      layout->batch = true;
-      layout->color_in_batch = color_in_batch;
-      return layout;
-    }
+  const auto with_color = [&](const Shape& color, bool color_in_batch) {
+    item.color = color;
+    std::optional<Layout> layout = item_layout(item);
+    if (!layout) return layout;
+    layout->batch = true;
+    layout->color_in_batch = color_in_batch;
+    return layout;
+  };
+  if (given.color.size() > 2 && given.color[0] == given.scores[0]) {
+    if (auto layout = with_color(without_axis(given.color, 0), true)) return layout;
   }
-  return std::nullopt;
+  return given.color.empty() || given.scores[0] == 1 ? with_color(given.color, false) : std::nullopt;
 }
 
-/// Between two readings that both fit. Where the first release read a volume and nothing speaks against it,
-/// that stays.
+/// Between two readings that both fit, the first of these signs decides.
 Layout likelier(const GivenArrays& given, Layout item, Layout batch) {
-  const auto exact = [](const Layout& layout) { return layout.pixels == layout.score_pixels; };
   if (given.spacing_axes > 0) return std::ssize(item.pixels) == given.spacing_axes ? item : batch;
-  if (item.pixels.size() == 2) return item;
-  if (given.scores.size() == 4 && given.label_axis == 0 && given.sums_to_one &&
-      given.sums_to_one(0) != given.sums_to_one(1)) {
+  const bool item_is_an_image = item.pixels.size() == 2;
+  if (item_is_an_image) return item;
+  const bool labels_come_first = item.label_axis == 0 && given.label_axis == 0;
+  if (labels_come_first && given.sums_to_one && given.sums_to_one(0) != given.sums_to_one(1))
     return given.sums_to_one(0) ? item : batch;
-  }
-  if (exact(item) != exact(batch)) return exact(item) ? item : batch;
-  if (batch.channel_axis == 0 && given.scores.size() == 3) return batch;
-  const bool labels_first = given.scores.size() == 4 && given.label_axis == 0;
+  if (is_stretched(item) != is_stretched(batch)) return is_stretched(item) ? batch : item;
   require(
-      !labels_first || (given.color.empty() && given.scores[0] > 1 && given.scores[1] > kFewChannels),
+      !item.label_axis,
       "scores of shape ({}) may be a batch of images or labels over a volume; say which with batch, or with "
       "three values of spacing",
       fmt::join(given.scores, ", "));
+  // One value for each pixel is left, and only batches come as N x C x H x W.
+  if (batch.channel_axis == 0) return batch;
   item.assumption = "The scores span a volume, and are not a batch of images.";
   return item;
 }

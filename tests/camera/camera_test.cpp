@@ -10,14 +10,6 @@
 namespace mendfield {
 namespace {
 
-TEST(Intrinsics, UnpacksIntoSixNumbers) {
-  Intrinsics camera{500, 510, 320, 240, 640, 480};
-  auto& [fx, fy, cx, cy, width, height] = camera;
-  width = 320;
-  const auto [a, b, c, d, e, f] = Intrinsics(camera);
-  EXPECT_EQ(std::tuple(a, b, c, d, e, f), std::tuple(500, 510, 320, 240, 320, 480));
-}
-
 TEST(Registration, DrawsAPlaneExactlyOnEveryInstructionSet) {
   // 1 / z is linear in a pixel's ray, and a quarter turn about the axis only swaps the ray's parts.
   const auto plane = [](double right, double down) { return 1000 / (1 + 0.3 * right - 0.2 * down); };

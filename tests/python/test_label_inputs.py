@@ -62,6 +62,18 @@ def test_batches():
     assert refine_labels(scores, photos, scores_are="logits", batch=False).labels.shape == (2, 90, 120)
 
 
+@pytest.mark.parametrize("label_axis", [0, -1])
+def test_four_axes_that_nothing_settles_are_refused(label_axis):
+    logits = np.random.default_rng(0).normal(size=(6, 7, 8, 5))
+    refine = partial(refine_labels, logits, scores_are="logits", label_axis=label_axis)
+    with pytest.raises(ValueError, match="a batch of images or labels over a volume"):
+        refine()
+    volume, batch = {0: [(7, 8, 5), (6, 8, 5)], -1: [(6, 7, 8)] * 2}[label_axis]
+    assert refine(batch=True).labels.shape == batch
+    assert refine(spacing=(1, 1, 1)).labels.shape == volume
+    assert_array_equal(refine(batch=False).probabilities, refine(spacing=(1, 1, 1)).probabilities)
+
+
 def test_a_batch_of_label_maps_has_all_their_classes():
     result = refine_labels(np.stack([ROUGH, 5 * (ROUGH == 1)]), np.stack([PHOTO] * 2), batch=True)
     assert_array_equal(result.classes, [0, 1, 2, 5])

@@ -143,8 +143,6 @@ Intrinsics read_intrinsics(const std::filesystem::path& path, std::string_view c
   return io::Calibration(path).camera(io::SensorRole::color, camera, height, width);
 }
 
-Intrinsics read_intrinsics(const std::filesystem::path& path) { return read_intrinsics(path, ""); }
-
 Pose read_pose(const std::filesystem::path& path, std::string_view source, std::string_view target) {
   return io::Calibration(path).pose(source, target);
 }
