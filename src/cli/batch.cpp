@@ -23,7 +23,7 @@ std::string naming_frame(const std::exception& error, const dataset::DatasetFile
 Summary run_frame(const FrameList& frames, std::size_t index, const FrameJob& job, const RunOptions& options,
                   bool saves = true) {
   try {
-    Frame frame = frames.frame(index);
+    FrameFiles frame = frames.frame(index);
     Summary summary = job(frame, options);
     if (saves) frames.save(frame);
     return summary;

@@ -9,7 +9,7 @@ namespace mendfield::cli {
 
 /// Reads the frame's inputs, solves, and sets each output that the frame has. Every thread calls its own
 /// copy, so a mutable one can keep memory from frame to frame.
-using FrameJob = std::function<Summary(Frame&, const RunOptions&)>;
+using FrameJob = std::function<Summary(FrameFiles&, const RunOptions&)>;
 
 struct BatchFlags {
   /// The flags for folders, then those of RunFlags.

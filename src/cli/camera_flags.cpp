@@ -68,7 +68,7 @@ bool CameraFlags::is_scan(const std::filesystem::path& path) const {
   return holds_points;
 }
 
-io::Calibration CameraFlags::part(const std::optional<io::Calibration>& own, const Frame& frame) const {
+io::Calibration CameraFlags::part(const std::optional<io::Calibration>& own, const FrameFiles& frame) const {
   return own ? *own : io::Calibration(frame[calibration]);
 }
 
@@ -76,7 +76,7 @@ Intrinsics CameraFlags::resized_if_asked(const Intrinsics& camera, int height, i
   return resize_ && camera.width != 0 && width != 0 ? camera.resized(height, width) : camera;
 }
 
-Intrinsics CameraFlags::color_camera(const Frame& frame, int height, int width) const {
+Intrinsics CameraFlags::color_camera(const FrameFiles& frame, int height, int width) const {
   Intrinsics camera = part(intrinsics_, frame).camera(io::SensorRole::color, color_name_, height, width);
   if (stated_width_ != 0 || stated_height_ != 0) {
     camera.width = stated_width_;
@@ -85,17 +85,19 @@ Intrinsics CameraFlags::color_camera(const Frame& frame, int height, int width) 
   return resized_if_asked(camera, height, width);
 }
 
-std::pair<int, int> CameraFlags::photo_size(const Frame& frame) const {
+std::pair<int, int> CameraFlags::photo_size(const FrameFiles& frame) const {
   const Intrinsics camera = color_camera(frame, 0, 0);
   const auto twice = [](double centre) { return static_cast<int>(std::clamp(2 * centre, 1.0, 1e6)); };
   return camera.width != 0 ? std::pair(camera.height, camera.width)
                            : std::pair(twice(camera.cy), twice(camera.cx));
 }
 
-Pose CameraFlags::pose(const Frame& frame) const { return part(pose_, frame).pose(depth_name_, color_name_); }
+Pose CameraFlags::pose(const FrameFiles& frame) const {
+  return part(pose_, frame).pose(depth_name_, color_name_);
+}
 
-Image<float> CameraFlags::register_map(const Frame& frame, const ImageView& depth, const ImageView& photo,
-                                       const RunOptions& run) const {
+Image<float> CameraFlags::register_map(const FrameFiles& frame, const ImageView& depth,
+                                       const ImageView& photo, const RunOptions& run) const {
   if (!depth_intrinsics_ && !frame.has(calibration))
     throw UsageError("--pose requires --depth-intrinsics for a depth map");
   const Pose motion = pose(frame);
@@ -106,7 +108,7 @@ Image<float> CameraFlags::register_map(const Frame& frame, const ImageView& dept
                                        {photo.height, photo.width, scale_, run.threads}));
 }
 
-Image<float> CameraFlags::project(const Frame& frame, const ImageView& points, const ImageView& photo,
+Image<float> CameraFlags::project(const FrameFiles& frame, const ImageView& points, const ImageView& photo,
                                   const RunOptions& run) const {
   return require_landed(project_points(points, color_camera(frame, photo.height, photo.width), pose(frame),
                                        {photo.height, photo.width, scale_, run.threads}));

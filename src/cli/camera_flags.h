@@ -20,23 +20,24 @@ class CameraFlags {
   [[nodiscard]] bool is_scan(const std::filesystem::path& path) const;
 
   /// For an image of this size, or in its default mode for 0 x 0.
-  [[nodiscard]] Intrinsics color_camera(const Frame& frame, int height, int width) const;
+  [[nodiscard]] Intrinsics color_camera(const FrameFiles& frame, int height, int width) const;
   /// The height and width that the colour camera speaks of, which tell which way up its photo is.
-  [[nodiscard]] std::pair<int, int> photo_size(const Frame& frame) const;
+  [[nodiscard]] std::pair<int, int> photo_size(const FrameFiles& frame) const;
 
   /// Both give a map of the photo's size or, if there is none, of the colour camera's.
-  [[nodiscard]] Image<float> register_map(const Frame& frame, const ImageView& depth, const ImageView& photo,
-                                          const RunOptions& run) const;
-  [[nodiscard]] Image<float> project(const Frame& frame, const ImageView& points, const ImageView& photo,
+  [[nodiscard]] Image<float> register_map(const FrameFiles& frame, const ImageView& depth,
+                                          const ImageView& photo, const RunOptions& run) const;
+  [[nodiscard]] Image<float> project(const FrameFiles& frame, const ImageView& points, const ImageView& photo,
                                      const RunOptions& run) const;
 
   Input calibration{{"calib", "calibration"}, {}, {".json", ".txt", ".xml", ".yaml", ".yml"}};
 
  private:
   /// One part of the calibration, which its own flag may replace.
-  [[nodiscard]] io::Calibration part(const std::optional<io::Calibration>& own, const Frame& frame) const;
+  [[nodiscard]] io::Calibration part(const std::optional<io::Calibration>& own,
+                                     const FrameFiles& frame) const;
   [[nodiscard]] Intrinsics resized_if_asked(const Intrinsics& camera, int height, int width) const;
-  [[nodiscard]] Pose pose(const Frame& frame) const;
+  [[nodiscard]] Pose pose(const FrameFiles& frame) const;
 
   std::string intrinsics_source_;
   std::string depth_intrinsics_source_;

@@ -24,7 +24,7 @@ class DepthJob {
  public:
   explicit DepthJob(const DepthArguments& arguments) : arguments_(arguments) {}
 
-  Summary operator()(Frame& frame, const RunOptions& run) {
+  Summary operator()(FrameFiles& frame, const RunOptions& run) {
     const auto [stored, depth, photo, confidence] = read_measurements(frame, run);
     DepthStorage storage = arguments_.storage;
     storage.source = stored;
@@ -80,7 +80,7 @@ class DepthJob {
     DepthCompleter completer;
   };
 
-  [[nodiscard]] Measurements read_measurements(const Frame& frame, const RunOptions& run) const {
+  [[nodiscard]] Measurements read_measurements(const FrameFiles& frame, const RunOptions& run) const {
     const CameraFlags& cameras = arguments_.cameras;
     const auto& path = frame[arguments_.depth];
     const bool is_scan = cameras.is_scan(path);
@@ -114,7 +114,7 @@ class DepthJob {
   }
 
   /// `image` is what the camera took.
-  DepthCompleter& completer_for(const Frame& frame, const RunOptions& run, const ImageView& image) {
+  DepthCompleter& completer_for(const FrameFiles& frame, const RunOptions& run, const ImageView& image) {
     const auto& path = frame[arguments_.region];
     if (solver_ && solver_->region_path == path) return solver_->completer;
     Image<std::uint8_t> region = path.empty() ? Image<std::uint8_t>{} : read_mask(path);
@@ -138,7 +138,7 @@ class DepthJob {
   }
 
   /// In the result's unit: as floats if the format has them, and otherwise rounded like the result.
-  void set_uncertainty(Frame& frame, const Image<float>& stddev, ElementType depth_type) const {
+  void set_uncertainty(FrameFiles& frame, const Image<float>& stddev, ElementType depth_type) const {
     const auto& path = frame[arguments_.uncertainty];
     const bool floats = io::format_of(path).holds(ElementType::float32);
     DepthStorage storage{.scale = arguments_.storage.scale,

@@ -35,7 +35,7 @@ struct Comparison {
   Evaluation evaluation;
 };
 
-Comparison compare(const EvaluateArguments& arguments, const Frame& frame) {
+Comparison compare(const EvaluateArguments& arguments, const FrameFiles& frame) {
   const auto read = [&](const Input& input) {
     if (!frame.has(input)) return Array{};
     if (arguments.task == Task::labels) return read_labels(frame[input]).pixels;
@@ -153,7 +153,7 @@ void run_evaluate(const EvaluateArguments& arguments) {
     if (!path.empty()) require_writable(path, frames.input_files());
   }
   if (!arguments.sheet.empty()) io::format_of(arguments.sheet);
-  const auto score = [&](Frame& frame, const RunOptions& /*run*/) {
+  const auto score = [&](FrameFiles& frame, const RunOptions& /*run*/) {
     const Evaluation evaluation = compare(arguments, frame).evaluation;
     Summary summary;
     summary.figures = evaluation.scores;

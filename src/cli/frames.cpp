@@ -114,9 +114,9 @@ fs::path FrameList::output_path(const Output& output, std::size_t index) const {
   return format == nullptr || format->lossy ? path.replace_extension(".png") : path;
 }
 
-Frame FrameList::frame(std::size_t index) const {
+FrameFiles FrameList::frame(std::size_t index) const {
   if (clashes_.contains(index)) throw InvalidInput(clashes_.at(index));
-  Frame frame;
+  FrameFiles frame;
   const Input* first = files_.inputs[0];
   for (const Input* input : files_.inputs) {
     frame.inputs_[input] = input == first ? leads_[index].path : input->path;
@@ -166,7 +166,7 @@ bool FrameList::is_done(std::size_t index) const {
   return done;
 }
 
-void FrameList::save(const Frame& frame) const {
+void FrameList::save(const FrameFiles& frame) const {
   for (auto output = files_.outputs.rbegin(); output != files_.outputs.rend(); ++output) {
     if (!frame.has(**output)) continue;
     const fs::path& path = frame[**output];

@@ -30,7 +30,7 @@ struct Files {
   std::vector<const Output*> outputs;
 };
 
-class Frame {
+class FrameFiles {
  public:
   /// Empty if it was not given.
   [[nodiscard]] const std::filesystem::path& operator[](const Input& input) const {
@@ -75,12 +75,12 @@ class FrameList {
   /// Of all frames.
   [[nodiscard]] std::vector<std::filesystem::path> input_files() const;
 
-  [[nodiscard]] Frame frame(std::size_t index) const;
+  [[nodiscard]] FrameFiles frame(std::size_t index) const;
   /// The files in the folder `input` that go with no frame, and are of the same sort as those that do.
   [[nodiscard]] std::vector<std::filesystem::path> unpaired(const Input& input) const;
   /// Whether all its outputs exist. Throws InvalidInput if one was made by another recipe.
   [[nodiscard]] bool is_done(std::size_t index) const;
-  void save(const Frame& frame) const;
+  void save(const FrameFiles& frame) const;
 
   /// Removes what a killed run left of these frames' outputs.
   void remove_unfinished(const std::vector<std::size_t>& indices) const;

@@ -24,8 +24,8 @@ void GeometryFlags::check() const {
   }
 }
 
-void GeometryFlags::write(Frame& frame, const ImageView& depth, const Intrinsics& camera, CloudOptions maps,
-                          Summary& summary) const {
+void GeometryFlags::write(FrameFiles& frame, const ImageView& depth, const Intrinsics& camera,
+                          CloudOptions maps, Summary& summary) const {
   maps.max_stddev = options_.max_stddev;
   maps.scale = options_.scale;
   maps.baseline = options_.baseline;

@@ -16,7 +16,7 @@ class GeometryFlags {
   [[nodiscard]] bool wanted() const { return !cloud.path.empty() || !mesh.path.empty(); }
 
   /// Sets the frame's cloud and mesh. `maps` gives the views and the kind, and the flags give the rest.
-  void write(Frame& frame, const ImageView& depth, const Intrinsics& camera, CloudOptions maps,
+  void write(FrameFiles& frame, const ImageView& depth, const Intrinsics& camera, CloudOptions maps,
              Summary& summary) const;
 
   Output cloud{".ply"};

@@ -18,7 +18,7 @@ struct ImageArguments {
   BatchFlags batch;
 };
 
-Summary restore_frame(const ImageArguments& arguments, Frame& frame, const RunOptions& run) {
+Summary restore_frame(const ImageArguments& arguments, FrameFiles& frame, const RunOptions& run) {
   const Array image = io::read_intensities(frame[arguments.image]);
   const Array depth = frame.has(arguments.depth) ? read_depth(frame[arguments.depth]) : Array{};
   const auto missing =
@@ -67,7 +67,7 @@ void add_image_command(Command& program) {
     const ImageArguments& given = *arguments;
     given.batch.run(
         {{&given.image, &given.depth, &given.missing}, {&given.output, &given.uncertainty, &given.preview}},
-        [&](Frame& frame, const RunOptions& run) { return restore_frame(given, frame, run); });
+        [&](FrameFiles& frame, const RunOptions& run) { return restore_frame(given, frame, run); });
   });
 }
 

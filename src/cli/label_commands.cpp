@@ -86,7 +86,7 @@ struct LabelArguments {
   BatchFlags batch;
 };
 
-Summary refine_frame(const LabelArguments& arguments, Frame& frame, const RunOptions& run) {
+Summary refine_frame(const LabelArguments& arguments, FrameFiles& frame, const RunOptions& run) {
   const dataset::LabelInput input(frame[arguments.scores], frame[arguments.color], frame[arguments.depth],
                                   arguments.flags.file_options());
   LabelOptions options = arguments.options;
@@ -120,7 +120,7 @@ struct MaskArguments {
   BatchFlags batch;
 };
 
-Summary refine_frames_masks(const MaskArguments& arguments, Frame& frame, const RunOptions& run) {
+Summary refine_frames_masks(const MaskArguments& arguments, FrameFiles& frame, const RunOptions& run) {
   Array given;
   const std::vector<ImageView> masks = dataset::read_masks(frame[arguments.masks], arguments.key, given);
   const MatchedPhoto photo =
@@ -218,7 +218,7 @@ void add_labels_command(Command& program) {
     if (!given.batch.pairing.extension.empty()) given.output.extension.clear();
     given.batch.run(
         {{&given.scores, &given.color, &given.depth}, {&given.output, &given.probabilities, &given.preview}},
-        [&](Frame& frame, const RunOptions& run) { return refine_frame(given, frame, run); });
+        [&](FrameFiles& frame, const RunOptions& run) { return refine_frame(given, frame, run); });
   });
 }
 
@@ -242,7 +242,7 @@ void add_masks_command(Command& program) {
     given.options.settings = given.settings.given();
     given.batch.run(
         {{&given.masks, &given.color}, {&given.output}},
-        [&](Frame& frame, const RunOptions& run) { return refine_frames_masks(given, frame, run); });
+        [&](FrameFiles& frame, const RunOptions& run) { return refine_frames_masks(given, frame, run); });
   });
 }
 

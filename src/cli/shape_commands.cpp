@@ -20,7 +20,7 @@ struct ShapeArguments {
   BatchFlags batch;
 };
 
-Summary complete_shape_frame(const ShapeArguments& arguments, Frame& frame, const RunOptions& run) {
+Summary complete_shape_frame(const ShapeArguments& arguments, FrameFiles& frame, const RunOptions& run) {
   const ImageFile mask = read_labels(frame[arguments.mask]);
   const auto missing =
       frame.has(arguments.missing) ? read_mask(frame[arguments.missing]) : Image<std::uint8_t>{};
@@ -101,7 +101,7 @@ void add_shape_command(Command& program) {
     const ShapeArguments& given = *arguments;
     given.batch.run(
         {{&given.mask, &given.missing}, {&given.output, &given.probabilities, &given.preview}},
-        [&](Frame& frame, const RunOptions& run) { return complete_shape_frame(given, frame, run); });
+        [&](FrameFiles& frame, const RunOptions& run) { return complete_shape_frame(given, frame, run); });
   });
 }
 

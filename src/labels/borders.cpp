@@ -37,8 +37,8 @@ float ends_within(const std::int16_t* labels, const Line& line, int width) {
 /// axis.
 template <class Visit>
 void for_each_border(const PointGrid& grid, const std::int16_t* labels, int row, const Visit& visit) {
-  const Triple corner = Box::of_row(grid, row).first;
-  const Triple size = Box::whole(grid).size;
+  const Triple corner = GridBox::of_row(grid, row).first;
+  const Triple size = GridBox::whole(grid).size;
   const std::array<std::ptrdiff_t, 3> strides = {std::ptrdiff_t{grid.height} * grid.width, grid.width, 1};
   const std::ptrdiff_t first = row * strides[1];
   for (int axis = 0; axis < 3; ++axis) {
@@ -53,17 +53,17 @@ void for_each_border(const PointGrid& grid, const std::int16_t* labels, int row,
 
 class BorderSums {
  public:
-  BorderSums(const Scene& scene, const Image<std::int16_t>& labels, const Coarse& blurred,
+  BorderSums(const LabelProblem& problem, const Image<std::int16_t>& labels, const CellArray& blurred,
              const Image<float>& among_alike)
-      : scene_(scene), labels_(labels.row(0)), blurred_(blurred), among_alike_(among_alike) {}
+      : problem_(problem), labels_(labels.row(0)), blurred_(blurred), among_alike_(among_alike) {}
 
   void add_row(int row, float* sums) {
-    const PointGrid& grid = scene_.space.grid();
+    const PointGrid& grid = problem_.space.grid();
     std::optional<Enlarger>& slot = blurred_rows_[thread_index()];
-    Enlarger& blurred = slot ? *slot : slot.emplace(blurred_, Box::whole(grid));
+    Enlarger& blurred = slot ? *slot : slot.emplace(blurred_, GridBox::whole(grid));
     blurred.seek(row);
     for_each_border(grid, labels_, row, [&](const Line& line, int axis, int x) {
-      const auto per_length = static_cast<float>(1 / scene_.space.spacing_along(axis));
+      const auto per_length = static_cast<float>(1 / problem_.space.spacing_along(axis));
       const auto values = crossing(line, blurred, x);
       for (int k = 0; k < kBorderFeatures; ++k) sums[x * kBorderSums + k] += per_length * values[k];
     });
@@ -83,7 +83,7 @@ class BorderSums {
   /// Up to 1, so that padding does not outweigh all else. Depth's relative steps count like the guide's.
   [[nodiscard]] float guide_step(std::ptrdiff_t one, std::ptrdiff_t other) const {
     float step = 0;
-    for (const Image<float>* guide : {&scene_.guide.values, &scene_.depth.log_depth}) {
+    for (const Image<float>* guide : {&problem_.guide.values, &problem_.depth.log_depth}) {
       const std::ptrdiff_t channels = guide->empty() ? 0 : guide->channels();
       const float* values = guide->row(0);
       for (std::ptrdiff_t c = 0; c < channels; ++c) {
@@ -113,24 +113,24 @@ class BorderSums {
     // Half a pixel from a straight border, the blur already favours a side by about this much.
     constexpr float kStraight = 0.08F;
     values[kImbalance] = std::abs(blurred(x, here) - blurred(x, next) - kStraight);
-    values[kSteepness] = fall_in(scene_.probabilities);
+    values[kSteepness] = fall_in(problem_.probabilities);
     values[kAgreement] = fall_in(among_alike_);
     return values;
   }
 
-  const Scene& scene_;
+  const LabelProblem& problem_;
   const std::int16_t* labels_;
-  const Coarse& blurred_;
+  const CellArray& blurred_;
   const Image<float>& among_alike_;
   std::vector<std::optional<Enlarger>> blurred_rows_{static_cast<std::size_t>(thread_count())};
 };
 
 /// Each feature spans about -1 to 1.
-Coarse features_of(const Coarse& sums) {
+CellArray features_of(const CellArray& sums) {
   constexpr float kLeastDensity = 3e-4F;
   constexpr float kLeastStep = 3e-3F;
-  Coarse features = {Image<float>(sums.values.height(), sums.values.width(), kBorderFeatures), sums.cells,
-                     sums.scale};
+  CellArray features = {Image<float>(sums.values.height(), sums.values.width(), kBorderFeatures), sums.cells,
+                        sums.scale};
   parallel_rows(sums.values.height(), sums.values.width(), [&](int y) {
     for (int x = 0; x < sums.values.width(); ++x) {
       const float* sum = &sums.values(y, x);
@@ -173,20 +173,20 @@ void count_borders(const PointGrid& grid, const Image<std::int16_t>& labels, Bor
   }
 }
 
-BorderDescriptions describe_borders(const Scene& scene, const Image<std::int16_t>& labels,
-                                    const Coarse& blurred, const Image<float>& among_alike) {
+BorderDescriptions describe_borders(const LabelProblem& problem, const Image<std::int16_t>& labels,
+                                    const CellArray& blurred, const Image<float>& among_alike) {
   constexpr double kNearWidth = 10;
   constexpr double kWideWidth = 36;
-  BorderSums sums(scene, labels, blurred, among_alike);
-  const Coarse near =
-      wide_blur(scene.space, kNearWidth, kBorderSums, [&](int row, float* out) { sums.add_row(row, out); });
-  BorderCounts counts = scene.borders.value_or(BorderCounts());
-  if (!scene.borders) count_borders(scene.space.grid(), labels, counts);
+  BorderSums sums(problem, labels, blurred, among_alike);
+  const CellArray near =
+      wide_blur(problem.space, kNearWidth, kBorderSums, [&](int row, float* out) { sums.add_row(row, out); });
+  BorderCounts counts = problem.borders.value_or(BorderCounts());
+  if (!problem.borders) count_borders(problem.space.grid(), labels, counts);
   const auto overall = [&](double count) {
     return static_cast<float>(std::log(count / (counts.all + 1) + 0.02) + 2);
   };
   return {features_of(near),
-          features_of(blurred_further(scene.space, near, kWideWidth)),
+          features_of(blurred_further(problem.space, near, kWideWidth)),
           {overall(counts.narrow), overall(counts.slim) - 1}};
 }
 

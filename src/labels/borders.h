@@ -2,7 +2,7 @@
 // edges. A network that has drawn fine detail nearby is likely to be right about it.
 #pragma once
 
-#include "labels/coarse.h"
+#include "labels/cell_array.h"
 #include "labels/input.h"
 
 namespace mendfield::labels {
@@ -21,8 +21,8 @@ enum BorderFeature {
 };
 
 struct BorderDescriptions {
-  Coarse near;
-  Coarse wide;
+  CellArray near;
+  CellArray wide;
   std::array<float, 2> overall;  ///< The narrowness and the slimness of the whole input.
 };
 
@@ -33,7 +33,7 @@ void count_borders(const PointGrid& grid, const Image<std::int16_t>& labels, Bor
 
 /// `labels` are the most probable ones, `blurred` is the probabilities under a narrow blur, and `among_alike`
 /// is their mean among pixels that look alike, which may be empty.
-BorderDescriptions describe_borders(const Scene& scene, const Image<std::int16_t>& labels,
-                                    const Coarse& blurred, const Image<float>& among_alike);
+BorderDescriptions describe_borders(const LabelProblem& problem, const Image<std::int16_t>& labels,
+                                    const CellArray& blurred, const Image<float>& among_alike);
 
 }  // namespace mendfield::labels

@@ -40,11 +40,11 @@ int coarse_factor(const Input& input, const LabelModel& model, std::int64_t most
 }
 
 template <class ReadRow>
-Coarse shrunk(const PointGrid& grid, int factor, const ReadRow& read_row) {
-  const Image<float> first = read_row(Box::of_row(grid, 0));
+CellArray shrunk(const PointGrid& grid, int factor, const ReadRow& read_row) {
+  const Image<float> first = read_row(GridBox::of_row(grid, 0));
   if (first.empty()) return {};
   return cell_means(grid, {1, factor, factor}, first.channels(), [&](int row, float* sums) {
-    const Image<float> values = read_row(Box::of_row(grid, row));
+    const Image<float> values = read_row(GridBox::of_row(grid, row));
     for (const float value : values.elements()) *sums++ += value;
   });
 }
@@ -54,38 +54,39 @@ Coarse shrunk(const PointGrid& grid, int factor, const ReadRow& read_row) {
 CoarsePass::CoarsePass(const Input& input, const LabelModel& model, int iterations, std::int64_t most_pixels)
     : factor_(coarse_factor(input, model, most_pixels)) {
   if (factor_ == 1) return;
-  refined_ = shrunk(input.grid(), factor_, [&](const Box& row) { return input.scores().read(row); });
+  refined_ = shrunk(input.grid(), factor_, [&](const GridBox& row) { return input.scores().read(row); });
   const PointGrid grid = refined_.cells.grid();
-  Scene scene = input.blank_scene(grid);
-  scene.probabilities = std::move(refined_.values);
-  scene.guide = {
-      shrunk(input.grid(), factor_, [&](const Box& row) { return input.guide().read(row).values; }).values,
+  LabelProblem problem = input.blank_problem(grid);
+  problem.probabilities = std::move(refined_.values);
+  problem.guide = {
+      shrunk(input.grid(), factor_, [&](const GridBox& row) { return input.guide().read(row).values; })
+          .values,
       input.guide().read({{}, {1, 1, 1}}).noise / factor_};
-  refined_.values = model.solve(scene, iterations, [](int /*done*/) {});
+  refined_.values = model.solve(problem, iterations, [](int /*done*/) {});
 
   changed_ = {Image<float>(grid.height, grid.width), refined_.cells, refined_.scale};
   for (int y = 0; y < grid.height; ++y) {
     for (int x = 0; x < grid.width; ++x) {
       // A cell that a border runs through may go either way, and the fine pass knows better.
       constexpr float kClearChange = 0.25F;
-      if (scene.probabilities(y, x, largest_of(&refined_.values(y, x), scene.labels())) > kClearChange)
+      if (problem.probabilities(y, x, largest_of(&refined_.values(y, x), problem.labels())) > kClearChange)
         continue;
-      const Box near = Box{{0, y, x}, {1, 1, 1}}.grown({0, 1, 1}, grid);
+      const GridBox near = GridBox{{0, y, x}, {1, 1, 1}}.grown({0, 1, 1}, grid);
       for (int row = 0; row < near.rows(); ++row)
         std::fill_n(&changed_.values(near.y_of(row), near.first[2]), near.width(), 1.0F);
     }
   }
 }
 
-void CoarsePass::mend(Scene& scene) const {
+void CoarsePass::mend(LabelProblem& problem) const {
   if (factor_ == 1) return;
-  const Box box = {scene.corner, Box::whole(scene.space.grid()).size};
+  const GridBox box = {problem.corner, GridBox::whole(problem.space.grid()).size};
   const Image<float> refined = enlarged(refined_, box);
   const Image<float> changed = enlarged(changed_, box);
   parallel_rows(box.rows(), box.width(), [&](int y) {
     for (int x = 0; x < box.width(); ++x) {
-      for (int l = 0; l < scene.labels(); ++l) {
-        scene.probabilities(y, x, l) += changed(y, x) * (refined(y, x, l) - scene.probabilities(y, x, l));
+      for (int l = 0; l < problem.labels(); ++l) {
+        problem.probabilities(y, x, l) += changed(y, x) * (refined(y, x, l) - problem.probabilities(y, x, l));
       }
     }
   });

@@ -40,7 +40,7 @@ DepthGuide::DepthGuide(Job& job, const Space& space, const ImageView& depth, con
   for (float& value : log_depth.elements()) value = value > 0 ? std::log(value) : 0;
 }
 
-DepthGuide DepthGuide::part(const PointGrid& outer, const Box& box) const {
+DepthGuide DepthGuide::part(const PointGrid& outer, const GridBox& box) const {
   DepthGuide guide;
   guide.log_depth = crop(log_depth, outer, box);
   guide.deviation = crop(deviation, outer, box);

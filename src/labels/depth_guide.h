@@ -13,7 +13,7 @@ struct DepthGuide {
   /// Completes the map if it has holes or is smaller than the space.
   DepthGuide(Job& job, const Space& space, const ImageView& depth, const ImageView& color, DepthKind kind);
 
-  [[nodiscard]] DepthGuide part(const PointGrid& outer, const Box& box) const;
+  [[nodiscard]] DepthGuide part(const PointGrid& outer, const GridBox& box) const;
 
   /// For a kernel of this width: 1 / (1 + (deviation / width)^2). Empty if every pixel was measured.
   [[nodiscard]] Image<float> trust(double width) const;

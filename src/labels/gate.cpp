@@ -156,7 +156,7 @@ Sweep GatePass::run_network(const Contests& contests, int first) {
 }
 
 void GatePass::forward(const Contests& contests, std::span<const float> biases,
-                       const GatedTerms<float>& terms) {
+                       const GateTerms<float>& terms) {
   const std::size_t labels = contests.labels;
   std::fill_n(terms.smooth_gains, contests.points, 0.0F);
   std::fill_n(terms.guided_gains, contests.points, 0.0F);
@@ -182,8 +182,7 @@ void GatePass::forward(const Contests& contests, std::span<const float> biases,
   }
 }
 
-void GatePass::backward(const Contests& contests, const GatedTerms<const float>& by_terms,
-                        float* by_weights) {
+void GatePass::backward(const Contests& contests, const GateTerms<const float>& by_terms, float* by_weights) {
   const std::size_t labels = contests.labels;
   std::vector<float> transposed(gate_.weights.size());
   gate_.network.transpose(gate_.weights, transposed);

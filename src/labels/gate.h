@@ -8,7 +8,7 @@
 #pragma once
 
 #include "core/model_contents.h"
-#include "labels/evidence.h"
+#include "labels/contests.h"
 #include "nn/network.h"
 
 namespace mendfield::labels {
@@ -42,7 +42,7 @@ struct Gate {
 
 /// What the gate sets in the CRF of one box or, on the way back, the derivatives by those.
 template <class Float>
-struct GatedTerms {
+struct GateTerms {
   Float* energies;      ///< Points x labels.
   Float* smooth_gains;  ///< Points. On the way back, a kernel that is left out has zeros.
   Float* guided_gains;
@@ -54,9 +54,9 @@ class GatePass {
   /// `shifts`, if there are any, are added to the features.
   explicit GatePass(const Gate& gate, std::span<const float> shifts = {});
 
-  void forward(const Contests& contests, std::span<const float> biases, const GatedTerms<float>& terms);
+  void forward(const Contests& contests, std::span<const float> biases, const GateTerms<float>& terms);
   /// Adds to `by_weights`, which needs room for kMaxLanes more floats.
-  void backward(const Contests& contests, const GatedTerms<const float>& by_terms, float* by_weights);
+  void backward(const Contests& contests, const GateTerms<const float>& by_terms, float* by_weights);
 
  private:
   /// Runs the network on as many contests from `first` on as fit, and returns the sweep over them.

@@ -21,8 +21,8 @@ Image<float> smoothed(const Space& space, const Guide& guide) {
 }
 
 /// Cells of `steps` pixels along z, y and x, of about equal length.
-struct CoarseGrid {
-  explicit CoarseGrid(const Space& space) {
+struct PathGrid {
+  explicit PathGrid(const Space& space) {
     constexpr double kMostCells = 24000;
     const PointGrid& fine = space.grid();
     for (int length = 1;; ++length) {
@@ -101,14 +101,14 @@ Image<float> geodesic_features(const Space& space, const Guide& guide, double st
   constexpr int kDimensions = 5;
   constexpr int kLandmarks = 32;
   const PointGrid& fine = space.grid();
-  const CoarseGrid coarse(space);
-  const Image<float> means = coarse.means(fine, guide.values);
+  const PathGrid cells(space);
+  const Image<float> means = cells.means(fine, guide.values);
   std::vector<double> widths = space.widths(1);
   for (std::size_t axis = 0; axis < widths.size(); ++axis)
-    widths[axis] /= coarse.steps[3 - widths.size() + axis];
-  const int dimensions = static_cast<int>(std::min<std::int64_t>(kDimensions, coarse.grid.point_count() - 1));
+    widths[axis] /= cells.steps[3 - widths.size() + axis];
+  const int dimensions = static_cast<int>(std::min<std::int64_t>(kDimensions, cells.grid.point_count() - 1));
   const Image<float> places =
-      isomap(coarse.grid, {widths, means, {1 / (kEdgeLength * strength)}},
+      isomap(cells.grid, {widths, means, {1 / (kEdgeLength * strength)}},
              {.dimensions = dimensions, .landmarks = kLandmarks, .run = {thread_count(), Device::cpu, seed}})
           .features;
 
@@ -117,7 +117,7 @@ Image<float> geodesic_features(const Space& space, const Guide& guide, double st
     for (int x = 0; x < fine.width; ++x) {
       const float* value = &guide.values(row, x);
       const auto [cell_row, cell_x] =
-          coarse.likest_cell(means, {row / fine.height, row % fine.height, x}, value);
+          cells.likest_cell(means, {row / fine.height, row % fine.height, x}, value);
       std::copy_n(value, guide.values.channels(),
                   std::copy_n(&places(cell_row, cell_x), dimensions, &features(row, x)));
     }

@@ -9,7 +9,7 @@ namespace mendfield::labels {
 void spread_labels(const Space& space, const Guide& guide, Image<std::int16_t>& labels);
 
 /// Features whose distances are geodesic ones, in pixels, followed by the guide's channels. Isomap runs on a
-/// coarse grid, and each pixel takes the place of the nearby cell that it looks most like.
+/// grid of cells, and each pixel takes the place of the nearby cell that it looks most like.
 Image<float> geodesic_features(const Space& space, const Guide& guide, double strength, std::uint64_t seed);
 
 }  // namespace mendfield::labels

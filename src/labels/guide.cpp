@@ -221,14 +221,14 @@ GuideReader::GuideReader(Job& job, const ImageView& color, int slices) : view_(c
   }
 }
 
-GuideReader GuideReader::part(const Box& box) const {
+GuideReader GuideReader::part(const GridBox& box) const {
   GuideReader reader = *this;
   reader.view_ = part_of(view_, box.first[1], box.first[2], box.rows(), box.width());
   reader.grid_ = box.grid();
   return reader;
 }
 
-Guide GuideReader::read(const Box& box) const {
+Guide GuideReader::read(const GridBox& box) const {
   if (directions_.empty()) return {};
   const int outputs = static_cast<int>(directions_.size());
   Guide guide = {Image<float>(box.rows(), box.width(), outputs), noise_};

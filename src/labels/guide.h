@@ -30,8 +30,8 @@ class GuideReader {
 
   [[nodiscard]] const ImageView& view() const { return view_; }
   /// A reader of a rectangle of an image, in the unit of the whole.
-  [[nodiscard]] GuideReader part(const Box& box) const;
-  [[nodiscard]] Guide read(const Box& box) const;
+  [[nodiscard]] GuideReader part(const GridBox& box) const;
+  [[nodiscard]] Guide read(const GridBox& box) const;
 
  private:
   ImageView view_;

@@ -22,28 +22,28 @@ std::vector<double> relative_spacing(const PointGrid& grid, const std::vector<do
   return spacing;
 }
 
-/// Sets the scene's `given`, and fills in the probabilities where that is -1.
-void label_ignored_pixels(Scene& scene, bool is_whole) {
-  Image<float>& probabilities = scene.probabilities;
-  scene.given.assign(probabilities.height(), probabilities.width());
+/// Sets the problem's `given`, and fills in the probabilities where that is -1.
+void label_ignored_pixels(LabelProblem& problem, bool is_whole) {
+  Image<float>& probabilities = problem.probabilities;
+  problem.given.assign(probabilities.height(), probabilities.width());
   parallel_rows(probabilities.height(), probabilities.width(), [&](int y) {
     for (int x = 0; x < probabilities.width(); ++x) {
-      const int label = largest_of(&probabilities(y, x), scene.labels());
-      scene.given(y, x) = static_cast<std::int16_t>(probabilities(y, x, label) > 0 ? label : -1);
+      const int label = largest_of(&probabilities(y, x), problem.labels());
+      problem.given(y, x) = static_cast<std::int16_t>(probabilities(y, x, label) > 0 ? label : -1);
     }
   });
-  Image<std::int16_t> spread = scene.given;
-  spread_labels(scene.space, scene.guide, spread);
+  Image<std::int16_t> spread = problem.given;
+  spread_labels(problem.space, problem.guide, spread);
   // A window of a large image may hold no label at all.
-  const int commonest = largest_of(scene.shares.data(), scene.labels());
-  std::vector<int> counts(scene.labels());
+  const int commonest = largest_of(problem.shares.data(), problem.labels());
+  std::vector<int> counts(problem.labels());
   for (std::size_t i = 0; i < spread.elements().size(); ++i) {
     const int label = spread.elements()[i] < 0 ? commonest : spread.elements()[i];
-    if (scene.given.elements()[i] < 0) probabilities.elements()[i * counts.size() + label] = 1;
+    if (problem.given.elements()[i] < 0) probabilities.elements()[i * counts.size() + label] = 1;
     ++counts[label];
   }
   for (std::size_t label = 0; is_whole && label < counts.size(); ++label) {
-    scene.shares[label] = static_cast<float>(counts[label]) / static_cast<float>(spread.elements().size());
+    problem.shares[label] = static_cast<float>(counts[label]) / static_cast<float>(spread.elements().size());
   }
 }
 
@@ -56,27 +56,29 @@ Input::Input(Job& job, const ImageView& scores, GuideReader guide, const ImageVi
       guide_(std::move(guide)),
       scores_(job, scores, guide_.view(), options),
       spacing_(relative_spacing(grid(), options.spacing)) {
-  if (depth.given()) depth_ = DepthGuide(job, blank_scene(grid()).space, depth, guide_.view(), options.kind);
+  if (depth.given())
+    depth_ = DepthGuide(job, blank_problem(grid()).space, depth, guide_.view(), options.kind);
 }
 
-Scene Input::blank_scene(const PointGrid& grid) const {
-  Scene scene = {.space = {gauss::Tiling(grid), spacing_},
-                 .seed = seed_,
-                 .device = device_,
-                 .shares = scores_.shares(),
-                 .scribbles = scores_.scribbles()};
-  for (const int contender : scores_.contenders()) scene.classes.push_back(scores_.classes()[contender]);
-  return scene;
+LabelProblem Input::blank_problem(const PointGrid& grid) const {
+  LabelProblem problem = {.space = {gauss::Tiling(grid), spacing_},
+                          .seed = seed_,
+                          .device = device_,
+                          .shares = scores_.shares(),
+                          .scribbles = scores_.scribbles()};
+  for (const int contender : scores_.contenders()) problem.classes.push_back(scores_.classes()[contender]);
+  return problem;
 }
 
-Scene Input::read(const Box& box) const {
-  Scene scene = blank_scene(box.grid());
-  scene.corner = box.first;
-  scene.probabilities = scores_.read(box);
-  scene.guide = guide_.read(box);
-  scene.depth = depth_.part(grid(), box);
-  if (scores_.any_ignored() || scene.scribbles) label_ignored_pixels(scene, box == Box::whole(grid()));
-  return scene;
+LabelProblem Input::read(const GridBox& box) const {
+  LabelProblem problem = blank_problem(box.grid());
+  problem.corner = box.first;
+  problem.probabilities = scores_.read(box);
+  problem.guide = guide_.read(box);
+  problem.depth = depth_.part(grid(), box);
+  if (scores_.any_ignored() || problem.scribbles)
+    label_ignored_pixels(problem, box == GridBox::whole(grid()));
+  return problem;
 }
 
 }  // namespace mendfield::labels

@@ -16,7 +16,7 @@ struct BorderCounts {
 };
 
 /// All that a CRF needs of one box. Arrays of labels have a channel for each contender.
-struct Scene {
+struct LabelProblem {
   [[nodiscard]] int labels() const { return probabilities.channels(); }
 
   Space space;
@@ -31,7 +31,7 @@ struct Scene {
   /// The label that each pixel was given, or -1 if it was ignored. Empty unless some were, or are scribbles.
   Image<std::int16_t> given{};
   bool scribbles = false;
-  std::optional<BorderCounts> borders{};  ///< Of the whole input, if the scene is only a window of it.
+  std::optional<BorderCounts> borders{};  ///< Of the whole input, if the problem is only a window of it.
 };
 
 /// It refers to the memory of the scores and the guide.
@@ -50,9 +50,9 @@ class Input {
   [[nodiscard]] bool has_depth() const { return !depth_.log_depth.empty(); }
 
   /// Ignored pixels get the label that is geodesically nearest within the box.
-  [[nodiscard]] Scene read(const Box& box) const;
-  /// A scene over `grid` that has no arrays yet.
-  [[nodiscard]] Scene blank_scene(const PointGrid& grid) const;
+  [[nodiscard]] LabelProblem read(const GridBox& box) const;
+  /// A problem over `grid` that has no arrays yet.
+  [[nodiscard]] LabelProblem blank_problem(const PointGrid& grid) const;
 
  private:
   std::uint64_t seed_;

@@ -6,17 +6,17 @@
 namespace mendfield::labels {
 namespace {
 
-void build_gated_field(const Scene& scene, const LabelSettings& settings, const Gate& gate,
-                       crf::Field& field) {
+void build_field_with_gate(const LabelProblem& problem, const LabelSettings& settings, const Gate& gate,
+                           crf::Field& field) {
   struct Worker {
     explicit Worker(const Gate& its_gate) : pass(its_gate) {}
     GatePass pass;
     Contests contests;
   };
   const gauss::Tiling& tiling = field.tiling();
-  const Kernels kernels = add_gated_kernels(scene, settings, field);
-  const Evidence evidence(scene, settings, field, kernels);
-  const std::vector<int> places = gate.class_terms.places_of(scene.classes);
+  const Kernels kernels = add_lattice_kernels(problem, settings, field);
+  const ContestFinder finder(problem, settings, field, kernels);
+  const std::vector<int> places = gate.class_terms.places_of(problem.classes);
   const std::vector<float> biases = gate.class_terms.biases_at(places);
   Image<float> smooth_gains(tiling.grid().rows(), tiling.grid().width);
   Image<float> guided_gains = smooth_gains;
@@ -25,23 +25,23 @@ void build_gated_field(const Scene& scene, const LabelSettings& settings, const 
   field.fill_unary([&](const gauss::Tile& tile, float* energies) {
     std::optional<Worker>& slot = workers[thread_index()];
     Worker& worker = slot ? *slot : slot.emplace(gate);
-    const GatedTerms<float> terms = {energies, scratch.mine(), scratch.mine() + tiling.plane_size()};
-    evidence.read(Box::of_tile(tile), worker.contests);
+    const GateTerms<float> terms = {energies, scratch.mine(), scratch.mine() + tiling.plane_size()};
+    finder.find(GridBox::of_tile(tile), worker.contests);
     worker.pass.forward(worker.contests, biases, terms);
     tiling.write_rows(tile, terms.smooth_gains, 1, 1, smooth_gains.row(0));
     tiling.write_rows(tile, terms.guided_gains, 1, 1, guided_gains.row(0));
   });
-  set_gated_kernels(kernels, smooth_gains, guided_gains, gate.class_terms.costs_at(places), field);
+  set_gains_and_costs(kernels, smooth_gains, guided_gains, gate.class_terms.costs_at(places), field);
 }
 
 }  // namespace
 
-Kernels add_gated_kernels(const Scene& scene, const LabelSettings& settings, crf::Field& field) {
-  return add_kernels(scene, settings, FilterMethod::lattice, field);
+Kernels add_lattice_kernels(const LabelProblem& problem, const LabelSettings& settings, crf::Field& field) {
+  return add_kernels(problem, settings, FilterMethod::lattice, field);
 }
 
-void set_gated_kernels(const Kernels& kernels, const ImageView& smooth_gains, const ImageView& guided_gains,
-                       std::span<const double> costs, crf::Field& field) {
+void set_gains_and_costs(const Kernels& kernels, const ImageView& smooth_gains, const ImageView& guided_gains,
+                         std::span<const double> costs, crf::Field& field) {
   for (const Kernel& kernel : kernels.guided) field.set_gains(kernel.number, guided_gains);
   if (!kernels.smooth) return;
   field.set_gains(kernels.smooth->number, smooth_gains);
@@ -73,17 +73,18 @@ void LabelModel::store(ModelContents& contents) const {
   if (gate) gate->store(contents);
 }
 
-Image<float> LabelModel::solve(const Scene& scene, int iterations, FunctionRef<void(int)> on_update) const {
-  const PointGrid& grid = scene.space.grid();
-  if (scene.labels() == 1) return {grid.rows(), grid.width, 1, 1};
-  const auto field = crf::make_field(grid, scene.labels(), scene.device);
+Image<float> LabelModel::solve(const LabelProblem& problem, int iterations,
+                               FunctionRef<void(int)> on_update) const {
+  const PointGrid& grid = problem.space.grid();
+  if (problem.labels() == 1) return {grid.rows(), grid.width, 1, 1};
+  const auto field = crf::make_field(grid, problem.labels(), problem.device);
   // Scribbles are certain and the rest is unknown, which leaves a gate nothing to decide.
-  if (gate && !scene.scribbles) {
-    build_gated_field(scene, settings, *gate, *field);
+  if (gate && !problem.scribbles) {
+    build_field_with_gate(problem, settings, *gate, *field);
   } else {
-    build_plain_field(scene, settings, iterations, *field);
+    build_plain_field(problem, settings, iterations, *field);
   }
-  Image<float> probabilities(grid.rows(), grid.width, scene.labels());
+  Image<float> probabilities(grid.rows(), grid.width, problem.labels());
   field->infer_into({.iterations = iterations}, {probabilities.elements()}, on_update);
   return probabilities;
 }

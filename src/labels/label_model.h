@@ -1,4 +1,4 @@
-// A label model in its working form, and how it solves one scene.
+// A label model in its working form, and how it solves one problem.
 #pragma once
 
 #include "labels/gate.h"
@@ -16,19 +16,19 @@ struct LabelModel {
 
   void store(ModelContents& contents) const;
 
-  /// A channel for each of the scene's labels. `on_update` is as in Field::infer_into.
-  [[nodiscard]] Image<float> solve(const Scene& scene, int iterations,
+  /// A channel for each of the problem's labels. `on_update` is as in Field::infer_into.
+  [[nodiscard]] Image<float> solve(const LabelProblem& problem, int iterations,
                                    FunctionRef<void(int)> on_update) const;
 
   LabelSettings settings;  ///< All are set.
   std::optional<Gate> gate{};
 };
 
-/// The kernels of a gated CRF. They are on the lattice at any size, as they are in training.
-Kernels add_gated_kernels(const Scene& scene, const LabelSettings& settings, crf::Field& field);
+/// The kernels of a CRF with a gate. They are on the lattice at any size, as they are in training.
+Kernels add_lattice_kernels(const LabelProblem& problem, const LabelSettings& settings, crf::Field& field);
 
 /// Gives the kernels the gains that the gate has set, and the classes' compatibility.
-void set_gated_kernels(const Kernels& kernels, const ImageView& smooth_gains, const ImageView& guided_gains,
-                       std::span<const double> costs, crf::Field& field);
+void set_gains_and_costs(const Kernels& kernels, const ImageView& smooth_gains, const ImageView& guided_gains,
+                         std::span<const double> costs, crf::Field& field);
 
 }  // namespace mendfield::labels

@@ -15,7 +15,7 @@ class PlainUnary {
   /// Without this share of the scores as they are, the blur would erase thin parts.
   static constexpr float kKept = 0.3F;
 
-  PlainUnary(const Scene& scene, const LabelSettings& settings);
+  PlainUnary(const LabelProblem& problem, const LabelSettings& settings);
 
   /// -U, from the mixture kept p + (1 - kept) blurred p.
   [[nodiscard]] float logit(std::size_t label, float mixture) const {
@@ -39,10 +39,11 @@ struct Kernels {
 };
 
 /// Adds all but the kernel of `contrast`. `method` is for the guided ones.
-Kernels add_kernels(const Scene& scene, const LabelSettings& settings, std::optional<FilterMethod> method,
-                    crf::Field& field);
+Kernels add_kernels(const LabelProblem& problem, const LabelSettings& settings,
+                    std::optional<FilterMethod> method, crf::Field& field);
 
 /// Sets the unary and the clamped pixels and, if there are to be iterations, adds the kernels.
-void build_plain_field(const Scene& scene, const LabelSettings& settings, int iterations, crf::Field& field);
+void build_plain_field(const LabelProblem& problem, const LabelSettings& settings, int iterations,
+                       crf::Field& field);
 
 }  // namespace mendfield::labels

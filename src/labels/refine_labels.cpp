@@ -42,7 +42,7 @@ Image<std::int32_t> labels_of_scores(const ImageView& scores, const ImageView& c
     const labels::Scores read(job, scores, color, options);
     given.assign(read.grid().rows(), read.grid().width);
     parallel_rows(given.height(), given.width(), [&](int y) {
-      const Image<float> row = read.read(labels::Box::of_row(read.grid(), y));
+      const Image<float> row = read.read(labels::GridBox::of_row(read.grid(), y));
       for (int x = 0; x < given.width(); ++x) {
         const int label = labels::largest_of(&row(0, x), row.channels());
         given(y, x) =

@@ -10,7 +10,7 @@ namespace {
 
 /// The box of the pixels that are above `level`, or an empty one. A value that is NaN counts as above.
 template <class T>
-Box box_above(const ImageView& mask, T level) {
+GridBox box_above(const ImageView& mask, T level) {
   Triple low = {0, mask.height, mask.width};
   Triple high = {0, -1, -1};
   std::vector<T> row(mask.width);
@@ -25,17 +25,17 @@ Box box_above(const ImageView& mask, T level) {
     low = {0, std::min(low[1], y), std::min(low[2], first)};
     high = {0, y, std::max(high[2], end - 1)};
   }
-  return high[1] < 0 ? Box() : Box{low, {1, high[1] + 1 - low[1], high[2] + 1 - low[2]}};
+  return high[1] < 0 ? GridBox() : GridBox{low, {1, high[1] + 1 - low[1], high[2] + 1 - low[2]}};
 }
 
 /// Where the mask has a chance, and enough of its surroundings to tell what it is not.
-Box box_of_mask(const ImageView& mask, bool logits, const std::array<double, 2>& scale) {
+GridBox box_of_mask(const ImageView& mask, bool logits, const std::array<double, 2>& scale) {
   constexpr double kLeastMargin = 32;
   constexpr float kLeastChance = 0.3F;
   const float least_soft = logits ? std::log(kLeastChance / (1 - kLeastChance)) : kLeastChance;
-  const Box tight = mask.type == ElementType::uint8 && !logits
-                        ? box_above<std::uint8_t>(mask, 0)
-                        : box_above<float>(mask, logits || is_floating(mask.type) ? least_soft : 0);
+  const GridBox tight = mask.type == ElementType::uint8 && !logits
+                            ? box_above<std::uint8_t>(mask, 0)
+                            : box_above<float>(mask, logits || is_floating(mask.type) ? least_soft : 0);
   if (tight.rows() == 0) return tight;
   const double side = std::sqrt(static_cast<double>(tight.grid().point_count()) * scale[0] * scale[1]);
   const double margin = std::max(kLeastMargin, side / 4);
@@ -62,9 +62,9 @@ RefinedMask refine_mask(Job& job, const ImageView& mask, const GuideReader& guid
   require_stretchable({mask.height, mask.width}, {photo.height, photo.width});
   const std::array scale = {static_cast<double>(photo.height) / mask.height,
                             static_cast<double>(photo.width) / mask.width};
-  const Box own = box_of_mask(mask, options.scores_are == ScoresAre::logits, scale);
+  const GridBox own = box_of_mask(mask, options.scores_are == ScoresAre::logits, scale);
   if (own.rows() == 0) return {};
-  Box box = own;
+  GridBox box = own;
   for (int axis = 1; axis < 3; ++axis) {
     box.first[axis] = static_cast<int>(std::lround(own.first[axis] * scale[axis - 1]));
     box.size[axis] =

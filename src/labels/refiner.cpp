@@ -16,7 +16,7 @@ Refiner::Refiner(const Input& input, const LabelModel& model, const RefinerOptio
     : input_(input),
       model_(model),
       options_(options),
-      coarse_(input, model, options.iterations, 2 * window_pixels()) {
+      coarse_pass_(input, model, options.iterations, 2 * window_pixels()) {
   require(options.iterations >= 0, "iterations is {}, and must not be negative", options.iterations);
   if (options.probabilities)
     crf::require_label_count(input.grid(), static_cast<int>(input.scores().classes().size()));
@@ -41,7 +41,7 @@ void Refiner::cut_into_windows() {
   margin_ = whole_cells(std::min(5 * reach, 1e4));
   const double side = std::max(std::sqrt(static_cast<double>(window_pixels())) - 2 * margin_, 2.0 * margin_);
   if (!local || grid.point_count() <= (model_.gate ? 2 * window_pixels() : kMaxPixels)) {
-    cores_.push_back(Box::whole(grid));
+    cores_.push_back(GridBox::whole(grid));
     return;
   }
   const auto even_step = [&](int length) { return whole_cells(length / std::ceil(length / side)); };
@@ -49,7 +49,7 @@ void Refiner::cut_into_windows() {
   const int width = even_step(grid.width);
   for (int y = 0; y < grid.height; y += height) {
     for (int x = 0; x < grid.width; x += width)
-      cores_.push_back(Box{{0, y, x}, {1, height, width}}.grown({}, grid));
+      cores_.push_back(GridBox{{0, y, x}, {1, height, width}}.grown({}, grid));
   }
 }
 
@@ -61,20 +61,20 @@ BorderCounts Refiner::sample_borders() const {
   for (int i = 0; i < kBoxesAlong * kBoxesAlong; ++i) {
     const Triple corner = {0, i / kBoxesAlong * (grid.height / kBoxesAlong),
                            i % kBoxesAlong * (grid.width / kBoxesAlong)};
-    const Box box = Box{corner, {1, kSide, kSide}}.grown({}, grid);
+    const GridBox box = GridBox{corner, {1, kSide, kSide}}.grown({}, grid);
     count_borders(box.grid(), most_probable_labels(input_.scores().read(box)), counts);
   }
   return counts;
 }
 
-Scene Refiner::read(const Box& box) const {
-  Scene scene = input_.read(box);
-  coarse_.mend(scene);
-  scene.borders = borders_;
-  return scene;
+LabelProblem Refiner::read(const GridBox& box) const {
+  LabelProblem problem = input_.read(box);
+  coarse_pass_.mend(problem);
+  problem.borders = borders_;
+  return problem;
 }
 
-void Refiner::write_core(const Box& core, const Box& window, const Image<float>& probabilities,
+void Refiner::write_core(const GridBox& core, const GridBox& window, const Image<float>& probabilities,
                          LabelResult& result) const {
   const Scores& scores = input_.scores();
   parallel_rows(core.rows(), core.width(), [&](int core_row) {
@@ -94,8 +94,8 @@ LabelResult Refiner::run(FunctionRef<void(int)> on_update) const {
   result.classes = input_.scores().classes();
   const int classes = static_cast<int>(result.classes.size());
   int updates = 0;
-  for (const Box& core : cores_) {
-    const Box window = core.grown({0, margin_, margin_}, grid);
+  for (const GridBox& core : cores_) {
+    const GridBox window = core.grown({0, margin_, margin_}, grid);
     Image<float> probabilities =
         model_.solve(read(window), options_.iterations, [&](int /*done*/) { on_update(updates++); });
     const bool complete = windows() == 1 && probabilities.channels() == classes;

@@ -18,9 +18,9 @@ class Refiner {
   Refiner(const Input& input, const LabelModel& model, const RefinerOptions& options);
 
   [[nodiscard]] int windows() const { return static_cast<int>(cores_.size()); }
-  [[nodiscard]] int coarse_factor() const { return coarse_.factor(); }
+  [[nodiscard]] int coarse_factor() const { return coarse_pass_.factor(); }
   /// A box of the input as the model's last pass sees it.
-  [[nodiscard]] Scene read(const Box& box) const;
+  [[nodiscard]] LabelProblem read(const GridBox& box) const;
 
   /// All of the result but its summary. `on_update(done)` comes before each iteration of each window.
   [[nodiscard]] LabelResult run(FunctionRef<void(int)> on_update) const;
@@ -31,15 +31,15 @@ class Refiner {
   /// In boxes that are spread evenly over the image.
   [[nodiscard]] BorderCounts sample_borders() const;
   /// Copies the core's part of a window's probabilities.
-  void write_core(const Box& core, const Box& window, const Image<float>& probabilities,
+  void write_core(const GridBox& core, const GridBox& window, const Image<float>& probabilities,
                   LabelResult& result) const;
 
   const Input& input_;
   const LabelModel& model_;
   RefinerOptions options_;
-  CoarsePass coarse_;
-  std::vector<Box> cores_;  ///< What each window gives the result.
-  int margin_ = 0;          ///< What it sees beyond that.
+  CoarsePass coarse_pass_;
+  std::vector<GridBox> cores_;  ///< What each window gives the result.
+  int margin_ = 0;              ///< What it sees beyond that.
   std::optional<BorderCounts> borders_;
 };
 

@@ -9,7 +9,7 @@
 #include "core/elements.h"
 #include "crf/mean_field.h"
 #include "crf/softmax.h"
-#include "labels/coarse.h"
+#include "labels/cell_array.h"
 #include "labels/layout.h"
 
 namespace mendfield {
@@ -169,7 +169,7 @@ void Scores::find_contenders() {
   require(!contenders_.empty(), "every label has the probability 0 at every pixel");
 }
 
-Image<float> Scores::read_given(const Box& box) const {
+Image<float> Scores::read_given(const GridBox& box) const {
   // The floors make the labels equal where none is possible, and keep interpolation finite.
   const float low = form_ == ScoresAre::logits ? -1e30F : 1e-20F;
   const std::size_t count = contenders_.size();
@@ -210,16 +210,16 @@ void Scores::normalise(Image<float>& scores) const {
   });
 }
 
-Image<float> Scores::read(const Box& box) const {
+Image<float> Scores::read(const GridBox& box) const {
   if (grid_.point_count() == given_grid_.point_count()) {
     Image<float> scores = read_given(box);
     if (!map_) normalise(scores);
     return scores;
   }
-  Coarse small;
+  CellArray small;
   for (int axis = 0; axis < 3; ++axis) {
     small.scale[axis] =
-        static_cast<double>(Box::whole(grid_).size[axis]) / Box::whole(given_grid_).size[axis];
+        static_cast<double>(GridBox::whole(grid_).size[axis]) / GridBox::whole(given_grid_).size[axis];
     small.cells.first[axis] = static_cast<int>(box.first[axis] / small.scale[axis]);
     small.cells.size[axis] = static_cast<int>(box.size[axis] / small.scale[axis]) + 2;
   }

@@ -32,7 +32,7 @@ class Scores {
   [[nodiscard]] bool scribbles() const { return scribbles_; }
 
   /// A channel for each contender. They sum to 1, or to 0 at ignored pixels.
-  [[nodiscard]] Image<float> read(const Box& box) const;
+  [[nodiscard]] Image<float> read(const GridBox& box) const;
 
  private:
   void take_label_map(Job& job, const LabelInputOptions& options);
@@ -41,7 +41,7 @@ class Scores {
   void read_class(int row, int column, int label, std::span<float> values) const;
   void check_class(int row, int label, std::span<const float> values) const;
   /// The contenders in a box of the scores' own grid, before the softmax or the division by their sum.
-  [[nodiscard]] Image<float> read_given(const Box& box) const;
+  [[nodiscard]] Image<float> read_given(const GridBox& box) const;
   void normalise(Image<float>& scores) const;
 
   ImageView view_;

@@ -5,8 +5,8 @@
 
 namespace mendfield::labels {
 
-Box Box::grown(const Triple& margin, const PointGrid& outer) const {
-  Box box = whole(outer);
+GridBox GridBox::grown(const Triple& margin, const PointGrid& outer) const {
+  GridBox box = whole(outer);
   for (int axis = 0; axis < 3; ++axis) {
     box.first[axis] = std::max(first[axis] - margin[axis], 0);
     box.size[axis] = std::min(first[axis] + size[axis] + margin[axis], box.size[axis]) - box.first[axis];

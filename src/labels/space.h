@@ -14,12 +14,12 @@ namespace mendfield::labels {
 using Triple = std::array<int, 3>;
 
 /// A part of a grid. An array over a box has `size[0] * size[1]` rows.
-struct Box {
-  static Box whole(const PointGrid& grid) { return {{}, {grid.slices, grid.height, grid.width}}; }
-  static Box of_tile(const gauss::Tile& tile) {
+struct GridBox {
+  static GridBox whole(const PointGrid& grid) { return {{}, {grid.slices, grid.height, grid.width}}; }
+  static GridBox of_tile(const gauss::Tile& tile) {
     return {{tile.z, tile.y, tile.x}, {tile.slices, tile.height, tile.width}};
   }
-  static Box of_row(const PointGrid& grid, int row) {
+  static GridBox of_row(const PointGrid& grid, int row) {
     return {{row / grid.height, row % grid.height, 0}, {1, 1, grid.width}};
   }
 
@@ -33,8 +33,8 @@ struct Box {
     return z_of(row) * outer.height + y_of(row);
   }
   /// With `margin` more pixels on each side, as far as the grid goes.
-  [[nodiscard]] Box grown(const Triple& margin, const PointGrid& outer) const;
-  bool operator==(const Box&) const = default;
+  [[nodiscard]] GridBox grown(const Triple& margin, const PointGrid& outer) const;
+  bool operator==(const GridBox&) const = default;
 
   Triple first{};
   Triple size{};
@@ -42,7 +42,7 @@ struct Box {
 
 /// The box of an array over `outer`. An empty array stays empty.
 template <class T>
-Image<T> crop(const Image<T>& array, const PointGrid& outer, const Box& box) {
+Image<T> crop(const Image<T>& array, const PointGrid& outer, const GridBox& box) {
   if (array.empty()) return {};
   Image<T> part(box.rows(), box.width(), array.channels());
   for (int row = 0; row < box.rows(); ++row) {
@@ -57,7 +57,7 @@ void require_label_array(std::string_view name, const ImageView& view);
 /// For messages: "row 3, column 5".
 std::string describe_pixel(const PointGrid& grid, int row, int column);
 
-/// The pixels of one scene, and how far apart they are.
+/// The pixels of one problem, and how far apart they are.
 struct Space {
   gauss::Tiling tiling;
   /// Along (y, x), or (z, y, x) in a volume. The least is 1.

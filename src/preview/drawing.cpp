@@ -63,9 +63,9 @@ void draw_letter(io::Picture& picture, int top, int left, char letter, Rgb color
 
 }  // namespace
 
-void fill(io::Picture& picture, const Box& box, Rgb color) {
-  for (int y = std::max(box.top, 0); y < std::min(box.top + box.height, picture.height()); ++y) {
-    for (int x = std::max(box.left, 0); x < std::min(box.left + box.width, picture.width()); ++x) {
+void fill(io::Picture& picture, const Rectangle& area, Rgb color) {
+  for (int y = std::max(area.top, 0); y < std::min(area.top + area.height, picture.height()); ++y) {
+    for (int x = std::max(area.left, 0); x < std::min(area.left + area.width, picture.width()); ++x) {
       std::ranges::copy(color, &picture(y, x));
     }
   }

@@ -1,4 +1,4 @@
-// Boxes, pasted pictures and text.
+// Rectangles, pasted pictures and text.
 #pragma once
 
 #include <string_view>
@@ -7,7 +7,7 @@
 
 namespace mendfield::preview {
 
-struct Box {
+struct Rectangle {
   int top = 0;
   int left = 0;
   int height = 0;
@@ -15,7 +15,7 @@ struct Box {
 };
 
 /// All drawing is clipped to the picture.
-void fill(io::Picture& picture, const Box& box, Rgb color);
+void fill(io::Picture& picture, const Rectangle& area, Rgb color);
 void paste(io::Picture& picture, int top, int left, const io::Picture& part);
 
 inline constexpr int kLetterHeight = 14;

@@ -89,7 +89,7 @@ TEST(WideBlur, IsNearTheGaussian) {
     const Waves waves(150, 170);
     const Space space = {gauss::Tiling({150, 170}), {1.5, 1}};
     for (const double width : {0.7, 4.0, 12.0}) {
-      const Image<float> found = enlarged(wide_blur(space, width, waves.photo), Box::whole(space.grid()));
+      const Image<float> found = enlarged(wide_blur(space, width, waves.photo), GridBox::whole(space.grid()));
       const Image<float> exact = gaussian_filter(space.grid(), waves.photo, {space.widths(width)},
                                                  {FilterMethod::separable, Normalization::after})
                                      .values;
@@ -109,7 +109,7 @@ TEST(Windows, LeaveNoSeams) {
     const Refiner cut(input, model, {.iterations = 5, .probabilities = true, .window_bytes = 1 << 20});
     ASSERT_EQ(cut.windows(), 6);
     const LabelResult parts = cut.run([](int /*done*/) {});
-    const Image<float> whole = model.solve(cut.read(Box::whole(input.grid())), 5, [](int /*done*/) {});
+    const Image<float> whole = model.solve(cut.read(GridBox::whole(input.grid())), 5, [](int /*done*/) {});
     float largest = 0;
     for (std::size_t i = 0; i < whole.elements().size(); ++i) {
       largest = std::max(largest, std::abs(whole.elements()[i] - parts.probabilities.elements()[i]));

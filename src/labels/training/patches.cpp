@@ -7,11 +7,11 @@ namespace mendfield::labels {
 namespace {
 
 /// What the guided kernels add to the logits in the first update. Empty if there are none.
-Image<float> first_pulls(const Scene& scene, const crf::MeanField& field, const Kernels& kernels) {
+Image<float> first_pulls(const LabelProblem& problem, const crf::MeanField& field, const Kernels& kernels) {
   if (kernels.guided.empty()) return {};
-  Image<float> pulls(scene.probabilities.height(), scene.probabilities.width(), scene.labels());
+  Image<float> pulls(problem.probabilities.height(), problem.probabilities.width(), problem.labels());
   for (const Kernel& kernel : kernels.guided) {
-    const Image<float> message = field.filter(kernel.number, scene.probabilities);
+    const Image<float> message = field.filter(kernel.number, problem.probabilities);
     for (std::size_t i = 0; i < pulls.elements().size(); ++i)
       pulls.elements()[i] += kernel.weight * message.elements()[i];
   }
@@ -19,8 +19,8 @@ Image<float> first_pulls(const Scene& scene, const crf::MeanField& field, const 
 }
 
 /// A box of at most `side` pixels along each axis.
-Box random_box(const PointGrid& grid, int side, Random& random) {
-  Box box = Box::whole(grid);
+GridBox random_box(const PointGrid& grid, int side, Random& random) {
+  GridBox box = GridBox::whole(grid);
   for (int axis = 0; axis < 3; ++axis) {
     box.first[axis] = random.below(std::max(box.size[axis] - side, 0) + 1);
     box.size[axis] = std::min(box.size[axis], side);
@@ -29,13 +29,13 @@ Box random_box(const PointGrid& grid, int side, Random& random) {
 }
 
 /// Boxes of about equal size that cover the grid.
-std::vector<Box> patch_boxes(const PointGrid& grid) {
+std::vector<GridBox> patch_boxes(const PointGrid& grid) {
   const int side = grid.slices == 1 ? 64 : 18;
-  const Triple size = Box::whole(grid).size;
-  std::vector<Box> boxes(1);
+  const Triple size = GridBox::whole(grid).size;
+  std::vector<GridBox> boxes(1);
   for (int axis = 0; axis < 3; ++axis) {
     const std::int64_t parts = (size[axis] - 1) / side + 1;
-    for (Box box : std::exchange(boxes, {})) {
+    for (GridBox box : std::exchange(boxes, {})) {
       for (int part = 0; part < parts; ++part) {
         box.first[axis] = static_cast<int>(std::int64_t{size[axis]} * part / parts);
         box.size[axis] = static_cast<int>(std::int64_t{size[axis]} * (part + 1) / parts) - box.first[axis];
@@ -50,17 +50,17 @@ std::vector<Box> patch_boxes(const PointGrid& grid) {
 /// J / U for one that it takes wrongly.
 class Costs {
  public:
-  Costs(const ReadExample& example, const Pool& pool, const Scene& scene)
-      : scene_(scene), truth_(scene.probabilities.height(), scene.probabilities.width()) {
+  Costs(const ReadExample& example, const Pool& pool, const LabelProblem& problem)
+      : problem_(problem), truth_(problem.probabilities.height(), problem.probabilities.width()) {
     const PointGrid& whole = example.input.grid();
     // Without a floor, a class of a few pixels would outweigh all others.
     const double least_union = 0.01 * static_cast<double>(whole.point_count());
-    for (const std::int32_t label : scene.classes) {
+    for (const std::int32_t label : problem.classes) {
       const auto own = example.given.of(label);
       const auto all = pool.examples > 0 ? pool.overlaps.of(label) : own;
       const double usual_union = all.in_either() / std::max(pool.examples, 1);
       const double per_pixel =
-          example.weight / scene.labels() / ((own.in_either() + 3 * usual_union) / 4 + least_union);
+          example.weight / problem.labels() / ((own.in_either() + 3 * usual_union) / 4 + least_union);
       missed_.push_back(static_cast<float>(per_pixel));
       taken_.push_back(static_cast<float>(per_pixel * all.iou()));
     }
@@ -68,11 +68,12 @@ class Costs {
       // A gate for anyone's labels must be careful with thin things, where a few pixels make a gap or a
       // speck.
       BorderCounts borders;
-      count_borders(scene.space.grid(), most_probable_labels(scene.probabilities), borders);
+      count_borders(problem.space.grid(), most_probable_labels(problem.probabilities), borders);
       harm_factor_ += static_cast<float>(0.6 * std::pow(borders.slim / (borders.all + 1), 2));
     }
-    const std::vector<int> contenders = ClassTerms{scene.classes, {}, {}}.places_of(example.truth.classes());
-    const Box box = {scene.corner, Box::whole(scene.space.grid()).size};
+    const std::vector<int> contenders =
+        ClassTerms{problem.classes, {}, {}}.places_of(example.truth.classes());
+    const GridBox box = {problem.corner, GridBox::whole(problem.space.grid()).size};
     for (int row = 0; row < box.rows(); ++row) {
       const std::span places(truth_.row(row), box.width());
       example.truth.read(box.row_in(whole, row), box.first[2], places);
@@ -81,12 +82,12 @@ class Costs {
     }
   }
 
-  [[nodiscard]] std::vector<Patch::Target> targets(const Box& box, const Contests& contests) const {
+  [[nodiscard]] std::vector<Patch::Target> targets(const GridBox& box, const Contests& contests) const {
     // Borders count more than their area says.
     constexpr float kBorderFactor = 1.5F;
     std::vector<Patch::Target> found;
     for (const Contests::Contest& contest : contests.list) {
-      const int row = box.row_in(scene_.space.grid(), contest.point / box.width());
+      const int row = box.row_in(problem_.space.grid(), contest.point / box.width());
       const int x = box.first[2] + contest.point % box.width();
       const int label = truth_(row, x);
       if (label < 0) {
@@ -102,7 +103,7 @@ class Costs {
 
  private:
   [[nodiscard]] bool near_border(int row, int x) const {
-    const int height = scene_.space.grid().height;
+    const int height = problem_.space.grid().height;
     const int top = row / height * height;
     return std::ranges::any_of(std::array{-2, 2}, [&](int step) {
       return truth_(std::clamp(row + step, top, top + height - 1), x) != truth_(row, x) ||
@@ -110,8 +111,8 @@ class Costs {
     });
   }
 
-  const Scene& scene_;
-  Image<std::int16_t> truth_;  ///< Places among the scene's classes, or -1.
+  const LabelProblem& problem_;
+  Image<std::int16_t> truth_;  ///< Places among the problem's classes, or -1.
   std::vector<float> missed_;
   std::vector<float> taken_;
   float harm_factor_ = 1;  ///< How much more it costs to spoil a right label than to leave a wrong one.
@@ -124,20 +125,20 @@ double stake_of(std::span<const Patch::Target> targets) {
 
 }  // namespace
 
-Patch::Patch(const Scene& scene, const LabelSettings& settings, const Box& box, const Image<float>& pulls,
-             Contests contests, std::vector<Target> targets)
-    : classes_(scene.classes),
+Patch::Patch(const LabelProblem& problem, const LabelSettings& settings, const GridBox& box,
+             const Image<float>& pulls, Contests contests, std::vector<Target> targets)
+    : classes_(problem.classes),
       contests_(std::move(contests)),
       targets_(std::move(targets)),
       stake_(stake_of(targets_)),
-      field_(box.grid(), scene.labels()) {
-  const PointGrid& outer = scene.space.grid();
-  const Scene part = {.space = {gauss::Tiling(box.grid()), scene.space.spacing},
-                      .seed = scene.seed,
-                      .probabilities = crop(scene.probabilities, outer, box),
-                      .guide = {crop(scene.guide.values, outer, box), scene.guide.noise},
-                      .depth = scene.depth.part(outer, box)};
-  kernels_ = add_gated_kernels(part, settings, field_);
+      field_(box.grid(), problem.labels()) {
+  const PointGrid& outer = problem.space.grid();
+  const LabelProblem part = {.space = {gauss::Tiling(box.grid()), problem.space.spacing},
+                             .seed = problem.seed,
+                             .probabilities = crop(problem.probabilities, outer, box),
+                             .guide = {crop(problem.guide.values, outer, box), problem.guide.noise},
+                             .depth = problem.depth.part(outer, box)};
+  kernels_ = add_lattice_kernels(part, settings, field_);
   if (pulls.empty()) return;
 
   // The kernels reach beyond the patch. What the pixels out there add to the first message stays in the later
@@ -193,7 +194,7 @@ double Patch::learn(const Gate& gate, std::span<const float, kGateInputs> shifts
   pass.forward(contests_, gate.class_terms.biases_at(places),
                {energies.row(0), smooth_gains.row(0), guided_gains.row(0)});
   field_.set_unary(energies);
-  set_gated_kernels(kernels_, smooth_gains, guided_gains, gate.class_terms.costs_at(places), field_);
+  set_gains_and_costs(kernels_, smooth_gains, guided_gains, gate.class_terms.costs_at(places), field_);
 
   const crf::RecordedInference inference(field_, kTrainedIterations);
   Image<float> by_probabilities(grid.rows(), grid.width, field_.labels());
@@ -216,19 +217,19 @@ Patches cut_patches(const ReadExample& example, const LabelModel& model, const P
                     Random random) {
   const PointGrid& whole = example.input.grid();
   if (example.input.scores().contenders().size() == 1 || example.input.scores().scribbles()) return {};
-  const Box window = random_box(whole, whole.slices == 1 ? 1536 : 128, random);
-  const Scene scene = Refiner(example.input, model, {kTrainedIterations}).read(window);
-  crf::MeanField field(window.grid(), scene.labels());
-  const Kernels kernels = add_gated_kernels(scene, model.settings, field);
-  const Evidence evidence(scene, model.settings, field, kernels);
-  const Image<float> pulls = first_pulls(scene, field, kernels);
-  const Costs costs(example, pool, scene);
+  const GridBox window = random_box(whole, whole.slices == 1 ? 1536 : 128, random);
+  const LabelProblem problem = Refiner(example.input, model, {kTrainedIterations}).read(window);
+  crf::MeanField field(window.grid(), problem.labels());
+  const Kernels kernels = add_lattice_kernels(problem, model.settings, field);
+  const ContestFinder finder(problem, model.settings, field, kernels);
+  const Image<float> pulls = first_pulls(problem, field, kernels);
+  const Costs costs(example, pool, problem);
 
-  const std::vector<Box> boxes = patch_boxes(window.grid());
+  const std::vector<GridBox> boxes = patch_boxes(window.grid());
   std::vector<double> stakes;
   Contests contests;
-  for (const Box& box : boxes) {
-    evidence.read(box, contests);
+  for (const GridBox& box : boxes) {
+    finder.find(box, contests);
     stakes.push_back(stake_of(costs.targets(box, contests)));
   }
   // Systematic sampling: a box is taken with a chance that follows its stake, and its costs grow to make up.
@@ -242,10 +243,10 @@ Patches cut_patches(const ReadExample& example, const LabelModel& model, const P
     due += chance;
     if (due < 1) continue;
     due -= 1;
-    evidence.read(boxes[i], contests);
+    finder.find(boxes[i], contests);
     std::vector<Patch::Target> targets = costs.targets(boxes[i], contests);
     for (Patch::Target& target : targets) target.cost /= static_cast<float>(chance * seen);
-    patches.push_back(std::make_unique<Patch>(scene, model.settings, boxes[i], pulls,
+    patches.push_back(std::make_unique<Patch>(problem, model.settings, boxes[i], pulls,
                                               std::exchange(contests, {}), std::move(targets)));
   }
   return patches;

@@ -20,7 +20,7 @@ struct GateGradient {
   std::vector<float> extra_costs;
 };
 
-/// A box with the evidence that it has in its whole example, and with a CRF of its own.
+/// A box with the contests that it has in its whole example, and with a CRF of its own.
 class Patch {
  public:
   /// What one contest should come to, and what it costs in mean IoU if it does not.
@@ -29,9 +29,9 @@ class Patch {
     float cost = 0;
   };
 
-  /// `pulls` is the guided kernels' first message in the whole scene, times their weights.
-  Patch(const Scene& scene, const LabelSettings& settings, const Box& box, const Image<float>& pulls,
-        Contests contests, std::vector<Target> targets);
+  /// `pulls` is the guided kernels' first message in the whole problem, times their weights.
+  Patch(const LabelProblem& problem, const LabelSettings& settings, const GridBox& box,
+        const Image<float>& pulls, Contests contests, std::vector<Target> targets);
 
   /// The sum of its targets' costs.
   [[nodiscard]] double stake() const { return stake_; }

@@ -13,12 +13,12 @@ double objective_of(std::span<const evaluate::Overlaps> overlaps) {
   return (pooled_iou(overlaps) + own) / 2;
 }
 
-bool is_searched(std::string_view name, const Examples& examples, bool gated) {
+bool is_searched(std::string_view name, const Examples& examples, bool has_gate) {
   if (name.starts_with("depth") &&
       std::ranges::none_of(examples, [](const auto* one) { return one->input.has_depth(); })) {
     return false;
   }
-  return !gated || name == "softness" || name == "position_width" || name == "color_width" ||
+  return !has_gate || name == "softness" || name == "position_width" || name == "color_width" ||
          name == "depth_width";
 }
 
@@ -27,9 +27,9 @@ bool is_searched(std::string_view name, const Examples& examples, bool gated) {
 LabelSettings search_settings(Job& job, const Examples& examples, const LabelModel& start, int rounds,
                               Judge& judge) {
   constexpr int kLongestRun = 4;
-  const bool gated = start.gate.has_value();
+  const bool has_gate = start.gate.has_value();
   // A smaller gain is more likely chance than not, or one that learning the gate would bring too.
-  const double least_gain = gated ? 3e-3 : 3e-4;
+  const double least_gain = has_gate ? 3e-3 : 3e-4;
   LabelSettings best = start.settings;
   std::int64_t step = 0;
   const auto improves = [&](const SettingField& field, double factor) {
@@ -46,13 +46,13 @@ LabelSettings search_settings(Job& job, const Examples& examples, const LabelMod
     const LabelSettings before = best;
     for (const SettingField& field : kSettingFields) {
       ++step;
-      if (!is_searched(field.name, examples, gated)) continue;
+      if (!is_searched(field.name, examples, has_gate)) continue;
       int moves = 0;
       while (moves < kLongestRun && improves(field, factor)) ++moves;
       if (moves > 0) continue;
       while (moves < kLongestRun && improves(field, 1 / factor)) ++moves;
     }
-    if (gated && setting_values(best) == setting_values(before)) break;
+    if (has_gate && setting_values(best) == setting_values(before)) break;
   }
   return best;
 }

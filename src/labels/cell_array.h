@@ -1,4 +1,4 @@
-// Arrays with fewer pixels than the scene: small scores, wide blurs, and the result of a coarse pass.
+// Arrays with fewer pixels than the problem: small scores, wide blurs, and the result of a coarse pass.
 #pragma once
 
 #include "core/function_ref.h"
@@ -6,31 +6,31 @@
 
 namespace mendfield::labels {
 
-/// Cell i along an axis covers the scene's pixels from i scale to (i + 1) scale.
-struct Coarse {
+/// Cell i along an axis covers the problem's pixels from i scale to (i + 1) scale.
+struct CellArray {
   Image<float> values;  ///< Over `cells`.
-  Box cells;
+  GridBox cells;
   std::array<double, 3> scale{1, 1, 1};
 };
 
-/// Adds a row of the scene to `sums`, in which each pixel's channels lie side by side.
+/// Adds a row of the problem to `sums`, in which each pixel's channels lie side by side.
 using RowAdder = FunctionRef<void(int row, float* sums)>;
 
-Coarse cell_means(const PointGrid& grid, const Triple& cell, int channels, RowAdder add_row);
+CellArray cell_means(const PointGrid& grid, const Triple& cell, int channels, RowAdder add_row);
 
 /// The blurs' cells have sides that divide this, so a window that starts at a multiple shares its cells.
 inline constexpr int kLargestCell = 32;
 
 /// A Gaussian blur whose cost does not grow with its width, since it runs on cells of about that size.
-Coarse wide_blur(const Space& space, double width, int channels, RowAdder add_row);
-Coarse wide_blur(const Space& space, double width, const Image<float>& values);
+CellArray wide_blur(const Space& space, double width, int channels, RowAdder add_row);
+CellArray wide_blur(const Space& space, double width, const Image<float>& values);
 /// Blurs the cells by another Gaussian.
-Coarse blurred_further(const Space& space, const Coarse& coarse, double width);
+CellArray blurred_further(const Space& space, const CellArray& array, double width);
 
-/// Interpolates a coarse array linearly at the pixels of a box, one row at a time.
+/// Interpolates the cells linearly at the pixels of a box, one row at a time.
 class Enlarger {
  public:
-  Enlarger(const Coarse& coarse, const Box& box);
+  Enlarger(const CellArray& array, const GridBox& box);
 
   /// Rows and columns count from the box's corner.
   void seek(int row);
@@ -48,14 +48,14 @@ class Enlarger {
 
   [[nodiscard]] Between locate(int axis, int pixel) const;
 
-  const Coarse& coarse_;
-  Box box_;
+  const CellArray& array_;
+  GridBox box_;
   int channels_;
   int first_cell_;
   std::vector<Between> columns_;
   std::vector<float> mixed_;  ///< The cells from `first_cell_` on at the row's height, and one more of zeros.
 };
 
-Image<float> enlarged(const Coarse& coarse, const Box& box);
+Image<float> enlarged(const CellArray& array, const GridBox& box);
 
 }  // namespace mendfield::labels

@@ -1,4 +1,4 @@
-#include "labels/evidence.h"
+#include "labels/contests.h"
 
 #include "compute/parallel.h"
 
@@ -9,10 +9,10 @@ namespace {
 constexpr float kLeastGiven = 2e-3F;
 
 /// Two labels need one channel, which is several times faster than two.
-Image<float> first_message(const Scene& scene, const crf::Field& field, const Kernel& kernel) {
-  if (scene.labels() != 2) return field.filter(kernel.number, scene.probabilities);
-  const auto given = scene.probabilities.elements();
-  Image<float> leads(scene.probabilities.height(), scene.probabilities.width());
+Image<float> first_message(const LabelProblem& problem, const crf::Field& field, const Kernel& kernel) {
+  if (problem.labels() != 2) return field.filter(kernel.number, problem.probabilities);
+  const auto given = problem.probabilities.elements();
+  Image<float> leads(problem.probabilities.height(), problem.probabilities.width());
   for (std::size_t i = 0; i < given.size() / 2; ++i) leads.elements()[i] = given[2 * i + 1] - given[2 * i];
   leads = field.filter(kernel.number, leads);
   Image<float> message(leads.height(), leads.width(), 2);
@@ -24,12 +24,12 @@ Image<float> first_message(const Scene& scene, const crf::Field& field, const Ke
 }
 
 /// The first message of the guided kernels. Of colour's and depth's, each pixel takes the more decisive.
-Image<float> mean_among_alike(const Scene& scene, const crf::Field& field, const Kernels& kernels) {
+Image<float> mean_among_alike(const LabelProblem& problem, const crf::Field& field, const Kernels& kernels) {
   if (kernels.guided.empty()) return {};
-  Image<float> means = first_message(scene, field, kernels.guided[0]);
+  Image<float> means = first_message(problem, field, kernels.guided[0]);
   for (const Kernel& kernel : std::span(kernels.guided).subspan(1)) {
-    const Image<float> others = first_message(scene, field, kernel);
-    const std::size_t labels = scene.labels();
+    const Image<float> others = first_message(problem, field, kernel);
+    const std::size_t labels = problem.labels();
     for (std::size_t i = 0; i < means.elements().size(); i += labels) {
       const auto mine = means.elements().subspan(i, labels);
       const auto other = others.elements().subspan(i, labels);
@@ -41,45 +41,45 @@ Image<float> mean_among_alike(const Scene& scene, const crf::Field& field, const
 
 }  // namespace
 
-Evidence::Evidence(const Scene& scene, const LabelSettings& settings, const crf::Field& field,
-                   const Kernels& kernels)
-    : scene_(scene),
-      unary_(scene, settings),
+ContestFinder::ContestFinder(const LabelProblem& problem, const LabelSettings& settings,
+                             const crf::Field& field, const Kernels& kernels)
+    : problem_(problem),
+      unary_(problem, settings),
       contrast_weight_(
-          scene.guide.values.empty() ? 0 : static_cast<float>(settings.contrast * settings.color_weight)),
-      labels_(most_probable_labels(scene.probabilities)),
-      near_(wide_blur(scene.space, settings.softness, scene.probabilities)),
-      around_(wide_blur(scene.space, 3 * std::max(settings.softness, 2.0), scene.probabilities)),
-      far_(wide_blur(scene.space, settings.position_width, scene.probabilities)),
-      among_alike_(mean_among_alike(scene, field, kernels)),
-      borders_(describe_borders(scene, labels_, near_, among_alike_)) {}
+          problem.guide.values.empty() ? 0 : static_cast<float>(settings.contrast * settings.color_weight)),
+      labels_(most_probable_labels(problem.probabilities)),
+      near_(wide_blur(problem.space, settings.softness, problem.probabilities)),
+      around_(wide_blur(problem.space, 3 * std::max(settings.softness, 2.0), problem.probabilities)),
+      far_(wide_blur(problem.space, settings.position_width, problem.probabilities)),
+      among_alike_(mean_among_alike(problem, field, kernels)),
+      borders_(describe_borders(problem, labels_, near_, among_alike_)) {}
 
-class Evidence::Reader {
+class ContestFinder::Reader {
  public:
-  Reader(const Evidence& evidence, const Box& box, Contests& contests)
-      : evidence_(evidence),
-        scene_(evidence.scene_),
+  Reader(const ContestFinder& finder, const GridBox& box, Contests& contests)
+      : finder_(finder),
+        problem_(finder.problem_),
         box_(box),
         contests_(contests),
-        labels_(scene_.labels()),
-        near_(evidence.near_, box),
-        around_(evidence.around_, box),
-        far_(evidence.far_, box),
-        near_borders_(evidence.borders_.near, box),
-        wide_borders_(evidence.borders_.wide, box) {}
+        labels_(problem_.labels()),
+        near_(finder.near_, box),
+        around_(finder.around_, box),
+        far_(finder.far_, box),
+        near_borders_(finder.borders_.near, box),
+        wide_borders_(finder.borders_.wide, box) {}
 
   void read_row(int box_row) {
     for (Enlarger* enlarger : {&near_, &around_, &far_, &near_borders_, &wide_borders_})
       enlarger->seek(box_row);
-    const int row = box_.row_in(scene_.space.grid(), box_row);
+    const int row = box_.row_in(problem_.space.grid(), box_row);
     find_rows_beside(box_.z_of(box_row), box_.y_of(box_row));
     for (int column = 0; column < box_.width(); ++column) {
       const int x = box_.first[2] + column;
       const int point = box_row * box_.width() + column;
-      const float* probabilities = &scene_.probabilities(row, x);
+      const float* probabilities = &problem_.probabilities(row, x);
       write_given(probabilities, &contests_.given[std::size_t{1} * point * labels_]);
-      const std::int16_t own = evidence_.labels_(row, x);
-      const bool unlabelled = !scene_.given.empty() && scene_.given(row, x) < 0;
+      const std::int16_t own = finder_.labels_(row, x);
+      const bool unlabelled = !problem_.given.empty() && problem_.given(row, x) < 0;
       const int rival = rival_of(own, probabilities, column, unlabelled);
       if (rival < 0) continue;
       const Contests::Contest contest = {point, own, static_cast<std::int16_t>(rival), unlabelled};
@@ -92,10 +92,10 @@ class Evidence::Reader {
  private:
   /// Slices that are far apart say little about each other, so they are no neighbours.
   void find_rows_beside(int z, int y) {
-    const PointGrid& grid = scene_.space.grid();
+    const PointGrid& grid = problem_.space.grid();
     const std::ptrdiff_t row = std::ptrdiff_t{grid.width} * labels_;
     beside_.assign({y > 0 ? -row : 0, y + 1 < grid.height ? row : 0});
-    if (grid.slices == 1 || scene_.space.spacing_along(0) > 2) return;
+    if (grid.slices == 1 || problem_.space.spacing_along(0) > 2) return;
     beside_.push_back(z > 0 ? -row * grid.height : 0);
     beside_.push_back(z + 1 < grid.slices ? row * grid.height : 0);
   }
@@ -130,8 +130,8 @@ class Evidence::Reader {
     const std::size_t first = contests_.list.size() * labels_;
     for (int l = 0; l < labels_; ++l) {
       const float mixture = PlainUnary::kKept * probabilities[l] + (1 - PlainUnary::kKept) * near_(column, l);
-      contests_.plain[first + l] = evidence_.unary_.logit(l, mixture);
-      contests_.pulls[first + l] = -evidence_.contrast_weight_ * far_(column, l);
+      contests_.plain[first + l] = finder_.unary_.logit(l, mixture);
+      contests_.pulls[first + l] = -finder_.contrast_weight_ * far_(column, l);
     }
   }
 
@@ -143,9 +143,9 @@ class Evidence::Reader {
     };
     const auto feature = [first = &contests_.features[contests_.list.size()],
                           pitch = contests_.pitch](int number) -> float& { return first[number * pitch]; };
-    const float* probabilities = &scene_.probabilities(row, x);
+    const float* probabilities = &problem_.probabilities(row, x);
     float beside = lead_in(probabilities - (x > 0 ? labels_ : 0)) +
-                   lead_in(probabilities + (x + 1 < scene_.probabilities.width() ? labels_ : 0));
+                   lead_in(probabilities + (x + 1 < problem_.probabilities.width() ? labels_ : 0));
     for (const std::ptrdiff_t offset : beside_) beside += lead_in(probabilities + offset);
 
     feature(kLogOdds) = lead_in(&contests_.given[std::size_t{1} * contest.point * labels_]) / 3 - 1;
@@ -154,18 +154,18 @@ class Evidence::Reader {
     feature(kLeadNear) = lead_under(near_);
     feature(kLeadAround) = lead_under(around_);
     feature(kLeadFar) = lead_under(far_);
-    const float* alike = evidence_.among_alike_.empty() ? nullptr : &evidence_.among_alike_(row, x);
+    const float* alike = finder_.among_alike_.empty() ? nullptr : &finder_.among_alike_(row, x);
     feature(kLeadAmongAlike) = alike != nullptr ? lead_in(alike) : feature(kLeadFar);
     feature(kOwnAmongAlike) = 2 * (alike != nullptr ? alike[contest.own] : far_(column, contest.own)) - 1;
     int next = kPixelFeatures;
     for (int k = 0; k < kBorderFeatures; ++k) feature(next++) = near_borders_(column, k);
     for (int k = 0; k < kBorderFeatures; ++k) feature(next++) = wide_borders_(column, k);
-    for (const float value : evidence_.borders_.overall) feature(next++) = value;
+    for (const float value : finder_.borders_.overall) feature(next++) = value;
   }
 
-  const Evidence& evidence_;
-  const Scene& scene_;
-  Box box_;
+  const ContestFinder& finder_;
+  const LabelProblem& problem_;
+  GridBox box_;
   Contests& contests_;
   int labels_;
   Enlarger near_;
@@ -176,8 +176,8 @@ class Evidence::Reader {
   std::vector<std::ptrdiff_t> beside_;  ///< From a pixel's probabilities to its neighbours' in other rows.
 };
 
-void Evidence::read(const Box& box, Contests& contests) const {
-  contests.labels = scene_.labels();
+void ContestFinder::find(const GridBox& box, Contests& contests) const {
+  contests.labels = problem_.labels();
   contests.points = box.grid().point_count();
   contests.pitch = round_up_to_lanes(contests.points) | kMaxLanes;
   contests.list.clear();

@@ -46,26 +46,26 @@ struct Contests {
   Buffer<float> pulls;  ///< Likewise: what the guided kernels add to the logits besides their messages.
 };
 
-/// It refers to the scene.
-class Evidence {
+/// It refers to the problem.
+class ContestFinder {
  public:
-  /// `field` holds the scene's `kernels`.
-  Evidence(const Scene& scene, const LabelSettings& settings, const crf::Field& field,
-           const Kernels& kernels);
+  /// `field` holds the problem's `kernels`.
+  ContestFinder(const LabelProblem& problem, const LabelSettings& settings, const crf::Field& field,
+                const Kernels& kernels);
 
   /// It reuses the memory of `contests`.
-  void read(const Box& box, Contests& contests) const;
+  void find(const GridBox& box, Contests& contests) const;
 
  private:
   class Reader;
 
-  const Scene& scene_;
+  const LabelProblem& problem_;
   PlainUnary unary_;
   float contrast_weight_;
   Image<std::int16_t> labels_;
-  Coarse near_;
-  Coarse around_;
-  Coarse far_;
+  CellArray near_;
+  CellArray around_;
+  CellArray far_;
   Image<float> among_alike_;  ///< Empty if there is no guided kernel.
   BorderDescriptions borders_;
 };

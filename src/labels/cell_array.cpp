@@ -1,4 +1,4 @@
-#include "labels/coarse.h"
+#include "labels/cell_array.h"
 
 #include <bit>
 #include <cmath>
@@ -15,35 +15,36 @@ void add_scaled(const float* from, float factor, std::size_t count, float* to) {
 }
 
 /// `variance_done` is what the cells have been blurred by already, in squared cells.
-Coarse blur_cells(const Space& space, const Coarse& coarse, double width, double variance_done) {
+CellArray blur_cells(const Space& space, const CellArray& array, double width, double variance_done) {
   constexpr double kNoBlur = 0.1;
   std::vector<double> widths(3);
   for (int axis = 0; axis < 3; ++axis) {
-    const double cells = width / space.spacing_along(axis) / coarse.scale[axis];
-    const double variance = cells * cells - (coarse.scale[axis] > 1 ? variance_done : 0);
+    const double cells = width / space.spacing_along(axis) / array.scale[axis];
+    const double variance = cells * cells - (array.scale[axis] > 1 ? variance_done : 0);
     widths[axis] = std::sqrt(std::max(variance, kNoBlur * kNoBlur));
   }
-  const gauss::Tiling tiling(coarse.cells.grid());
+  const gauss::Tiling tiling(array.cells.grid());
   const gauss::NormalizedFilter filter(tiling, {widths}, {FilterMethod::separable, Normalization::after});
-  return {gauss::filter_array(tiling, filter, coarse.values), coarse.cells, coarse.scale};
+  return {gauss::filter_array(tiling, filter, array.values), array.cells, array.scale};
 }
 
 }  // namespace
 
-Coarse cell_means(const PointGrid& grid, const Triple& cell, int channels, RowAdder add_row) {
-  const Triple size = Box::whole(grid).size;
-  Coarse coarse;
+CellArray cell_means(const PointGrid& grid, const Triple& cell, int channels, RowAdder add_row) {
+  const Triple size = GridBox::whole(grid).size;
+  CellArray array;
   for (int axis = 0; axis < 3; ++axis) {
-    coarse.cells.size[axis] = (size[axis] - 1) / cell[axis] + 1;
-    coarse.scale[axis] = cell[axis];
+    array.cells.size[axis] = (size[axis] - 1) / cell[axis] + 1;
+    array.scale[axis] = cell[axis];
   }
-  coarse.values.assign(coarse.cells.rows(), coarse.cells.width(), channels);
+  array.values.assign(array.cells.rows(), array.cells.width(), channels);
   const std::size_t row_size = std::size_t{1} * grid.width * channels;
   Scratch<float> scratch(row_size);
-  parallel_rows(coarse.cells.rows(), cell[0] * cell[1] * grid.width, [&](int cell_row) {
-    const int z = coarse.cells.z_of(cell_row) * cell[0];
-    const int y = coarse.cells.y_of(cell_row) * cell[1];
-    const Box band = {{z, y, 0}, {std::min(cell[0], size[0] - z), std::min(cell[1], size[1] - y), size[2]}};
+  parallel_rows(array.cells.rows(), cell[0] * cell[1] * grid.width, [&](int cell_row) {
+    const int z = array.cells.z_of(cell_row) * cell[0];
+    const int y = array.cells.y_of(cell_row) * cell[1];
+    const GridBox band = {{z, y, 0},
+                          {std::min(cell[0], size[0] - z), std::min(cell[1], size[1] - y), size[2]}};
     float* sums = scratch.mine();
     std::fill_n(sums, row_size, 0.0F);
     for (int row = 0; row < band.rows(); ++row) add_row(band.row_in(grid, row), sums);
@@ -51,14 +52,14 @@ Coarse cell_means(const PointGrid& grid, const Triple& cell, int channels, RowAd
       const int columns = std::min(cell[2], grid.width - x);
       const float share = 1 / static_cast<float>(band.rows() * columns);
       for (int i = 0; i < columns; ++i, sums += channels) {
-        add_scaled(sums, share, channels, &coarse.values(cell_row, x / cell[2]));
+        add_scaled(sums, share, channels, &array.values(cell_row, x / cell[2]));
       }
     }
   });
-  return coarse;
+  return array;
 }
 
-Coarse wide_blur(const Space& space, double width, int channels, RowAdder add_row) {
+CellArray wide_blur(const Space& space, double width, int channels, RowAdder add_row) {
   // Averaging over a cell has the variance 1/12, and interpolating between cells 1/6.
   constexpr double kCellVariance = 0.25;
   Triple cell{};
@@ -69,20 +70,20 @@ Coarse wide_blur(const Space& space, double width, int channels, RowAdder add_ro
   return blur_cells(space, cell_means(space.grid(), cell, channels, add_row), width, kCellVariance);
 }
 
-Coarse wide_blur(const Space& space, double width, const Image<float>& values) {
+CellArray wide_blur(const Space& space, double width, const Image<float>& values) {
   const std::size_t row_size = std::size_t{1} * values.width() * values.channels();
   return wide_blur(space, width, values.channels(),
                    [&](int row, float* sums) { add_scaled(values.row(row), 1, row_size, sums); });
 }
 
-Coarse blurred_further(const Space& space, const Coarse& coarse, double width) {
-  return blur_cells(space, coarse, width, 0);
+CellArray blurred_further(const Space& space, const CellArray& array, double width) {
+  return blur_cells(space, array, width, 0);
 }
 
-Enlarger::Enlarger(const Coarse& coarse, const Box& box)
-    : coarse_(coarse),
+Enlarger::Enlarger(const CellArray& array, const GridBox& box)
+    : array_(array),
       box_(box),
-      channels_(coarse.values.channels()),
+      channels_(array.values.channels()),
       first_cell_(locate(2, box.first[2]).cell),
       columns_(box.width()) {
   for (int column = 0; column < box.width(); ++column) {
@@ -93,8 +94,8 @@ Enlarger::Enlarger(const Coarse& coarse, const Box& box)
 }
 
 Enlarger::Between Enlarger::locate(int axis, int pixel) const {
-  const double place = std::clamp<double>(
-      (pixel + 0.5) / coarse_.scale[axis] - 0.5 - coarse_.cells.first[axis], 0, coarse_.cells.size[axis] - 1);
+  const double place = std::clamp<double>((pixel + 0.5) / array_.scale[axis] - 0.5 - array_.cells.first[axis],
+                                          0, array_.cells.size[axis] - 1);
   const auto cell = static_cast<int>(place);
   return {cell, static_cast<float>(place - cell)};
 }
@@ -102,7 +103,7 @@ Enlarger::Between Enlarger::locate(int axis, int pixel) const {
 void Enlarger::seek(int row) {
   const Between z = locate(0, box_.z_of(row));
   const Between y = locate(1, box_.y_of(row));
-  const std::size_t cells_left = coarse_.cells.width() - first_cell_;
+  const std::size_t cells_left = array_.cells.width() - first_cell_;
   const std::size_t count = std::min(mixed_.size(), cells_left * channels_);
   std::ranges::fill(mixed_, 0.0F);
   for (int corner = 0; corner < 4; ++corner) {
@@ -110,16 +111,16 @@ void Enlarger::seek(int row) {
     const int next_row = corner % 2;
     const float share = (next_slice == 1 ? z.share : 1 - z.share) * (next_row == 1 ? y.share : 1 - y.share);
     if (share == 0) continue;
-    const int cell_row = (z.cell + next_slice) * coarse_.cells.size[1] + y.cell + next_row;
-    add_scaled(&coarse_.values(cell_row, first_cell_), share, count, mixed_.data());
+    const int cell_row = (z.cell + next_slice) * array_.cells.size[1] + y.cell + next_row;
+    add_scaled(&array_.values(cell_row, first_cell_), share, count, mixed_.data());
   }
 }
 
-Image<float> enlarged(const Coarse& coarse, const Box& box) {
+Image<float> enlarged(const CellArray& array, const GridBox& box) {
   constexpr int kRowsPerTask = 32;
-  Image<float> fine(box.rows(), box.width(), coarse.values.channels());
+  Image<float> fine(box.rows(), box.width(), array.values.channels());
   parallel_ranges(box.rows(), kRowsPerTask, [&](std::int64_t begin, std::int64_t end) {
-    Enlarger enlarger(coarse, box);
+    Enlarger enlarger(array, box);
     for (auto row = static_cast<int>(begin); row < end; ++row) {
       enlarger.seek(row);
       float* out = fine.row(row);
