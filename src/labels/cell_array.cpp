@@ -10,8 +10,23 @@
 namespace mendfield::labels {
 namespace {
 
+using linear::AxisMap;
+
 void add_scaled(const float* from, float factor, std::size_t count, float* to) {
   for (std::size_t i = 0; i < count; ++i) to[i] += factor * from[i];
+}
+
+auto row_adder(const Image<float>& values) {
+  return [&values](int row, float* sums) {
+    add_scaled(values.row(row), 1, std::size_t{1} * values.width() * values.channels(), sums);
+  };
+}
+
+/// From the cells to the box's pixels along one axis.
+AxisMap enlarging(const CellArray& array, const GridBox& box, int axis) {
+  const double step = 1 / array.scale[axis];
+  return AxisMap::sampling(array.cells.size[axis], box.size[axis],
+                           (box.first[axis] + 0.5) * step - 0.5 - array.cells.first[axis], step);
 }
 
 /// `variance_done` is what the cells have been blurred by already, in squared cells.
@@ -31,32 +46,35 @@ CellArray blur_cells(const Space& space, const CellArray& array, double width, d
 }  // namespace
 
 CellArray cell_means(const PointGrid& grid, const Triple& cell, int channels, RowAdder add_row) {
-  const Triple size = GridBox::whole(grid).size;
+  const AxisMap slices = AxisMap::block_means(grid.slices, cell[0]);
+  const AxisMap rows = AxisMap::block_means(grid.height, cell[1]);
+  const AxisMap columns = AxisMap::block_means(grid.width, cell[2]);
   CellArray array;
-  for (int axis = 0; axis < 3; ++axis) {
-    array.cells.size[axis] = (size[axis] - 1) / cell[axis] + 1;
-    array.scale[axis] = cell[axis];
-  }
+  array.cells.size = {slices.outputs(), rows.outputs(), columns.outputs()};
+  std::ranges::copy(cell, array.scale.begin());
   array.values.assign(array.cells.rows(), array.cells.width(), channels);
   const std::size_t row_size = std::size_t{1} * grid.width * channels;
   Scratch<float> scratch(row_size);
   parallel_rows(array.cells.rows(), cell[0] * cell[1] * grid.width, [&](int cell_row) {
-    const int z = array.cells.z_of(cell_row) * cell[0];
-    const int y = array.cells.y_of(cell_row) * cell[1];
-    const GridBox band = {{z, y, 0},
-                          {std::min(cell[0], size[0] - z), std::min(cell[1], size[1] - y), size[2]}};
+    const int z = array.cells.z_of(cell_row);
+    const int y = array.cells.y_of(cell_row);
+    const GridBox band = {
+        {slices.first_input(z), rows.first_input(y), 0},
+        {static_cast<int>(slices.weights(z).size()), static_cast<int>(rows.weights(y).size()), grid.width}};
     float* sums = scratch.mine();
     std::fill_n(sums, row_size, 0.0F);
     for (int row = 0; row < band.rows(); ++row) add_row(band.row_in(grid, row), sums);
-    for (int x = 0; x < grid.width; x += cell[2]) {
-      const int columns = std::min(cell[2], grid.width - x);
-      const float share = 1 / static_cast<float>(band.rows() * columns);
-      for (int i = 0; i < columns; ++i, sums += channels) {
-        add_scaled(sums, share, channels, &array.values(cell_row, x / cell[2]));
-      }
+    for (int x = 0; x < columns.outputs(); ++x) {
+      const float share = columns.weights(x)[0] / static_cast<float>(band.rows());
+      for (std::size_t left = columns.weights(x).size(); left > 0; --left, sums += channels)
+        add_scaled(sums, share, channels, &array.values(cell_row, x));
     }
   });
   return array;
+}
+
+CellArray cell_means(const PointGrid& grid, const Triple& cell, const Image<float>& values) {
+  return cell_means(grid, cell, values.channels(), row_adder(values));
 }
 
 CellArray wide_blur(const Space& space, double width, int channels, RowAdder add_row) {
@@ -71,9 +89,7 @@ CellArray wide_blur(const Space& space, double width, int channels, RowAdder add
 }
 
 CellArray wide_blur(const Space& space, double width, const Image<float>& values) {
-  const std::size_t row_size = std::size_t{1} * values.width() * values.channels();
-  return wide_blur(space, width, values.channels(),
-                   [&](int row, float* sums) { add_scaled(values.row(row), 1, row_size, sums); });
+  return wide_blur(space, width, values.channels(), row_adder(values));
 }
 
 CellArray blurred_further(const Space& space, const CellArray& array, double width) {
@@ -82,45 +98,38 @@ CellArray blurred_further(const Space& space, const CellArray& array, double wid
 
 Enlarger::Enlarger(const CellArray& array, const GridBox& box)
     : array_(array),
-      box_(box),
+      slices_(enlarging(array, box, 0)),
+      rows_(enlarging(array, box, 1)),
       channels_(array.values.channels()),
-      first_cell_(locate(2, box.first[2]).cell),
       columns_(box.width()) {
-  for (int column = 0; column < box.width(); ++column) {
-    columns_[column] = locate(2, box.first[2] + column);
-    columns_[column].cell -= first_cell_;
+  const AxisMap columns = enlarging(array, box, 2);
+  first_cell_ = columns.first_input(0);
+  for (int x = 0; x < box.width(); ++x) {
+    const auto weights = columns.weights(x);
+    columns_[x] = {columns.first_input(x) - first_cell_, weights.size() > 1 ? weights[1] : 0};
   }
   mixed_.resize(std::size_t{1} * (columns_.back().cell + 2) * channels_);
 }
 
-Enlarger::Between Enlarger::locate(int axis, int pixel) const {
-  const double place = std::clamp<double>((pixel + 0.5) / array_.scale[axis] - 0.5 - array_.cells.first[axis],
-                                          0, array_.cells.size[axis] - 1);
-  const auto cell = static_cast<int>(place);
-  return {cell, static_cast<float>(place - cell)};
-}
-
 void Enlarger::seek(int row) {
-  const Between z = locate(0, box_.z_of(row));
-  const Between y = locate(1, box_.y_of(row));
+  const int z = row / rows_.outputs();
+  const int y = row % rows_.outputs();
   const std::size_t cells_left = array_.cells.width() - first_cell_;
   const std::size_t count = std::min(mixed_.size(), cells_left * channels_);
   std::ranges::fill(mixed_, 0.0F);
-  for (int corner = 0; corner < 4; ++corner) {
-    const int next_slice = corner / 2;
-    const int next_row = corner % 2;
-    const float share = (next_slice == 1 ? z.share : 1 - z.share) * (next_row == 1 ? y.share : 1 - y.share);
-    if (share == 0) continue;
-    const int cell_row = (z.cell + next_slice) * array_.cells.size[1] + y.cell + next_row;
-    add_scaled(&array_.values(cell_row, first_cell_), share, count, mixed_.data());
+  for (int slice = slices_.first_input(z); const float of_slice : slices_.weights(z)) {
+    int cell_row = slice++ * rows_.inputs() + rows_.first_input(y);
+    for (const float of_row : rows_.weights(y))
+      add_scaled(&array_.values(cell_row++, first_cell_), of_slice * of_row, count, mixed_.data());
   }
 }
 
 Image<float> enlarged(const CellArray& array, const GridBox& box) {
   constexpr int kRowsPerTask = 32;
   Image<float> fine(box.rows(), box.width(), array.values.channels());
+  const Enlarger prepared(array, box);
   parallel_ranges(box.rows(), kRowsPerTask, [&](std::int64_t begin, std::int64_t end) {
-    Enlarger enlarger(array, box);
+    Enlarger enlarger = prepared;
     for (auto row = static_cast<int>(begin); row < end; ++row) {
       enlarger.seek(row);
       float* out = fine.row(row);

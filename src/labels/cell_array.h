@@ -3,6 +3,7 @@
 
 #include "core/function_ref.h"
 #include "labels/space.h"
+#include "linear/axis_map.h"
 
 namespace mendfield::labels {
 
@@ -17,6 +18,7 @@ struct CellArray {
 using RowAdder = FunctionRef<void(int row, float* sums)>;
 
 CellArray cell_means(const PointGrid& grid, const Triple& cell, int channels, RowAdder add_row);
+CellArray cell_means(const PointGrid& grid, const Triple& cell, const Image<float>& values);
 
 /// The blurs' cells have sides that divide this, so a window that starts at a multiple shares its cells.
 inline constexpr int kLargestCell = 32;
@@ -41,17 +43,17 @@ class Enlarger {
   }
 
  private:
+  /// A column's taps, laid out for the inner loop.
   struct Between {
     int cell = 0;
     float share = 0;  ///< Of the next cell.
   };
 
-  [[nodiscard]] Between locate(int axis, int pixel) const;
-
   const CellArray& array_;
-  GridBox box_;
+  linear::AxisMap slices_;
+  linear::AxisMap rows_;
   int channels_;
-  int first_cell_;
+  int first_cell_ = 0;
   std::vector<Between> columns_;
   std::vector<float> mixed_;  ///< The cells from `first_cell_` on at the row's height, and one more of zeros.
 };

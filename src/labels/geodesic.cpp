@@ -8,6 +8,7 @@
 
 #include "compute/parallel.h"
 #include "embedding/shortest_paths.h"
+#include "labels/cell_array.h"
 #include "mendfield/embedding.h"
 
 namespace mendfield::labels {
@@ -35,22 +36,8 @@ struct PathGrid {
     }
   }
 
-  [[nodiscard]] Image<float> means(const PointGrid& fine, const Image<float>& values) const {
-    Image<float> sums(grid.rows(), grid.width, values.channels());
-    Image<float> counts(grid.rows(), grid.width);
-    for (int row = 0; row < fine.rows(); ++row) {
-      const int cell_row = row / fine.height / steps[0] * grid.height + row % fine.height / steps[1];
-      for (int x = 0; x < fine.width; ++x) {
-        const float count = ++counts(cell_row, x / steps[2]);
-        float* mean = &sums(cell_row, x / steps[2]);
-        for (int c = 0; c < values.channels(); ++c) mean[c] += (values(row, x, c) - mean[c]) / count;
-      }
-    }
-    return sums;
-  }
-
   /// Of the cells whose centres surround the pixel (z, y, x), the one whose mean is nearest to `value`.
-  [[nodiscard]] std::pair<int, int> likest_cell(const Image<float>& cell_means, std::array<int, 3> pixel,
+  [[nodiscard]] std::pair<int, int> likest_cell(const Image<float>& means, std::array<int, 3> pixel,
                                                 const float* value) const {
     const std::array<int, 3> sizes = {grid.slices, grid.height, grid.width};
     std::pair<int, int> best;
@@ -61,9 +48,9 @@ struct PathGrid {
         const int shift = (corner >> (2 - axis) & 1U) != 0 ? steps[axis] / 2 : -steps[axis] / 2;
         cell[axis] = std::clamp((pixel[axis] + shift) / steps[axis], 0, sizes[axis] - 1);
       }
-      const float* mean = &cell_means(cell[0] * grid.height + cell[1], cell[2]);
+      const float* mean = &means(cell[0] * grid.height + cell[1], cell[2]);
       float distance = 0;
-      for (int c = 0; c < cell_means.channels(); ++c) distance += std::abs(mean[c] - value[c]);
+      for (int c = 0; c < means.channels(); ++c) distance += std::abs(mean[c] - value[c]);
       if (distance < least)
         std::tie(least, best) = std::pair(distance, std::pair(cell[0] * grid.height + cell[1], cell[2]));
     }
@@ -102,7 +89,7 @@ Image<float> geodesic_features(const Space& space, const Guide& guide, double st
   constexpr int kLandmarks = 32;
   const PointGrid& fine = space.grid();
   const PathGrid cells(space);
-  const Image<float> means = cells.means(fine, guide.values);
+  const Image<float> means = cell_means(fine, cells.steps, guide.values).values;
   std::vector<double> widths = space.widths(1);
   for (std::size_t axis = 0; axis < widths.size(); ++axis)
     widths[axis] /= cells.steps[3 - widths.size() + axis];
