@@ -87,6 +87,11 @@ class Topic:
         return next(message for _, message in self.read(time, time + 1) if stamp_of(message) == found)
 
 
+def whole_millimetres(depth: NDArray[np.float32]) -> NDArray[np.uint16]:
+    """0 where the depth is unknown, or too far for 16 bits."""
+    return np.where(depth < 65534.5, np.rint(depth).clip(1), 0).astype("<u2")
+
+
 class Filler:
     def __init__(self, reader: AnyReader, arguments: argparse.Namespace) -> None:
         self.max_gap = arguments.max_time_gap * 1e9
@@ -112,7 +117,7 @@ class Filler:
         if not (np.isfinite(depth) & (depth > 0)).any():
             return None
         filled = self.completer.complete(depth, color).depth
-        stored = filled.astype("<f4") if in_metres else np.rint(filled).clip(1, 65534).astype("<u2")
+        stored = filled.astype("<f4") if in_metres else whole_millimetres(filled)
         header = replace(image.header, frame_id=photo.header.frame_id)
         layout = {
             "height": len(stored),

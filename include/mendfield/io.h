@@ -95,7 +95,8 @@ struct DepthStorage {
   std::optional<std::vector<double>> invalid{};
 };
 
-/// Unknown pixels are NaN in floats and, by default, 0 in whole numbers.
+/// Unknown pixels are NaN in floats and, by default, 0 in whole numbers. An estimate that the type cannot
+/// hold becomes unknown. If a value of the source does not fit either, or there is no source, it is refused.
 void write_depth(const std::filesystem::path& path, const ImageView& depth, const DepthStorage& storage = {});
 
 }  // namespace mendfield

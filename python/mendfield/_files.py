@@ -93,6 +93,9 @@ def write_depth(
 ) -> None:
     """Stores a depth map. Unknown pixels are NaN in floats and, by default, 0 in whole numbers.
 
+    An estimate that the dtype cannot hold becomes unknown. If a value of `source` does not fit either, or
+    there is no source, it is refused.
+
     Args:
         source: The map that `depth` was completed from, whose dtype is then kept if the format has it.
         scale: Multiplies the values. Floats become whole numbers only if it is given.

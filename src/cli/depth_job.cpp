@@ -40,7 +40,7 @@ class DepthJob {
                                     .complete(given, photo.pixels, confidence, prior, pose);
     Summary summary = result.summary;
     if (!photo.assumption.empty()) summary.assumptions.push_back(photo.assumption);
-    frame.set(arguments_.output, io::encode_depth(frame[arguments_.output], result.depth, storage));
+    frame.set(arguments_.output, io::encode_depth(frame[arguments_.output], result.depth, storage).bytes);
     if (frame.has(arguments_.uncertainty)) set_uncertainty(frame, result.stddev, stored.type());
     if (frame.has(arguments_.rejected)) {
       Image<std::uint8_t> mask = result.rejected;
@@ -48,7 +48,7 @@ class DepthJob {
       frame.set(arguments_.rejected, io::encode_image(frame[arguments_.rejected], mask));
     }
     if (frame.has(arguments_.registered))
-      frame.set(arguments_.registered, io::encode_depth(frame[arguments_.registered], depth, storage));
+      frame.set(arguments_.registered, io::encode_depth(frame[arguments_.registered], depth, storage).bytes);
     if (arguments_.geometry.wanted()) {
       const Intrinsics camera =
           arguments_.cameras.color_camera(frame, result.depth.height(), result.depth.width());
@@ -149,7 +149,7 @@ class DepthJob {
     Image<float> capped = stddev;
     for (float& value : capped.elements())
       value = floats ? value : std::min<float>(value, 65535 / *storage.scale);
-    frame.set(arguments_.uncertainty, io::encode_depth(path, capped, storage));
+    frame.set(arguments_.uncertainty, io::encode_depth(path, capped, storage).bytes);
   }
 
   const DepthArguments& arguments_;

@@ -38,7 +38,14 @@ inline Bytes encode_image(const std::filesystem::path& path, const ImageView& im
   return encode_array(path, Array(image), palette);
 }
 
-Bytes encode_depth(const std::filesystem::path& path, const ImageView& depth, const DepthStorage& storage);
+struct EncodedDepth {
+  Bytes bytes;
+  /// The pixels, counted row by row, whose estimates the type cannot hold. They are stored as unknown.
+  std::vector<std::int64_t> out_of_range;
+};
+
+EncodedDepth encode_depth(const std::filesystem::path& path, const ImageView& depth,
+                          const DepthStorage& storage);
 
 /// The element type that `encode_depth` picks. Throws InvalidInput if the request would lose the values.
 ElementType depth_type_for(const std::filesystem::path& path, ElementType source,

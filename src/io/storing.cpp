@@ -39,41 +39,64 @@ Array converted(const ImageView& image, ElementType type, const Convert& convert
   return stored;
 }
 
-/// Rounds depth so that a known value stays known when the file is read again.
+/// Rounds depth so that a known value stays known when the file is read again, and an unknown one unknown.
 class WholeDepth {
  public:
-  /// If the unit and the type are the source's, only an estimate can be out of range, and it is clipped.
-  WholeDepth(ElementType type, const std::optional<std::vector<double>>& invalid, bool clip)
-      : type_(type), clip_(clip), whole_(range_of(type)), known_(whole_) {
-    if (!invalid) {
+  WholeDepth(ElementType type, const DepthStorage& storage)
+      : invalid_(storage.invalid), scale_(storage.scale.value_or(1)), whole_(range_of(type)), known_(whole_) {
+    if (!invalid_) {
       known_ = {1, type == ElementType::uint16 ? whole_.high - 1 : whole_.high};
       return;
     }
-    std::ranges::copy_if(*invalid, std::back_inserter(reserved_), [&](double value) {
+    std::ranges::copy_if(*invalid_, std::back_inserter(reserved_), [&](double value) {
       return value == std::rint(value) && value >= whole_.low && value <= whole_.high;
     });
   }
 
-  double operator()(double value) const {
-    if (!std::isfinite(value)) return reserved_.empty() ? 0 : reserved_.front();
-    const double rounded = std::rint(value);
-    if (!clip_ && (rounded < whole_.low || rounded > whole_.high)) {
-      refuse("the value {:g} does not fit {}; change the scale (--scale) or the type (--type)", value,
-             name_of(type_));
-    }
-    double whole = std::clamp(rounded, known_.low, known_.high);
+  /// Of a value in a map of this type. A float that equals one of `invalid` may be an estimate.
+  [[nodiscard]] bool is_known(double value, ElementType type) const {
+    if (!std::isfinite(value)) return false;
+    if (!invalid_) return value > 0 && (type != ElementType::uint16 || value < UINT16_MAX);
+    return is_floating(type) || std::ranges::count(*invalid_, value) == 0;
+  }
+
+  [[nodiscard]] bool fits(double value) const {
+    const double rounded = std::rint(value * scale_);
+    return rounded >= whole_.low && rounded <= whole_.high;
+  }
+
+  [[nodiscard]] double unknown() const { return reserved_.empty() ? 0 : reserved_.front(); }
+
+  /// Of a known value that fits.
+  [[nodiscard]] double rounded(double value) const {
+    double whole = std::clamp(std::rint(value * scale_), known_.low, known_.high);
     const double inwards = whole < (known_.low + known_.high) / 2 ? 1 : -1;
     while (std::ranges::count(reserved_, whole) != 0) whole += inwards;
     return std::clamp(whole, whole_.low, whole_.high);
   }
 
  private:
-  ElementType type_;
-  bool clip_;
+  std::optional<std::vector<double>> invalid_;
+  double scale_;
   Range whole_;
   Range known_;
   std::vector<double> reserved_;
 };
+
+/// A measurement that does not fit shows that the scale or the type is wrong.
+void require_measurements_fit(const ImageView& source, const WholeDepth& whole, ElementType type,
+                              const DepthStorage& storage) {
+  std::vector<double> row(source.width);
+  for (int y = 0; y < source.height; ++y) {
+    read_row(source, y, 0, row.data());
+    for (const double value : row) {
+      if (!whole.is_known(value, source.type) || whole.fits(value)) continue;
+      if (storage.invalid && std::ranges::count(*storage.invalid, value) != 0) continue;
+      refuse("the value {:g} does not fit {}; change the scale (--scale) or the type (--type)",
+             value * storage.scale.value_or(1), name_of(type));
+    }
+  }
+}
 
 /// Gives back the digits that a measurement lost on its way through float32.
 void restore_measurements(const ImageView& source, int y, std::vector<double>& row) {
@@ -103,7 +126,8 @@ ElementType depth_type_for(const std::filesystem::path& path, ElementType source
   return type;
 }
 
-Bytes encode_depth(const std::filesystem::path& path, const ImageView& depth, const DepthStorage& storage) {
+EncodedDepth encode_depth(const std::filesystem::path& path, const ImageView& depth,
+                          const DepthStorage& storage) {
   require_plane_like("the depth map", depth, "itself", depth.height, depth.width);
   if (storage.source.given()) require_image("the source", storage.source);
   const ImageView& source = storage.source.given() ? storage.source : depth;
@@ -111,12 +135,29 @@ Bytes encode_depth(const std::filesystem::path& path, const ImageView& depth, co
   const bool source_is_finer = source.height == depth.height && source.width == depth.width &&
                                element_size(source.type) >= 4 && source.type != depth.type;
   const double scale = storage.scale.value_or(1);
-  const WholeDepth to_whole(type, storage.invalid, type == source.type && scale == 1);
+  const WholeDepth whole(type, storage);
+  EncodedDepth encoded;
   const auto convert = [&](int y, std::vector<double>& row) {
     if (source_is_finer) restore_measurements(source, y, row);
-    for (double& value : row) value = is_floating(type) ? value * scale : to_whole(value * scale);
+    for (int x = 0; x < depth.width; ++x) {
+      double& value = row[x];
+      if (is_floating(type)) {
+        value *= scale;
+      } else if (!whole.is_known(value, depth.type)) {
+        value = whole.unknown();
+      } else if (whole.fits(value)) {
+        value = whole.rounded(value);
+      } else {
+        value = whole.unknown();
+        encoded.out_of_range.push_back(std::int64_t{y} * depth.width + x);
+      }
+    }
   };
-  return encode_array(path, naming_file(path, [&] { return converted(depth, type, convert); }));
+  Array stored = converted(depth, type, convert);
+  if (!encoded.out_of_range.empty())
+    naming_file(path, [&] { require_measurements_fit(source, whole, type, storage); });
+  encoded.bytes = encode_array(path, std::move(stored));
+  return encoded;
 }
 
 Bytes encode_intensities(const std::filesystem::path& path, const ImageView& image, ElementType type,
@@ -139,7 +180,7 @@ Bytes encode_intensities(const std::filesystem::path& path, const ImageView& ima
 namespace mendfield {
 
 void write_depth(const std::filesystem::path& path, const ImageView& depth, const DepthStorage& storage) {
-  write_file(path, io::encode_depth(path, depth, storage));
+  write_file(path, io::encode_depth(path, depth, storage).bytes);
 }
 
 }  // namespace mendfield

@@ -88,10 +88,34 @@ std::vector<T> stored_as(const std::vector<float>& values, const DepthStorage& s
 
 TEST(DepthStorage, NeverRoundsAnEstimateToUnknown) {
   const Image<std::uint16_t> source(1, 1);
-  const std::vector<float> values = {0.2F, 7.6F, 70000, NAN};
+  const std::vector<float> values = {0.2F, 7.6F, 65535.2F, NAN};
   EXPECT_THAT(stored_as<std::uint16_t>(values, {.source = source}), ElementsAre(1, 8, 65534, 0));
   EXPECT_THAT(stored_as<std::uint16_t>(values, {.source = source, .invalid = {{65535, 8}}}),
               ElementsAre(0, 9, 65534, 65535));
+}
+
+TEST(DepthStorage, AnEstimateOutOfRangeBecomesUnknown) {
+  const std::vector<float> values = {200, 300, 70000, -3};
+  const Image<std::uint16_t> words(1, 1);
+  EXPECT_THAT(stored_as<std::uint16_t>(values, {.source = words}), ElementsAre(200, 300, 0, 0));
+  EXPECT_THAT(stored_as<std::uint16_t>(values, {.source = words, .invalid = {{7}}}),
+              ElementsAre(200, 300, 7, 7));
+  EXPECT_THAT(stored_as<std::uint8_t>(values, {.source = Image<std::uint8_t>(1, 1)}),
+              ElementsAre(200, 0, 0, 0));
+  const Image<float> metres(1, 1, 1, 200);
+  EXPECT_THAT(stored_as<std::uint16_t>(values, {.source = metres, .scale = 256}),
+              ElementsAre(51200, 0, 0, 0));
+  EXPECT_THAT([&] { stored_as<std::uint16_t>(values, {.source = metres, .scale = 1000}); },
+              Refuses("200000 does not fit uint16"));
+}
+
+TEST(DepthStorage, WhatMeansUnknownStaysUnknown) {
+  EXPECT_THAT(stored_as<std::uint16_t>({0, -1, 2}, {.scale = 1000}), ElementsAre(0, 0, 2000));
+  const std::array<std::uint16_t, 3> raw = {0, 65535, 9};
+  const fs::path path = scratch("raw.png");
+  write_depth(path, ImageView::packed(raw.data(), 1, 3));
+  const Array stored = read_depth(path);
+  EXPECT_TRUE(std::ranges::equal(stored.elements<std::uint16_t>(), std::array{0, 0, 9}));
 }
 
 TEST(DepthStorage, NeedsAScaleThatFitsToRoundFloats) {
