@@ -100,6 +100,7 @@ class Filler:
         self.pose = None if arguments.pose is None else mendfield.read_pose(arguments.pose)
         self.depth_infos = None if self.pose is None else Topic(reader, info_topic(arguments.depth), INFO)
         self.completer = mendfield.DepthCompleter(temporal=True)
+        self.cameras: tuple[mendfield.Intrinsics, mendfield.Intrinsics] | None = None
 
     def fill(self, image: Any) -> tuple[Any, Any] | None:
         """The filled image and its camera_info, or None if it has no photo or no measurement."""
@@ -109,11 +110,11 @@ class Filler:
             return None
         depth, color = pixels_of(image), pixels_of(photo)
         in_metres = depth.dtype.kind == "f"  # REP 118: floats are metres, and whole numbers are millimetres.
-        if self.depth_infos is not None:
+        if self.depth_infos is not None and self.pose is not None:
             cameras = camera_of(self.depth_infos.nearest(stamp)), camera_of(info)
-            depth = mendfield.register_depth(
-                depth, *cameras, self.pose, color.shape, 1 if in_metres else 0.001
-            )
+            if cameras != self.cameras:
+                self.cameras, scale = cameras, 1 if in_metres else 0.001
+                self.completer = mendfield.RigCompleter(*cameras, self.pose, scale=scale, temporal=True)
         if not (np.isfinite(depth) & (depth > 0)).any():
             return None
         filled = self.completer.complete(depth, color).depth

@@ -63,16 +63,18 @@ def framesets(device: rs.device) -> Iterator[rs.composite_frame]:
 
 
 def filled_views(frames: Iterator[rs.composite_frame]) -> Iterator[View]:
-    completer = mendfield.DepthCompleter(temporal=True)
+    completer = None
     for frameset in frames:
         depth, color = frameset.get_depth_frame(), frameset.get_color_frame()
-        cameras, metres = (camera_of(depth), camera_of(color)), depth.get_units()
-        pose = pose_between(depth, color)
-        measured = mendfield.register_depth(np.asarray(depth.get_data()), *cameras, pose, scale=metres)
-        if np.isnan(measured).all():  # The lens is covered, or everything is too near.
+        camera, metres = camera_of(color), depth.get_units()
+        completer = completer or mendfield.RigCompleter(
+            camera_of(depth), camera, pose_between(depth, color), scale=metres, temporal=True
+        )
+        measured = np.asarray(depth.get_data())
+        if not measured.any():  # The lens is covered, or everything is too near.
             continue
         photo = np.array(color.get_data())  # A copy, since the camera wants its buffer back.
-        yield View(photo, completer.complete(metres * measured, photo).depth, cameras[1])
+        yield View(photo, metres * completer.complete(measured, photo).depth, camera)
 
 
 def main(device: rs.device, words: list[str] | None = None) -> None:

@@ -6,6 +6,7 @@
 #include "mendfield/field.h"
 #include "mendfield/gated.h"
 #include "mendfield/restore.h"
+#include "mendfield/rig.h"
 
 namespace mendfield::python {
 namespace {
@@ -62,6 +63,22 @@ void bind_depth_options(nb::module_& module) {
       .def_rw("run", &DepthOptions::run);
 }
 
+template <class Completer>
+nb::class_<Completer> bind_completer(nb::module_& module, const char* name) {
+  return nb::class_<Completer>(module, name)
+      .def("reset", &Completer::reset)
+      .def("complete",
+           [](Completer& completer, const ImageView& depth, const ImageView& color,
+              const ImageView& confidence, const ImageView& prior, const std::optional<Pose>& pose) {
+             const DepthResult& result =
+                 *without_gil([&] { return &completer.complete(depth, color, confidence, prior, pose); });
+             const nb::object owner = nb::find(completer);
+             return std::tuple(borrow(result.depth, owner).value(), borrow(result.stddev, owner),
+                               borrow(result.filled, owner).value(), borrow(result.rejected, owner).value(),
+                               result.summary);
+           });
+}
+
 void bind_completion(nb::module_& module) {
   module.def("complete_depth",
              [](const ImageView& depth, const ImageView& color, const DepthOptions& options) {
@@ -84,19 +101,11 @@ void bind_completion(nb::module_& module) {
       },
       nb::arg("values"), nb::arg("stddev").none(), nb::arg("filled"), nb::arg("rejected"), nb::arg("depth"),
       nb::arg("color"), nb::arg("options"));
-  nb::class_<DepthCompleter>(module, "DepthCompleter")
-      .def(nb::init<DepthOptions, VideoOptions>(), nb::keep_alive<1, 2>())
-      .def("reset", &DepthCompleter::reset)
-      .def("complete",
-           [](DepthCompleter& completer, const ImageView& depth, const ImageView& color,
-              const ImageView& confidence, const ImageView& prior, const std::optional<Pose>& pose) {
-             const DepthResult& result =
-                 *without_gil([&] { return &completer.complete(depth, color, confidence, prior, pose); });
-             const nb::object owner = nb::find(completer);
-             return std::tuple(borrow(result.depth, owner).value(), borrow(result.stddev, owner),
-                               borrow(result.filled, owner).value(), borrow(result.rejected, owner).value(),
-                               result.summary);
-           });
+  bind_completer<DepthCompleter>(module, "DepthCompleter")
+      .def(nb::init<DepthOptions, VideoOptions>(), nb::keep_alive<1, 2>());
+  nb::class_<Rig>(module, "Rig").def(nb::init<Intrinsics, Intrinsics, Pose, double>());
+  bind_completer<RigCompleter>(module, "RigCompleter")
+      .def(nb::init<Rig, DepthOptions, bool>(), nb::keep_alive<1, 3>());
 }
 
 void bind_restoration(nb::module_& module) {

@@ -23,6 +23,7 @@ from ._gpu import GpuArray, release_gpu_memory
 from ._labels import LabelResult, label_settings_of, refine_labels, train_labels
 from ._masks import MaskResult, refine_masks
 from ._model import Model, builtin_model_names, load_model
+from ._rig import RigCompleter
 from ._run import Progress, Summary
 from ._shapes import (
     DictionaryEntry,
@@ -58,6 +59,7 @@ __all__ = [
     "Model",
     "Progress",
     "RestoreResult",
+    "RigCompleter",
     "ShapeDictionary",
     "ShapeResult",
     "Summary",

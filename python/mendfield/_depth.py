@@ -232,8 +232,13 @@ class DepthCompleter:
         )
         camera = None if intrinsics is None else compiled_camera(intrinsics)
         video = configure(_core.VideoOptions(), temporal=bool(temporal), intrinsics=camera, scale=scale)
-        self._compiled = _core.DepthCompleter(options, video)
+        self._compiled = self._compile(options, video)
         self._lock = threading.Lock()
+
+    def _compile(
+        self, options: _core.DepthOptions, video: _core.VideoOptions
+    ) -> _core.DepthCompleter | _core.RigCompleter:
+        return _core.DepthCompleter(options, video)
 
     def reset(self) -> None:
         """Forgets the past frames."""

@@ -16,12 +16,6 @@ std::optional<io::Calibration> calibration_from(const std::string& source) {
   return numbers ? io::Calibration(source, source) : io::Calibration(source);
 }
 
-Image<float> require_landed(Image<float> map) {
-  require(std::ranges::any_of(map.elements(), [](float depth) { return !std::isnan(depth); }),
-          "no measurement lands in the colour camera's view; the pose must lead from the depth sensor to it");
-  return map;
-}
-
 }  // namespace
 
 void CameraFlags::add_to(Command& command) {
@@ -96,22 +90,23 @@ Pose CameraFlags::pose(const FrameFiles& frame) const {
   return part(pose_, frame).pose(depth_name_, color_name_);
 }
 
-Image<float> CameraFlags::register_map(const FrameFiles& frame, const ImageView& depth,
-                                       const ImageView& photo, const RunOptions& run) const {
+Rig CameraFlags::rig(const FrameFiles& frame, const ImageView& depth, const ImageView& photo) const {
   if (!depth_intrinsics_ && !frame.has(calibration))
     throw UsageError("--pose requires --depth-intrinsics for a depth map");
   const Pose motion = pose(frame);
-  const Intrinsics source =
+  const Intrinsics sensor =
       part(depth_intrinsics_, frame).camera(io::SensorRole::depth, depth_name_, depth.height, depth.width);
-  return require_landed(register_depth(depth, resized_if_asked(source, depth.height, depth.width),
-                                       color_camera(frame, photo.height, photo.width), motion,
-                                       {photo.height, photo.width, scale_, run.threads}));
+  return {resized_if_asked(sensor, depth.height, depth.width), color_camera(frame, photo.height, photo.width),
+          motion, scale_.value_or(Rig().scale)};
 }
 
 Image<float> CameraFlags::project(const FrameFiles& frame, const ImageView& points, const ImageView& photo,
                                   const RunOptions& run) const {
-  return require_landed(project_points(points, color_camera(frame, photo.height, photo.width), pose(frame),
-                                       {photo.height, photo.width, scale_, run.threads}));
+  Image<float> map = project_points(points, color_camera(frame, photo.height, photo.width), pose(frame),
+                                    {photo.height, photo.width, scale_, run.threads});
+  require(!points.given() || std::ranges::any_of(map.elements(), [](float depth) { return depth > 0; }),
+          "no measurement lands in the colour camera's view; the pose must lead from the depth sensor to it");
+  return map;
 }
 
 }  // namespace mendfield::cli

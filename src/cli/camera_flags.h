@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/frames.h"
 #include "io/calibration/calibration.h"
-#include "mendfield/run.h"
+#include "mendfield/rig.h"
 
 namespace mendfield::cli {
 
@@ -24,9 +24,9 @@ class CameraFlags {
   /// The height and width that the colour camera speaks of, which tell which way up its photo is.
   [[nodiscard]] std::pair<int, int> photo_size(const FrameFiles& frame) const;
 
-  /// Both give a map of the photo's size or, if there is none, of the colour camera's.
-  [[nodiscard]] Image<float> register_map(const FrameFiles& frame, const ImageView& depth,
-                                          const ImageView& photo, const RunOptions& run) const;
+  /// For images of these sizes. The photo need not be given.
+  [[nodiscard]] Rig rig(const FrameFiles& frame, const ImageView& depth, const ImageView& photo) const;
+  /// A map of the photo's size or, if there is none, of the colour camera's.
   [[nodiscard]] Image<float> project(const FrameFiles& frame, const ImageView& points, const ImageView& photo,
                                      const RunOptions& run) const;
 

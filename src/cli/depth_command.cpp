@@ -36,7 +36,7 @@ void run_depth(DepthArguments& arguments) {
   arguments.batch.run({{&arguments.depth, &arguments.color, &arguments.confidence, &arguments.region,
                         &arguments.prior, &arguments.poses, &cameras.calibration},
                        {&arguments.output, &arguments.uncertainty, &arguments.preview, &arguments.registered,
-                        &arguments.rejected, &geometry.cloud, &geometry.mesh}},
+                        &arguments.rejected, &arguments.filled, &geometry.cloud, &geometry.mesh}},
                       depth_job(arguments));
 }
 
@@ -91,6 +91,7 @@ void add_output_flags(Command& command, DepthArguments& arguments) {
   command.section("Outputs");
   command.option("--uncertainty", arguments.uncertainty.path,
                  "Write the standard deviation, in the result's unit");
+  command.option("--filled", arguments.filled.path, "Write a mask of the pixels that are estimates");
   command.option("--rejected", arguments.rejected.path,
                  "Write a mask of the measurements that were replaced");
   command.option("--preview", arguments.preview.path, "Draw the input, the result and its uncertainty");

@@ -1,6 +1,5 @@
 #include "cli/depth_job.h"
 
-#include "depth/depth_map.h"
 #include "io/formats.h"
 #include "io/pixels.h"
 #include "preview/previews.h"
@@ -19,122 +18,152 @@ Array read_prior(const std::filesystem::path& path) {
   return prior;
 }
 
+void set_mask(FrameFiles& frame, const Output& output, Image<std::uint8_t> mask) {
+  for (std::uint8_t& value : mask.elements()) value *= 255;
+  frame.set(output, io::encode_image(frame[output], mask));
+}
+
 /// Fills frames one after another, and keeps the solver's memory.
 class DepthJob {
  public:
   explicit DepthJob(const DepthArguments& arguments) : arguments_(arguments) {}
 
   Summary operator()(FrameFiles& frame, const RunOptions& run) {
-    const auto [stored, depth, photo, confidence] = read_measurements(frame, run);
+    const Inputs in = read_inputs(frame, run);
     DepthStorage storage = arguments_.storage;
-    storage.source = stored;
+    storage.source = in.depth;
     storage.invalid = arguments_.options.invalid;
-    io::depth_type_for(frame[arguments_.output], stored.type(), storage);
-    const ImageView given = depth.empty() ? stored.view() : depth.view();
+    io::depth_type_for(frame[arguments_.output], in.depth.type(), storage);
 
-    const Array prior = frame.has(arguments_.prior) ? read_prior(frame[arguments_.prior]) : Array{};
-    const auto pose =
-        frame.has(arguments_.poses) ? std::optional(read_pose(frame[arguments_.poses])) : std::nullopt;
-
-    const DepthResult& result = completer_for(frame, run, photo.pixels.empty() ? given : photo.pixels.view())
-                                    .complete(given, photo.pixels, confidence, prior, pose);
+    use_region_of(frame, run);
+    const auto [result, given] = in.needs_rig ? complete_with_rig(frame, in) : complete(frame, in);
     Summary summary = result.summary;
-    if (!photo.assumption.empty()) summary.assumptions.push_back(photo.assumption);
-    frame.set(arguments_.output, io::encode_depth(frame[arguments_.output], result.depth, storage).bytes);
-    if (frame.has(arguments_.uncertainty)) set_uncertainty(frame, result.stddev, stored.type());
-    if (frame.has(arguments_.rejected)) {
-      Image<std::uint8_t> mask = result.rejected;
-      for (std::uint8_t& value : mask.elements()) value *= 255;
-      frame.set(arguments_.rejected, io::encode_image(frame[arguments_.rejected], mask));
-    }
+    if (!in.photo.assumption.empty()) summary.assumptions.push_back(in.photo.assumption);
+    set_depth_and_filled(frame, result, storage, summary);
+    if (frame.has(arguments_.uncertainty)) set_uncertainty(frame, result.stddev, in.depth.type());
+    if (frame.has(arguments_.rejected)) set_mask(frame, arguments_.rejected, result.rejected);
     if (frame.has(arguments_.registered))
-      frame.set(arguments_.registered, io::encode_depth(frame[arguments_.registered], depth, storage).bytes);
+      frame.set(arguments_.registered, io::encode_depth(frame[arguments_.registered], given, storage).bytes);
     if (arguments_.geometry.wanted()) {
       const Intrinsics camera =
           arguments_.cameras.color_camera(frame, result.depth.height(), result.depth.width());
-      arguments_.geometry.write(
-          frame, result.depth, camera,
-          {.color = photo.pixels, .stddev = result.stddev, .source = given, .kind = arguments_.options.kind},
-          summary);
+      arguments_.geometry.write(frame, result.depth, camera,
+                                {.color = in.photo.pixels,
+                                 .stddev = result.stddev,
+                                 .source = given,
+                                 .kind = arguments_.options.kind},
+                                summary);
     }
     if (frame.has(arguments_.preview)) {
       DepthOptions options = arguments_.options;
-      options.confidence = confidence;
-      const io::Picture preview = preview::preview_depth(given, photo.pixels, options, result);
+      if (!in.needs_rig) options.confidence = in.confidence;
+      const io::Picture preview = preview::preview_depth(given, in.photo.pixels, options, result);
       frame.set(arguments_.preview, io::encode_image(frame[arguments_.preview], preview));
     }
     return summary;
   }
 
  private:
-  struct Measurements {
-    Array stored;
-    Image<float> registered{};  ///< Empty if `stored` is in the photo's view already.
+  struct Inputs {
+    Array depth;  ///< A scan has been projected.
+    bool needs_rig = false;
     MatchedPhoto photo{};
     Array confidence{};
+    Array prior{};
+    std::optional<Pose> pose{};
   };
 
-  struct Solver {
+  struct Completed {
+    const DepthResult& result;
+    ImageView given;  ///< In the photo's view, before it was filled.
+  };
+
+  /// Each completer is made when a frame first needs it.
+  struct Completers {
     std::filesystem::path region_path;
     Image<std::uint8_t> region;
-    DepthCompleter completer;
+    DepthOptions options;
+    std::optional<DepthCompleter> plain{};
+    std::optional<RigCompleter> with_rig{};
   };
 
-  [[nodiscard]] Measurements read_measurements(const FrameFiles& frame, const RunOptions& run) const {
+  [[nodiscard]] Inputs read_inputs(const FrameFiles& frame, const RunOptions& run) const {
     const CameraFlags& cameras = arguments_.cameras;
     const auto& path = frame[arguments_.depth];
     const bool is_scan = cameras.is_scan(path);
-    Measurements in{is_scan ? Array(read_points(path)) : read_depth(path, arguments_.depth_file)};
-    if (frame.has(arguments_.confidence)) in.confidence = read_depth(frame[arguments_.confidence]);
+    Inputs in{is_scan ? Array(read_points(path)) : read_depth(path, arguments_.depth_file),
+              cameras.registers() && !is_scan};
+    if (frame.has(arguments_.confidence) && !is_scan)
+      in.confidence = read_depth(frame[arguments_.confidence]);
     if (frame.has(arguments_.color)) {
       const auto [height, width] = cameras.registers()
                                        ? cameras.photo_size(frame)
-                                       : std::pair(in.stored.view().height, in.stored.view().width);
+                                       : std::pair(in.depth.view().height, in.depth.view().width);
       in.photo = read_photo_for(frame[arguments_.color], height, width, arguments_.photo_frame,
                                 arguments_.photo_file);
     }
-    if (!cameras.registers()) return in;
-    in.registered = is_scan ? cameras.project(frame, in.stored, in.photo.pixels, run)
-                            : cameras.register_map(frame, known_depths(in), in.photo.pixels, run);
-    if (is_scan) in.stored = Array(in.registered);
-    in.confidence = {};
+    if (is_scan) in.depth = Array(cameras.project(frame, in.depth, in.photo.pixels, run));
+    if (frame.has(arguments_.prior)) in.prior = read_prior(frame[arguments_.prior]);
+    if (frame.has(arguments_.poses)) in.pose = read_pose(frame[arguments_.poses]);
     return in;
   }
 
-  /// The map before it is registered, with NaN where `--invalid` or a confidence of 0 says unknown.
-  [[nodiscard]] Image<float> known_depths(const Measurements& in) const {
-    depth::DepthMap map;
-    map.read("depth", in.stored, arguments_.options.invalid);
-    if (in.confidence.empty()) return std::move(map.values);
-    require_plane_like("confidence", in.confidence, "depth", map.values.height(), map.values.width());
-    std::ranges::transform(map.values.elements(), read_channel<float>(in.confidence).elements(),
-                           map.values.elements().begin(),
-                           [](float value, float confidence) { return confidence > 0 ? value : NAN; });
-    return std::move(map.values);
+  void use_region_of(const FrameFiles& frame, const RunOptions& run) {
+    const auto& path = frame[arguments_.region];
+    if (completers_ && completers_->region_path == path) return;
+    Image<std::uint8_t> region = path.empty() ? Image<std::uint8_t>{} : read_mask(path);
+    if (completers_ && region.height() == completers_->region.height() &&
+        region.width() == completers_->region.width()) {
+      // The completers view these pixels, and keep their past.
+      std::ranges::copy(region.elements(), completers_->region.elements().begin());
+      completers_->region_path = path;
+      return;
+    }
+    completers_ = std::make_shared<Completers>(Completers{path, std::move(region), arguments_.options});
+    completers_->options.region = completers_->region;
+    completers_->options.run = run;
   }
 
-  /// `image` is what the camera took.
-  DepthCompleter& completer_for(const FrameFiles& frame, const RunOptions& run, const ImageView& image) {
-    const auto& path = frame[arguments_.region];
-    if (solver_ && solver_->region_path == path) return solver_->completer;
-    Image<std::uint8_t> region = path.empty() ? Image<std::uint8_t>{} : read_mask(path);
-    if (solver_ && region.height() == solver_->region.height() && region.width() == solver_->region.width()) {
-      // The completer views these pixels, and keeps its past.
-      std::ranges::copy(region.elements(), solver_->region.elements().begin());
-      solver_->region_path = path;
-      return solver_->completer;
-    }
-    DepthOptions options = arguments_.options;
-    options.region = region;
-    options.run = run;
+  Completed complete(const FrameFiles& frame, const Inputs& in) {
+    std::optional<DepthCompleter>& completer = completers_->plain;
+    if (!completer) completer.emplace(completers_->options, video_options(frame, in));
+    return {completer->complete(in.depth, in.photo.pixels, in.confidence, in.prior, in.pose), in.depth};
+  }
+
+  Completed complete_with_rig(const FrameFiles& frame, const Inputs& in) {
+    const Rig rig = arguments_.cameras.rig(frame, in.depth, in.photo.pixels);
+    std::optional<RigCompleter>& completer = completers_->with_rig;
+    if (!completer) completer.emplace(rig, completers_->options, arguments_.batch.sequential);
+    completer->set_rig(rig);
+    const DepthResult& result =
+        completer->complete(in.depth, in.photo.pixels, in.confidence, in.prior, in.pose);
+    return {result, completer->registered()};
+  }
+
+  [[nodiscard]] VideoOptions video_options(const FrameFiles& frame, const Inputs& in) const {
     VideoOptions video{.temporal = arguments_.batch.sequential};
-    if (frame.has(arguments_.poses)) {
-      video.intrinsics = arguments_.cameras.color_camera(frame, image.height, image.width);
-      video.scale = arguments_.cameras.depth_scale().value_or(
-          arguments_.cameras.is_scan(frame[arguments_.depth]) ? 1 : video.scale);
+    if (!in.pose) return video;
+    const CameraFlags& cameras = arguments_.cameras;
+    const ImageView taken = in.photo.pixels.empty() ? in.depth : in.photo.pixels;
+    video.intrinsics = cameras.color_camera(frame, taken.height, taken.width);
+    video.scale = cameras.depth_scale().value_or(cameras.is_scan(frame[arguments_.depth]) ? 1 : video.scale);
+    return video;
+  }
+
+  /// The mask marks only the estimates that the file holds.
+  void set_depth_and_filled(FrameFiles& frame, const DepthResult& result, const DepthStorage& storage,
+                            Summary& summary) const {
+    io::EncodedDepth encoded = io::encode_depth(frame[arguments_.output], result.depth, storage);
+    frame.set(arguments_.output, std::move(encoded.bytes));
+    if (!encoded.out_of_range.empty()) {
+      summary.figures.push_back({"out_of_range_pixels", static_cast<double>(encoded.out_of_range.size())});
+      summary.assumptions.emplace_back(
+          "Some estimates do not fit the output's type and are stored as unknown; floats would hold them.");
     }
-    solver_ = std::make_shared<Solver>(Solver{path, std::move(region), DepthCompleter(options, video)});
-    return solver_->completer;
+    if (!frame.has(arguments_.filled)) return;
+    Image<std::uint8_t> filled = result.filled;
+    for (const std::int64_t pixel : encoded.out_of_range) filled.elements()[pixel] = 0;
+    set_mask(frame, arguments_.filled, std::move(filled));
   }
 
   /// In the result's unit: as floats if the format has them, and otherwise rounded like the result.
@@ -153,8 +182,8 @@ class DepthJob {
   }
 
   const DepthArguments& arguments_;
-  std::shared_ptr<Solver>
-      solver_;  // Shared only because std::function copies; copies are made while it is null.
+  /// Shared only because std::function copies; copies are made while it is null.
+  std::shared_ptr<Completers> completers_;
 };
 
 }  // namespace

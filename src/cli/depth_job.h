@@ -20,6 +20,7 @@ struct DepthArguments {
   Output preview{".png"};
   Output registered;
   Output rejected{".png"};
+  Output filled{".png"};
   DepthOptions options;
   DepthStorage storage;
   ReadOptions depth_file;

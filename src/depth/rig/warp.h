@@ -1,0 +1,18 @@
+// Looks up, for the pixels of one camera, what another camera's image shows at the same points.
+#pragma once
+
+#include "camera/lens.h"
+
+namespace mendfield::depth {
+
+/// `image` at the places to which `reproject` takes the pixels of `depth`, interpolated linearly. Beyond its
+/// border it goes on as its outermost pixels. A pixel that has no depth or no place gets 0.
+Image<float> warped(const Image<float>& image, const camera::Reprojection& reproject,
+                    const Image<float>& depth);
+
+/// The photo as the sensor would see it on a finer grid of this size, in RGB from 0 to 255. `measured` is NaN
+/// where unknown, and `to_photo` starts from the finer grid.
+Image<float> photo_in_sensor_view(const ImageView& color, const Image<float>& measured,
+                                  const camera::Reprojection& to_photo, int height, int width);
+
+}  // namespace mendfield::depth
