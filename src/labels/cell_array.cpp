@@ -6,6 +6,7 @@
 #include "compute/parallel.h"
 #include "compute/scratch.h"
 #include "gauss/normalized_filter.h"
+#include "linear/axis_map.h"
 
 namespace mendfield::labels {
 namespace {
@@ -20,13 +21,6 @@ auto row_adder(const Image<float>& values) {
   return [&values](int row, float* sums) {
     add_scaled(values.row(row), 1, std::size_t{1} * values.width() * values.channels(), sums);
   };
-}
-
-/// From the cells to the box's pixels along one axis.
-AxisMap enlarging(const CellArray& array, const GridBox& box, int axis) {
-  const double step = 1 / array.scale[axis];
-  return AxisMap::sampling(array.cells.size[axis], box.size[axis],
-                           (box.first[axis] + 0.5) * step - 0.5 - array.cells.first[axis], step);
 }
 
 /// `variance_done` is what the cells have been blurred by already, in squared cells.
@@ -96,31 +90,41 @@ CellArray blurred_further(const Space& space, const CellArray& array, double wid
   return blur_cells(space, array, width, 0);
 }
 
+std::vector<Enlarger::Between> Enlarger::taps_along(int axis, const CellArray& array, const GridBox& box) {
+  std::vector<double> places(box.size[axis]);
+  for (int pixel = box.first[axis]; double& place : places)
+    place = (pixel++ + 0.5) / array.scale[axis] - 0.5 - array.cells.first[axis];
+  const AxisMap map = AxisMap::sampling(array.cells.size[axis], places);
+  std::vector<Between> taps(places.size());
+  for (int i = 0; i < map.outputs(); ++i)
+    taps[i] = {map.first_input(i), map.weights(i).size() > 1 ? map.weights(i)[1] : 0};
+  return taps;
+}
+
 Enlarger::Enlarger(const CellArray& array, const GridBox& box)
     : array_(array),
-      slices_(enlarging(array, box, 0)),
-      rows_(enlarging(array, box, 1)),
+      slices_(taps_along(0, array, box)),
+      rows_(taps_along(1, array, box)),
+      columns_(taps_along(2, array, box)),
       channels_(array.values.channels()),
-      columns_(box.width()) {
-  const AxisMap columns = enlarging(array, box, 2);
-  first_cell_ = columns.first_input(0);
-  for (int x = 0; x < box.width(); ++x) {
-    const auto weights = columns.weights(x);
-    columns_[x] = {columns.first_input(x) - first_cell_, weights.size() > 1 ? weights[1] : 0};
-  }
+      first_cell_(columns_.front().cell) {
+  for (Between& column : columns_) column.cell -= first_cell_;
   mixed_.resize(std::size_t{1} * (columns_.back().cell + 2) * channels_);
 }
 
 void Enlarger::seek(int row) {
-  const int z = row / rows_.outputs();
-  const int y = row % rows_.outputs();
+  const Between z = slices_[row / rows_.size()];
+  const Between y = rows_[row % rows_.size()];
   const std::size_t cells_left = array_.cells.width() - first_cell_;
   const std::size_t count = std::min(mixed_.size(), cells_left * channels_);
   std::ranges::fill(mixed_, 0.0F);
-  for (int slice = slices_.first_input(z); const float of_slice : slices_.weights(z)) {
-    int cell_row = slice++ * rows_.inputs() + rows_.first_input(y);
-    for (const float of_row : rows_.weights(y))
-      add_scaled(&array_.values(cell_row++, first_cell_), of_slice * of_row, count, mixed_.data());
+  for (int corner = 0; corner < 4; ++corner) {
+    const int next_slice = corner / 2;
+    const int next_row = corner % 2;
+    const float share = (next_slice == 1 ? z.share : 1 - z.share) * (next_row == 1 ? y.share : 1 - y.share);
+    if (share == 0) continue;
+    const int cell_row = (z.cell + next_slice) * array_.cells.size[1] + y.cell + next_row;
+    add_scaled(&array_.values(cell_row, first_cell_), share, count, mixed_.data());
   }
 }
 

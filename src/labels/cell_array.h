@@ -3,7 +3,6 @@
 
 #include "core/function_ref.h"
 #include "labels/space.h"
-#include "linear/axis_map.h"
 
 namespace mendfield::labels {
 
@@ -43,18 +42,20 @@ class Enlarger {
   }
 
  private:
-  /// A column's taps, laid out for the inner loop.
+  /// One pixel's taps along an axis, laid out for the inner loop.
   struct Between {
     int cell = 0;
     float share = 0;  ///< Of the next cell.
   };
 
+  static std::vector<Between> taps_along(int axis, const CellArray& array, const GridBox& box);
+
   const CellArray& array_;
-  linear::AxisMap slices_;
-  linear::AxisMap rows_;
+  std::vector<Between> slices_;
+  std::vector<Between> rows_;
+  std::vector<Between> columns_;  ///< Their cells count from `first_cell_`.
   int channels_;
-  int first_cell_ = 0;
-  std::vector<Between> columns_;
+  int first_cell_;
   std::vector<float> mixed_;  ///< The cells from `first_cell_` on at the row's height, and one more of zeros.
 };
 

@@ -85,12 +85,12 @@ AxisMap AxisMap::interpolating(int coarse, int fine, int block, bool nearest) {
   return map;
 }
 
-AxisMap AxisMap::sampling(int inputs, int outputs, double first, double step) {
+AxisMap AxisMap::sampling(int inputs, std::span<const double> places) {
   AxisMap map(inputs);
-  map.first_inputs_.reserve(outputs);
-  map.starts_.reserve(outputs + 1);
-  map.weights_.reserve(2 * outputs);
-  for (int i = 0; i < outputs; ++i) map.append_sample(first + i * step);
+  map.first_inputs_.reserve(places.size());
+  map.starts_.reserve(places.size() + 1);
+  map.weights_.reserve(2 * places.size());
+  for (const double place : places) map.append_sample(place);
   return map;
 }
 

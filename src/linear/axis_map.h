@@ -19,9 +19,8 @@ class AxisMap {
   static AxisMap bicubic(int coarse, int fine);
   /// From coarse pixels to the centres of blocks of `block` fine ones: linearly, or from the nearest.
   static AxisMap interpolating(int coarse, int fine, int block, bool nearest);
-  /// Output i is interpolated linearly at the place `first + i step`, where input k lies at k. Beyond the
-  /// ends it is the nearest input.
-  static AxisMap sampling(int inputs, int outputs, double first, double step);
+  /// Linear interpolation at these places, where input k lies at k. Beyond the ends it is the nearest input.
+  static AxisMap sampling(int inputs, std::span<const double> places);
   /// The means of blocks of `block` inputs, of which the last may be shorter.
   static AxisMap block_means(int inputs, int block);
 

@@ -117,21 +117,28 @@ TEST_F(StoredGate, Volume) {
 }
 
 TEST_F(StoredGate, SmallLogits) {
+  // No two labels may tie between pixels, where rounding would decide.
+  for (std::size_t i = 0; float& logit : logits.elements())
+    logit += std::array{0.0F, 0.0274F, 0.0822F}.at(i++ % 3);
   ImageView every_third = logits;
   every_third.height /= 3;
   every_third.width /= 3;
   every_third.row_stride *= 3;
   every_third.pixel_stride *= 3;
   options.input.scores_are = ScoresAre::logits;
-  expect_blocks(every_third, photo, {-4.884, -5.067, -6.651, -6.464, -6.215, -6.699});
+  expect_blocks(every_third, photo, {-4.728, -4.918, -6.548, -6.212, -6.008, -6.552});
 }
 
 TEST_F(StoredGate, APhotoThatNeedsTheCoarsePass) {
-  Image<std::uint8_t> large(7 * kHeight, 7 * kWidth, 3);
-  for (int y = 0; y < large.height(); ++y) {
-    for (int x = 0; x < large.width(); ++x) std::copy_n(&photo(y / 7, x / 7), 3, &large(y, x));
-  }
-  expect_blocks(rough, large, {-4.311, -4.806, -6.592, -5.417, -5.890, -6.681});
+  const auto repeated = [](const Image<std::uint8_t>& image) {
+    Image<std::uint8_t> large(7 * kHeight, 7 * kWidth, image.channels());
+    for (int y = 0; y < large.height(); ++y) {
+      for (int x = 0; x < large.width(); ++x)
+        std::copy_n(&image(y / 7, x / 7), image.channels(), &large(y, x));
+    }
+    return large;
+  };
+  expect_blocks(repeated(rough), repeated(photo), {-4.323, -4.785, -6.556, -5.450, -5.828, -6.601});
 }
 
 }  // namespace
