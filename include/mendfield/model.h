@@ -21,7 +21,7 @@ class Model {
  public:
   explicit Model(std::shared_ptr<const ModelContents> contents) : contents_(std::move(contents)) {}
 
-  /// "field", "gated", "shapes" or "labels".
+  /// "field", "gated", "risk", "shapes" or "labels".
   [[nodiscard]] const std::string& kind() const;
   /// The settings that the model was trained with.
   [[nodiscard]] const std::map<std::string, std::string>& settings() const;

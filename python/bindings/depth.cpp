@@ -7,6 +7,7 @@
 #include "mendfield/gated.h"
 #include "mendfield/restore.h"
 #include "mendfield/rig.h"
+#include "mendfield/risk.h"
 
 namespace mendfield::python {
 namespace {
@@ -127,7 +128,7 @@ void bind_restoration(nb::module_& module) {
   });
 }
 
-/// What the two trainers' options share, and the trainer itself.
+/// What the trainers' options share, and the trainer itself.
 template <class Options>
 auto bind_trainer(nb::module_& module, const char* options_name, const char* name,
                   TrainingResult (*train)(std::span<const Example>, const Options&)) {
@@ -166,6 +167,12 @@ void bind_training(nb::module_& module) {
       .def_rw("crop_size", &GatedTrainingOptions::crop_size)
       .def_rw("validation", &GatedTrainingOptions::validation)
       .def_rw("generated", &GatedTrainingOptions::generated);
+  bind_trainer(module, "RiskTrainingOptions", "train_risk", train_risk)
+      .def_rw("frames", &RiskTrainingOptions::frames)
+      .def_rw("frame_size", &RiskTrainingOptions::frame_size)
+      .def_rw("learning_rate", &RiskTrainingOptions::learning_rate)
+      .def_rw("generated", &RiskTrainingOptions::generated)
+      .def_rw("validation", &RiskTrainingOptions::validation);
 }
 
 void bind_field(nb::module_& module) {

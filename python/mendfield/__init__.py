@@ -17,7 +17,7 @@ from ._crf import CrfGradient, CrfResult, DenseCrf, FilterResult, FreeEnergy, ga
 from ._depth import DepthCompleter, DepthResult, RestoreResult, complete_depth, restore_image
 from ._embedding import Embedding, embed, isomap
 from ._evaluate import Evaluation, evaluate_depth, evaluate_image, evaluate_labels
-from ._fields import Expert, FieldSample, experts_of, sample_field, train_field, train_gated
+from ._fields import Expert, FieldSample, experts_of, sample_field, train_field, train_gated, train_risk
 from ._files import pair_frames, read_depth, read_labels, read_mask, read_photo, write_depth, write_image
 from ._gpu import GpuArray, release_gpu_memory
 from ._labels import LabelResult, label_settings_of, refine_labels, train_labels
@@ -99,6 +99,7 @@ __all__ = [
     "train_field",
     "train_gated",
     "train_labels",
+    "train_risk",
     "train_shapes",
     "write_cloud",
     "write_depth",

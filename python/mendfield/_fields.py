@@ -1,4 +1,4 @@
-"""Training of the two depth models, and a look inside a Field of Experts."""
+"""Training of the two depth models and of the judge of risk, and a look inside a Field of Experts."""
 
 import operator
 import warnings
@@ -21,6 +21,7 @@ Examples: TypeAlias = Iterable[
 
 _FIELD = _core.FieldTrainingOptions()
 _GATED = _core.GatedTrainingOptions()
+_RISK = _core.RiskTrainingOptions()
 _SAMPLE = _core.SampleOptions()
 
 
@@ -154,6 +155,51 @@ def train_gated(
         outcome = "" if start is None else ", so the start is returned"
         warnings.warn(f"the trained model is worse than its start{outcome}", stacklevel=2)
     return model
+
+
+def train_risk(
+    examples: Examples,
+    *,
+    kind: DepthKind = "depth",
+    steps: int = _RISK.steps,
+    batch: int = _RISK.batch,
+    frames: int = _RISK.frames,
+    frame_size: int = _RISK.frame_size,
+    learning_rate: float = _RISK.learning_rate,
+    generated: float = _RISK.generated,
+    validation: float = _RISK.validation,
+    checkpoint: PathLike | None = None,
+    checkpoint_every: int = _RISK.checkpoint.every,
+    threads: int = 0,
+    device: Device = "cpu",
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> Model:
+    """Learns the judge of risk, by hiding what a sensor would lose and seeing where the depth models err.
+
+    Args:
+        examples: (color, depth) pairs of one size each; the photo may be None.
+        batch: Frames per step.
+        frames: How many frames are given holes and completed before the first step.
+        frame_size: The most pixels on a frame's side.
+        generated: The share of frames that come from generated scenes.
+        validation: The share of the examples that is left out. The summary's "error_before" and
+            "error_after" are the loss on them.
+        checkpoint: Training writes its state here, and resumes from it if it exists.
+    """
+    options = configure(
+        _core.RiskTrainingOptions(),
+        steps=steps,
+        batch=batch,
+        frames=frames,
+        frame_size=frame_size,
+        learning_rate=learning_rate,
+        generated=generated,
+        validation=validation,
+        checkpoint=configure(_core.CheckpointOptions(), path=checkpoint, every=checkpoint_every),
+        run=run_options(threads, device, seed, progress),
+    )
+    return trained_model(_core.train_risk(_compiled_examples(examples, kind), options))
 
 
 def sample_field(

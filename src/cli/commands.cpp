@@ -14,6 +14,7 @@ void declare_commands(Command& program) {
   Command train = program.add_command("train", "Learn a model from folders of examples");
   add_train_field_command(train);
   add_train_gated_command(train);
+  add_train_risk_command(train);
   add_train_shapes_command(train);
   add_train_labels_command(train);
   add_sample_command(program);

@@ -19,6 +19,7 @@ void add_labels_command(Command& program);
 void add_masks_command(Command& program);
 void add_train_field_command(Command& train);
 void add_train_gated_command(Command& train);
+void add_train_risk_command(Command& train);
 void add_train_shapes_command(Command& train);
 void add_train_labels_command(Command& train);
 void add_sample_command(Command& program);

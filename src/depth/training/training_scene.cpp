@@ -99,7 +99,7 @@ std::array<std::array<std::uint8_t, 256>, 3> draw_response(Random& random) {
 }  // namespace
 
 TrainingScene TrainingScene::of(const Example& example, std::size_t number) {
-  require(example.depth.given(), "example {} has no depth map, and a gated model learns from depth", number);
+  require(example.depth.given(), "example {} has no depth map to learn from", number);
   const auto read = [&](std::string_view name, const ImageView& view) {
     DepthMap map;
     map.read(fmt::format("the {} of example {}", name, number), view);

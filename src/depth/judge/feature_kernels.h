@@ -1,0 +1,319 @@
+// The kernels that describe a frame to the judge's network, cell by cell.
+#pragma once
+
+#include <cmath>
+
+#include "compute/raster.h"
+#include "depth/judge/frame.h"
+#include "depth/judge/levels.h"
+
+namespace mendfield::depth::judging {
+
+/// The network's inputs. A mirrored frame has mirrored features. A "ray" runs from the cell along its row or
+/// column to the next cell with a measurement.
+enum Feature {
+  kMeasuredShare,
+  kHasMeasurement,
+  kToNearest,
+  kShorterSideRay,
+  kLongerSideRay,
+  kRayUp,
+  kRayDown,
+  // A hole whose rim lies at an end of the measured range hides what is beyond the sensor's reach.
+  kEstimateToFarEnd,
+  kEstimateToNearEnd,
+  kNearestToFarEnd,
+  kNearestToNearEnd,
+  kRaysToFarEnd,
+  kRaysToNearEnd,
+  kRaysDisagree,
+  kEstimatePastNearest,
+  kRelief,
+  kBend,
+  kFall,
+  kMeanDoubt,
+  kMostDoubt,
+  kBrightness,
+  kTexture,
+  kColourEdge,
+  // A hole of another colour than its rim is another thing.
+  kColourFromNearest,
+  kBrighterThanNearest,
+  kLeastColourFromRays,
+  kMeanColourFromRays,
+  kSpan,
+  kHasPhoto,
+  kIsNoisy,
+  kCoarseness,
+  kIsDisparity,
+  kFeatureCount
+};
+
+/// Each from 0 to 1.
+struct Colour {
+  float red = 0;
+  float green = 0;
+  float blue = 0;
+
+  MENDFIELD_KERNEL void add(const Colour& other, float weight) {
+    red += weight * other.red;
+    green += weight * other.green;
+    blue += weight * other.blue;
+  }
+  [[nodiscard]] MENDFIELD_KERNEL Colour times(float factor) const {
+    return {factor * red, factor * green, factor * blue};
+  }
+  [[nodiscard]] MENDFIELD_KERNEL float grey() const { return (red + green + blue) * (1.0F / 3); }
+  [[nodiscard]] MENDFIELD_KERNEL float distance(const Colour& other) const {
+    return std::fabs(red - other.red) + std::fabs(green - other.green) + std::fabs(blue - other.blue);
+  }
+};
+
+/// A square of pixels, summed up.
+struct Cell {
+  float measured_share;
+  float nearest, farthest;  ///< The levels of its measurements, or of its estimate if it has none.
+  float level;              ///< Of its mean estimate.
+  float relief;             ///< The span of the estimates, and the deviations, over the mean estimate.
+  float mean_doubt, most_doubt;
+  float texture;
+  /// Where it has pixels of only one sort, these are the same.
+  Colour measured_colour, missing_colour;
+};
+
+/// Reads every measurement, and the rest at 4 x 4 pixels of each cell.
+struct SumUpCells {
+  MENDFIELD_KERNEL void operator()(int y, int x) const {
+    Cell cell;
+    sample_estimates(side * Offset{y, x}, cell);
+    scan_measurements(side * Offset{y, x}, cell);
+    cells(y, x) = cell;
+  }
+
+  MENDFIELD_KERNEL void sample_estimates(Offset corner, Cell& cell) const {
+    const Offset size = frame.estimate.size;
+    Offset places[4];
+    Offset under[4];
+    for (int i = 0; i < 4; ++i) {
+      const int step = (2 * i + 1) * side / 8;
+      places[i] = {below(corner.y + step, size.y), below(corner.x + step, size.x)};
+      under[i] = covering(places[i]);
+    }
+    float sum = 0, least = INFINITY, most = 0, doubts = 0, most_doubt = 0;
+    float measured = 0, darkest = INFINITY, brightest = 0;
+    Colour all, measured_sum;
+    for (int i = 0; i < 4; ++i) {
+      for (int j = 0; j < 4; ++j) {
+        const Offset p{places[i].y, places[j].x};
+        const float value = scale.magnitude(frame.estimate(p));
+        const float doubt = smaller(stddev(p) * scale.gain, scale.ceiling);
+        sum += value;
+        least = smaller(least, value);
+        most = larger(most, value);
+        doubts += doubt;
+        most_doubt = larger(most_doubt, doubt);
+        if (!frame.photo.given()) continue;
+        const Colour colour = colour_at(p);
+        const float known = std::isnan(frame.measured(under[i].y, under[j].x)) ? 0 : 1;
+        measured += known;
+        all.add(colour, 1);
+        measured_sum.add(colour, known);
+        darkest = smaller(darkest, colour.green);
+        brightest = larger(brightest, colour.green);
+      }
+    }
+    const float per_mean = 16 / sum;
+    cell.level = scale.level_of_magnitude(sum / 16);
+    cell.relief = (most - least) * per_mean;
+    cell.mean_doubt = doubts / 16 * per_mean;
+    cell.most_doubt = most_doubt * per_mean;
+    cell.texture = larger(brightest - darkest, 0) / frame.white;
+    cell.measured_colour = cell.missing_colour = all.times(1 / (16 * frame.white));
+    if (measured == 0 || measured == 16) return;
+    all.add(measured_sum, -1);
+    cell.measured_colour = measured_sum.times(1 / (measured * frame.white));
+    cell.missing_colour = all.times(1 / ((16 - measured) * frame.white));
+  }
+
+  MENDFIELD_KERNEL void scan_measurements(Offset corner, Cell& cell) const {
+    const Offset size = frame.estimate.size;
+    const Offset first = covering(corner);
+    const Offset last = covering({below(corner.y + side - 1, size.y), below(corner.x + side - 1, size.x)});
+    int count = 0;
+    float least = INFINITY, most = -INFINITY;
+    for (int y = first.y; y <= last.y; ++y) {
+      for (int x = first.x; x <= last.x; ++x) {
+        const float value = frame.measured(y, x);
+        count += std::isnan(value) ? 0 : 1;
+        least = smaller(value, least);
+        most = larger(value, most);
+      }
+    }
+    cell.measured_share =
+        static_cast<float>(count) / static_cast<float>((last.y - first.y + 1) * (last.x - first.x + 1));
+    cell.nearest = count == 0 ? cell.level : scale.level(scale.sign > 0 ? least : most);
+    cell.farthest = count == 0 ? cell.level : scale.level(scale.sign > 0 ? most : least);
+  }
+
+  [[nodiscard]] MENDFIELD_KERNEL Colour colour_at(Offset p) const {
+    const int step = frame.photo.channels < 3 ? 0 : 1;
+    return {frame.photo(p.y, p.x, 0), frame.photo(p.y, p.x, step), frame.photo(p.y, p.x, 2 * step)};
+  }
+  /// The measured pixel that covers a pixel of the estimate.
+  [[nodiscard]] MENDFIELD_KERNEL Offset covering(Offset p) const {
+    const Offset fine = frame.estimate.size;
+    const Offset coarse = frame.measured.size;
+    if (fine == coarse) return p;
+    return {static_cast<int>((2LL * p.y + 1) * coarse.y / (2LL * fine.y)),
+            static_cast<int>((2LL * p.x + 1) * coarse.x / (2LL * fine.x))};
+  }
+  MENDFIELD_KERNEL static int below(int i, int count) { return i < count ? i : count - 1; }
+
+  JudgedFrame frame;
+  Pixels<const float> stddev;
+  LevelScale scale;
+  int side;
+  Pixels<Cell> cells;
+};
+
+/// Up, down, left and right.
+MENDFIELD_KERNEL Offset ray_step(int ray) {
+  return ray < 2 ? Offset{2 * ray - 1, 0} : Offset{0, 2 * ray - 5};
+}
+
+/// The length of each cell's rays, or kEndless. Its "pixels" are a ray's number and a row or column.
+struct CastRays {
+  static constexpr int kEndless = 256;
+
+  MENDFIELD_KERNEL void operator()(int ray, int line) const {
+    const Offset step = ray_step(ray);
+    Offset p = ray < 2 ? Offset{ray == 0 ? 0 : cells.size.y - 1, line}
+                       : Offset{line, ray == 2 ? 0 : cells.size.x - 1};
+    for (int length = kEndless; cells.contains(p); p = p - step) {
+      lengths(ray * cells.size.y + p.y, p.x) = length;
+      length = cells(p).measured_share > 0 ? 1 : length < kEndless ? length + 1 : kEndless;
+    }
+  }
+
+  Pixels<const Cell> cells;
+  Pixels<int> lengths;  ///< Those of the four rays, one below the other.
+};
+
+struct DescribeCells {
+  /// A cell looks this many columns to either side for its nearest measurement.
+  static constexpr int kSearchReach = 32;
+
+  MENDFIELD_KERNEL void operator()(int y, int x) const {
+    const Offset p{y, x};
+    const Cell& cell = cells(p);
+    put(p, kMeasuredShare, 2 * cell.measured_share - 1);
+    put(p, kHasMeasurement, cell.measured_share > 0 ? 1 : -1);
+    put(p, kEstimateToFarEnd, level_gap(scale.farthest - cell.level) - 1);
+    put(p, kEstimateToNearEnd, level_gap(cell.level - scale.nearest) - 1);
+    put(p, kRelief, level_gap(cell.relief));
+    put(p, kMeanDoubt, level_gap(2 * cell.mean_doubt) - 0.5F);
+    put(p, kMostDoubt, level_gap(2 * cell.most_doubt) - 0.5F);
+    put(p, kBrightness, has_photo ? colour_gap(within(cell.missing_colour.grey(), 0, 1)) * 2 - 2.5F : 0);
+    put(p, kTexture, colour_gap(cell.texture));
+    put(p, kSpan, level_gap(scale.farthest - scale.nearest) - 1.5F);
+    put(p, kHasPhoto, has_photo ? 0 : -1);
+    put(p, kIsNoisy, noisy ? 1 : 0);
+    put(p, kCoarseness, coarseness);
+    put(p, kIsDisparity, scale.sign < 0 ? 1 : 0);
+    compare_with_neighbours(p);
+    compare_with_measurements(p);
+  }
+
+  MENDFIELD_KERNEL void compare_with_neighbours(Offset p) const {
+    const Cell& cell = cells(p);
+    float rise[4];
+    float edge = 0;
+    for (int ray = 0; ray < 4; ++ray) {
+      const Cell& other = cells.contains(p + ray_step(ray)) ? cells(p + ray_step(ray)) : cell;
+      rise[ray] = other.level - cell.level;
+      edge = larger(edge, cell.missing_colour.distance(other.missing_colour));
+    }
+    put(p, kBend, level_gap(2 * (std::fabs(rise[0] + rise[1]) + std::fabs(rise[2] + rise[3]))));
+    put(p, kFall, level_gap(rise[0] - rise[1]));
+    put(p, kColourEdge, colour_gap(edge));
+  }
+
+  MENDFIELD_KERNEL void compare_with_measurements(Offset p) const {
+    const Cell& cell = cells(p);
+    int square = 0;
+    const Cell& nearest = cells(find_nearest(p, square));
+    put(p, kToNearest, rough_log2(static_cast<float>(1 + square)) / 4);
+    put(p, kNearestToFarEnd, level_gap(scale.farthest - nearest.farthest) - 1);
+    put(p, kNearestToNearEnd, level_gap(nearest.nearest - scale.nearest) - 1);
+    put(p, kEstimatePastNearest, level_gap(cell.level - (nearest.nearest + nearest.farthest) / 2));
+    const float from_nearest = cell.missing_colour.distance(nearest.measured_colour);
+    put(p, kColourFromNearest, colour_gap(from_nearest));
+    put(p, kBrighterThanNearest, colour_gap(cell.missing_colour.grey() - nearest.measured_colour.grey()));
+
+    float near_end = nearest.nearest, far_end = nearest.farthest;
+    float least_colour = INFINITY, colour_sum = 0, hits = 0;
+    float lengths[4];
+    for (int ray = 0; ray < 4; ++ray) {
+      const int length = ray_length(ray, p);
+      lengths[ray] = rough_log2(static_cast<float>(length)) / 4;
+      if (length == CastRays::kEndless) continue;
+      const Cell& hit = cells(p + length * ray_step(ray));
+      const float distance = cell.missing_colour.distance(hit.measured_colour);
+      near_end = smaller(near_end, hit.nearest);
+      far_end = larger(far_end, hit.farthest);
+      least_colour = smaller(least_colour, distance);
+      colour_sum += distance;
+      hits += 1;
+    }
+    put(p, kRayUp, lengths[0]);
+    put(p, kRayDown, lengths[1]);
+    put(p, kShorterSideRay, smaller(lengths[2], lengths[3]));
+    put(p, kLongerSideRay, larger(lengths[2], lengths[3]));
+    put(p, kRaysToFarEnd, level_gap(scale.farthest - far_end) - 1);
+    put(p, kRaysToNearEnd, level_gap(near_end - scale.nearest) - 1);
+    put(p, kRaysDisagree, level_gap(far_end - near_end) - 0.5F);
+    put(p, kLeastColourFromRays, colour_gap(hits > 0 ? least_colour : from_nearest));
+    put(p, kMeanColourFromRays, colour_gap(hits > 0 ? colour_sum / hits : from_nearest));
+  }
+
+  /// The nearest cell with a measurement, and the square of its distance. With none in reach, it is `p`.
+  MENDFIELD_KERNEL Offset find_nearest(Offset p, int& square) const {
+    Offset best = p;
+    square = 4 * kSearchReach * kSearchReach;
+    for (int across = 0; across <= kSearchReach && across * across < square; ++across) {
+      for (int x = p.x - across; x <= p.x + across; x += across == 0 ? 1 : 2 * across) {
+        if (x < 0 || x >= cells.size.x) continue;
+        const int up = ray_length(0, {p.y, x});
+        const int down = ray_length(1, {p.y, x});
+        const int step = cells(p.y, x).measured_share > 0 ? 0 : up < down ? -up : down;
+        if (across * across + step * step >= square) continue;
+        square = across * across + step * step;
+        best = {p.y + step, x};
+      }
+    }
+    return best;
+  }
+
+  [[nodiscard]] MENDFIELD_KERNEL int ray_length(int ray, Offset p) const {
+    return rays(ray * cells.size.y + p.y, p.x);
+  }
+  /// Linear up to a knee, and logarithmic beyond.
+  MENDFIELD_KERNEL static float squashed(float per_knee) {
+    return std::copysign(rough_log2(smaller(1 + std::fabs(per_knee), 4096)), per_knee);
+  }
+  MENDFIELD_KERNEL static float level_gap(float levels) { return squashed(levels * 100) * (1.0F / 3); }
+  MENDFIELD_KERNEL static float colour_gap(float distance) { return squashed(distance * 30) * (1.0F / 3); }
+  MENDFIELD_KERNEL void put(Offset p, Feature feature, float value) const {
+    features.first[features.index(feature, 0, p.y, p.x)] = value;
+  }
+
+  Pixels<const Cell> cells;
+  Pixels<const int> rays;
+  LevelScale scale;
+  bool has_photo;
+  bool noisy;
+  float coarseness;
+  PlaneView features;
+};
+
+}  // namespace mendfield::depth::judging

@@ -1,0 +1,219 @@
+#include "depth/judge/learning/solved_frame.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "depth/judge/cell_grid.h"
+#include "depth/training/dice.h"
+
+namespace mendfield::depth::judging {
+namespace {
+
+constexpr float kStepsPerFeature = 30;
+constexpr float kWrongBeyond = 0.1F;
+
+DepthOptions draw_options(const SensedFrame& frame, Random& random) {
+  constexpr int kLargestForExperts = 100;  // They take a hundred times as long.
+  const float choice = random.uniform();
+  constexpr int kSmallestForExperts = 8;
+  const bool by_experts = frame.given.height() >= kSmallestForExperts &&
+                          frame.truth.height() <= kLargestForExperts && random.chance(0.12F);
+  DepthOptions options{.kind = frame.kind, .run = {.threads = 1}, .repair = frame.repair};
+  if (by_experts || choice < 0.18F)
+    options.model = load_model(by_experts ? "joint" : choice < 0.12F ? "pyramid" : "gated");
+  if (by_experts && frame.truth.height() > kLargestForExperts / 2) options.method = Method::fast;
+  if (frame.noise > 0) options.noise = frame.noise;
+  if (random.chance(0.1F)) options.edges = Edges::soft;
+  return options;
+}
+
+/// As a monocular prior does: where the estimate is in doubt, it moves towards a bent copy of the truth.
+void draw_towards_guess(const SensedFrame& frame, Random& random, DepthResult& result) {
+  const int size = frame.truth.height();
+  const SmoothNoise bend(size, static_cast<float>(size) * random.uniform(0.1F, 0.5F) + 1, random);
+  const float error = random.log_uniform(0.015F, 0.15F);
+  const float reach = random.uniform(0.3F, 1);
+  for (int y = 0; y < size; ++y) {
+    for (int x = 0; x < size; ++x) {
+      float& estimate = result.depth(y, x);
+      const float ratio = frame.truth(y, x) / estimate;
+      if (!std::isfinite(ratio) || ratio <= 0) continue;
+      const float doubt = result.stddev(y, x) / estimate;
+      const float share = doubt * doubt / (doubt * doubt + error * error / 4);
+      estimate *= std::exp(share * (reach * std::log(ratio) + error * bend(y, x)));
+      result.stddev(y, x) = estimate * doubt * (1 - share / 3);
+    }
+  }
+}
+
+/// As JudgedFrame has them.
+std::pair<float, float> tame_range(const Image<float>& measured) {
+  constexpr float kWild = 4;
+  std::vector<float> values;
+  std::ranges::copy_if(measured.elements(), std::back_inserter(values),
+                       [](float v) { return !std::isnan(v); });
+  const auto percentile = [&](std::ptrdiff_t percent) {
+    const auto nth = values.begin() + (std::ssize(values) - 1) * percent / 100;
+    std::ranges::nth_element(values, nth);
+    return *nth;
+  };
+  const float low = percentile(1) / kWild;
+  const float high = percentile(99) * kWild;
+  std::erase_if(values, [&](float value) { return value < low || value > high; });
+  const auto [least, most] = std::ranges::minmax(values);
+  return {least, most};
+}
+
+/// Mostly pixels that had no measurement, because only they can be left unknown.
+std::vector<Offset> draw_pixels(const SensedFrame& frame, const Image<float>& stddev, Random& random) {
+  constexpr std::size_t kMostPixels = 1024;
+  const int size = frame.truth.height();
+  const int given_size = frame.given.height();
+  std::vector<int> under(size);
+  for (int i = 0; i < size; ++i) under[i] = (2 * i + 1) * given_size / (2 * size);
+  std::vector<Offset> missing;
+  std::vector<Offset> measured;
+  for (int y = 0; y < size; ++y) {
+    for (int x = 0; x < size; ++x) {
+      if (std::isnan(frame.truth(y, x)) || !(stddev(y, x) > 0)) continue;
+      (std::isnan(frame.given(under[y], under[x])) ? missing : measured).push_back({y, x});
+    }
+  }
+  std::vector<Offset> drawn;
+  const auto draw = [&](const std::vector<Offset>& from, std::size_t count) {
+    count = std::min(count, from.size());
+    // One from each of `count` even runs, which spreads them over the frame.
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t first = i * from.size() / count;
+      drawn.push_back(from[first + random.below(static_cast<int>((i + 1) * from.size() / count - first))]);
+    }
+  };
+  draw(missing, kMostPixels);
+  const bool is_exact = given_size == size && frame.noise == 0;
+  draw(measured, !is_exact ? kMostPixels : missing.size() < measured.size() ? kMostPixels / 8 : 16);
+  return drawn;
+}
+
+/// `value(y, x)` of the cells, interpolated at a pixel.
+template <class Value>
+float interpolate(const Between& rows, const Between& columns, const Value& value) {
+  return rows.mix(columns.mix(value(rows.first, columns.first), value(rows.first, columns.second)),
+                  columns.mix(value(rows.second, columns.first), value(rows.second, columns.second)));
+}
+
+/// Returns the loss of one outcome, and sets its gradient by the coefficients.
+float score_outcome(const Outcome& outcome, const float* coefficients, float* gradient) {
+  // The depth model's own deviation stands where it is the larger, which lifts this share to about 90%.
+  constexpr float kHeldShare = 0.86F;
+  constexpr float kLogOfInterval = 0.4977F;  // 90% of a Gaussian lies within 1.645 deviations.
+  constexpr float kDeviationWeight = 0.6F;
+  const Cues& cues = outcome.cues;
+
+  const float log_odds = cues.log_odds(coefficients);
+  const float against = outcome.is_wrong ? -log_odds : log_odds;
+  const float by_log_odds = 1 / (1 + std::exp(-log_odds)) - (outcome.is_wrong ? 1.0F : 0.0F);
+  // Errors far below the model's own deviation all ask for the same: no widening.
+  const float excess = std::max(outcome.log_error - kLogOfInterval, cues.own_log_deviation() - 0.5F) -
+                       cues.log_deviation(coefficients);
+  const float by_deviation = kDeviationWeight * (excess > 0 ? -kHeldShare : 1 - kHeldShare);
+
+  gradient[kRisk] = 2 * by_log_odds;
+  gradient[kRiskPerDoubt] = by_log_odds * cues.doubt;
+  gradient[kRiskPerSide] = 2 * by_log_odds * cues.side;
+  gradient[kWidening] = by_deviation;
+  gradient[kWideningPerDoubt] = by_deviation * cues.doubt;
+  return std::max(against, 0.0F) + std::log(1 + std::exp(-std::abs(against))) - by_deviation * excess;
+}
+
+}  // namespace
+
+DepthResult estimate_unjudged(const ImageView& depth, const ImageView& color, DepthOptions options) {
+  options.uncertainty = true;
+  return complete_depth(depth, color, options);
+}
+
+SolvedFrame SolvedFrame::of(SensedFrame frame, Random& random) {
+  DepthResult result = estimate_unjudged(frame.given, frame.colour, draw_options(frame, random));
+  if (random.chance(0.03F)) draw_towards_guess(frame, random, result);
+  const std::vector<Offset> pixels = draw_pixels(frame, result.stddev, random);
+  for (std::size_t i = 0; i < result.rejected.elements().size(); ++i) {
+    if (result.rejected.elements()[i] != 0) frame.given.elements()[i] = NAN;
+  }
+  if (std::ranges::all_of(frame.given.elements(), [](float value) { return std::isnan(value); })) return {};
+
+  const auto [least, most] = tame_range(frame.given);
+  DeviceBuffer<std::byte> no_copy;
+  const JudgedFrame judged{pixels_of(frame.given),
+                           pixels_of(result.depth),
+                           device_image("the photo", frame.colour, Device::cpu, no_copy),
+                           255,
+                           frame.kind,
+                           least,
+                           most,
+                           frame.noise > 0};
+  const Offset cells = CellGrid::size_for(judged.estimate.size);
+  std::vector<float> planes(std::size_t{kFeatureCount} * cells.y * cells.x);
+  CellGrid grid;
+  grid.describe(
+      Device::cpu, judged, pixels_of(result.stddev),
+      {Address<float>(planes.data()), kFeatureCount, cells.x, -1, 0, std::ptrdiff_t{cells.y} * cells.x});
+
+  SolvedFrame solved{cells, grid.cells_per_pixel(), std::vector<std::int8_t>(planes.size()), {}};
+  std::ranges::transform(planes, solved.features.begin(), [](float value) {
+    return static_cast<std::int8_t>(static_cast<int>(within(value * kStepsPerFeature, -127, 127) + 128.5F) -
+                                    128);
+  });
+  solved.outcomes.reserve(pixels.size());
+  for (const Offset p : pixels) {
+    const float estimate = result.depth(p.y, p.x);
+    const float truth = frame.truth(p.y, p.x);
+    const float error = std::abs(estimate - truth);
+    const float level = interpolate(Between::of(p.y, solved.cells_per_pixel, cells.y),
+                                    Between::of(p.x, solved.cells_per_pixel, cells.x),
+                                    [&](int y, int x) { return grid.cells()(y, x).level; });
+    // Where there is no surface, a disparity is 0, and a distance is far beyond the estimate.
+    const float largest = std::isinf(truth) && frame.kind == DepthKind::disparity ? 1 : 10;
+    const float relative =
+        within(error * grid.scale().gain / grid.scale().magnitude(estimate), 1e-6F, largest);
+    solved.outcomes.push_back({p, Cues::of(grid.scale(), estimate, result.stddev(p.y, p.x), level),
+                               std::log(relative), std::isinf(truth) || error > kWrongBeyond * truth});
+  }
+  return solved;
+}
+
+void SolvedFrame::write_features(bool mirrored, const PlaneView& planes) const {
+  const std::int8_t* from = features.data();
+  for (int row = 0; row < kFeatureCount * cells.y; ++row, from += cells.x) {
+    float* __restrict to = planes.host_row(row / cells.y, 0, row % cells.y);
+    for (int x = 0, width = cells.x; x < width; ++x)
+      to[x] = static_cast<float>(from[x]) * (1 / kStepsPerFeature);
+    if (mirrored) std::reverse(to, to + cells.x);
+  }
+}
+
+double score_verdict(const SolvedFrame& frame, bool mirrored, const PlaneView& coefficients,
+                     const PlaneView& by_coefficients) {
+  const float weight = 1 / static_cast<float>(frame.outcomes.size());
+  double loss = 0;
+  for (const Outcome& outcome : frame.outcomes) {
+    const Between rows = Between::of(outcome.pixel.y, frame.cells_per_pixel, frame.cells.y);
+    Between columns = Between::of(outcome.pixel.x, frame.cells_per_pixel, frame.cells.x);
+    if (mirrored)
+      columns = {frame.cells.x - 1 - columns.first, frame.cells.x - 1 - columns.second, columns.share};
+    float own[kCoefficientCount];
+    float gradient[kCoefficientCount];
+    for (int k = 0; k < kCoefficientCount; ++k)
+      own[k] = interpolate(rows, columns, [&](int y, int x) { return coefficients.host_row(k, 0, y)[x]; });
+    loss += weight * score_outcome(outcome, own, gradient);
+    for (int k = 0; by_coefficients && k < kCoefficientCount; ++k) {
+      for (const auto& [y, share] : {std::pair{rows.first, 1 - rows.share}, {rows.second, rows.share}}) {
+        float* row = by_coefficients.host_row(k, 0, y);
+        row[columns.first] += weight * share * (1 - columns.share) * gradient[k];
+        row[columns.second] += weight * share * columns.share * gradient[k];
+      }
+    }
+  }
+  return loss;
+}
+
+}  // namespace mendfield::depth::judging

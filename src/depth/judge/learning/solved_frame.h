@@ -1,0 +1,41 @@
+// A frame that a depth model has completed, cut down to what the judge learns from.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "depth/judge/learning/sensing.h"
+#include "depth/judge/verdict_kernels.h"
+
+namespace mendfield::depth::judging {
+
+/// Every pixel filled, with the depth model's own deviation.
+DepthResult estimate_unjudged(const ImageView& depth, const ImageView& color, DepthOptions options);
+
+/// A pixel whose truth is known.
+struct Outcome {
+  Offset pixel;
+  Cues cues;
+  float log_error;  ///< Of the error over the estimate's magnitude.
+  bool is_wrong;
+};
+
+struct SolvedFrame {
+  /// Completes the frame with one of the built-in models. It may be left with no outcome.
+  static SolvedFrame of(SensedFrame frame, Random& random);
+
+  /// Writes kFeatureCount planes on the CPU.
+  void write_features(bool mirrored, const PlaneView& planes) const;
+
+  Offset cells;
+  float cells_per_pixel = 0;
+  std::vector<std::int8_t> features;
+  std::vector<Outcome> outcomes;
+};
+
+/// Adds the loss's gradient by the coefficients to `by_coefficients`, if that is given. Returns the loss:
+/// the mean over the outcomes of the risk's cross-entropy, and of the deviation's quantile loss.
+double score_verdict(const SolvedFrame& frame, bool mirrored, const PlaneView& coefficients,
+                     const PlaneView& by_coefficients);
+
+}  // namespace mendfield::depth::judging

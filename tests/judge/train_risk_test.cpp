@@ -1,0 +1,84 @@
+#include <filesystem>
+
+#include "depth/judge/learning/solved_frame.h"
+#include "mendfield/risk.h"
+#include "support/depth_scene.h"
+#include "support/expect.h"
+#include "support/seed.h"
+
+namespace mendfield {
+namespace {
+
+namespace judging = depth::judging;
+
+TEST(TrainRisk, TheLossHasTheGradientThatItStates) {
+  Random random(3);
+  judging::SolvedFrame frame{{3, 4}, 0.25F, {}, {}};
+  for (int i = 0; i < 40; ++i) {
+    frame.outcomes.push_back({{random.below(12), random.below(16)},
+                              {random.normal(), random.uniform(-1, 1)},
+                              2 * random.normal() - 3,
+                              random.chance(0.3F)});
+  }
+  const auto planes_of = [](std::vector<float>& values) {
+    return PlaneView{Address<float>(values.data()), judging::kCoefficientCount, 4, -1, 0, 12};
+  };
+  std::vector<float> coefficients(judging::kCoefficientCount * 12);
+  for (float& value : coefficients) value = 0.5F * random.normal();
+  for (const bool mirrored : {false, true}) {
+    std::vector<float> gradient(coefficients.size());
+    score_verdict(frame, mirrored, planes_of(coefficients), planes_of(gradient));
+    for (std::size_t i = 0; i < coefficients.size(); ++i) {
+      const auto loss_at = [&](float step) {
+        std::vector<float> moved = coefficients;
+        moved[i] += step;
+        return score_verdict(frame, mirrored, planes_of(moved), {});
+      };
+      EXPECT_NEAR((loss_at(2e-3F) - loss_at(-2e-3F)) / 4e-3, gradient[i], 1e-4) << i;
+    }
+  }
+}
+
+TEST(TrainRisk, LearnsToJudgeScenesThatItNeverSaw) {
+  const Summary summary = train_risk({}, {.steps = 120,
+                                          .batch = 6,
+                                          .frames = 400,
+                                          .frame_size = 32,
+                                          .learning_rate = 0.002,
+                                          .generated = 1,
+                                          .run = {.seed = test::seed()}})
+                              .summary;
+  EXPECT_LT(summary.figure("error_after").value_or(NAN), 0.9 * summary.figure("error_before").value_or(NAN));
+}
+
+TEST(TrainRisk, ResumesToTheSameModelAtAnyThreadCount) {
+  const test::DepthScene scene(40, 50);
+  const std::array<Example, 2> examples = {
+      {{scene.color, scene.depth}, {{}, scene.depth, DepthKind::disparity}}};
+  RiskTrainingOptions options{.steps = 4, .batch = 3, .frames = 8, .frame_size = 32, .run = {.threads = 1}};
+  const Model unbroken = train_risk(examples, options).model;
+  EXPECT_EQ(unbroken.kind(), "risk");
+
+  options.checkpoint.path = std::filesystem::path(testing::TempDir()) / "risk.checkpoint";
+  std::filesystem::remove(options.checkpoint.path);
+  options.run = {.threads = 3,
+                 .progress = [](const Progress& at) { return at.stage != "training" || at.done < 2; }};
+  EXPECT_THROW(train_risk(examples, options), Cancelled);
+  options.run.progress = {};
+  const TrainingResult resumed = train_risk(examples, options);
+  std::filesystem::remove(options.checkpoint.path);
+  EXPECT_THAT(resumed.summary.assumptions, testing::Contains(testing::HasSubstr("at step 2")));
+  EXPECT_TRUE(resumed.model.to_bytes() == unbroken.to_bytes());
+}
+
+TEST(TrainRisk, RefusesWhatItCannotUse) {
+  EXPECT_THAT([] { train_risk({}); }, test::Refuses("no example"));
+  EXPECT_THAT([] { train_risk({}, {.frames = 0}); }, test::Refuses("frames is 0"));
+  EXPECT_THAT([] { train_risk({}, {.frame_size = 8}); }, test::Refuses("frame_size is 8"));
+  const test::DepthScene scene(8, 8);
+  const Example photo_alone{scene.color};
+  EXPECT_THAT([&] { train_risk({&photo_alone, 1}); }, test::Refuses("no depth map"));
+}
+
+}  // namespace
+}  // namespace mendfield
