@@ -14,7 +14,7 @@ struct Rig {
   double scale = 0.001;       ///< Metres per unit of depth.
 };
 
-/// A DepthCompleter for maps that are not registered yet. If the photo is at least 1.5 times as fine as the
+/// A DepthCompleter for maps that are not registered yet. If the photo is at least 1.75 times as fine as the
 /// sensor, the map is upsampled under the photo's guidance before it is moved into the photo's view.
 class RigCompleter {
  public:

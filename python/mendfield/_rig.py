@@ -10,7 +10,7 @@ from ._depth import DepthCompleter
 class RigCompleter(DepthCompleter):
     """A `DepthCompleter` for maps that are not registered yet. All its results are in the photo's view.
 
-    If the photo is at least 1.5 times as fine as the sensor, the map is upsampled under the photo's guidance
+    If the photo is at least 1.75 times as fine as the sensor, the map is upsampled under the photo's guidance
     before it is moved there.
 
     Args:

@@ -66,7 +66,7 @@ void add_measurement_flags(Command& command, DepthArguments& arguments) {
   command.choice("--edges", options.edges, Choices<Edges>{{"sharp", Edges::sharp}, {"soft", Edges::soft}},
                  "Every pixel on a surface, or the least squared error; by default the model's own");
   add_model_flag(command, "--model", options.model,
-                 "By default cascade; pyramid is faster, and gated is the first release's");
+                 "By default cascade; pyramid is faster, and gated trusts every measurement");
   add_method_flags(command, options.method, options.sampling);
 }
 

@@ -13,7 +13,7 @@ from mendfield import Intrinsics, RigCompleter
 
 PHOTO = scene.render(192, 256)
 COLOR_CAMERA = Intrinsics(*PHOTO.intrinsics, 256, 192)
-SENSOR = Intrinsics(52.5, 52.5, 38, 29.5, 76, 60)  # A quarter as fine, and wider.
+SENSOR = Intrinsics(52.5, 52.5, 62, 53.5, 124, 108)  # A quarter as fine, and much wider.
 POSE = np.eye(4)
 POSE[:3] = np.c_[Rotation.from_euler("xyz", (1, -2, 0.7), degrees=True).as_matrix(), (0.032, -0.004, 0.004)]
 
@@ -57,7 +57,7 @@ def test_a_baseline_and_a_rotation_keep_the_gain_of_the_photo():
 
 @pytest.mark.parametrize("color", [None, PHOTO.color], ids=["no photo", "a photo that is no finer"])
 def test_without_a_finer_photo_the_map_is_drawn_and_filled(color):
-    sensor = SENSOR if color is None else SENSOR.resized((210, 266))
+    sensor = SENSOR if color is None else SENSOR.resized((324, 372))
     depth = measured_by(sensor, POSE)
     wanted = mendfield.complete_depth(mendfield.register_depth(depth, sensor, COLOR_CAMERA, POSE), color)
     found = RigCompleter(sensor, COLOR_CAMERA, POSE).complete(depth, color)
@@ -66,7 +66,7 @@ def test_without_a_finer_photo_the_map_is_drawn_and_filled(color):
 
 def test_holes_and_wrong_measurements_are_found_in_the_photos_view():
     depth, confidence = DEPTH.copy(), np.ones(DEPTH.shape)
-    depth[10, 55], confidence[45:50, 15:22] = 900, 0
+    depth[34, 79], confidence[69:74, 39:46] = 900, 0
     result = RigCompleter(SENSOR, COLOR_CAMERA, POSE, repair=True, max_distance=3).complete(
         depth, PHOTO.color, confidence=confidence
     )
@@ -76,9 +76,9 @@ def test_holes_and_wrong_measurements_are_found_in_the_photos_view():
         fx, fy, cx, cy = PHOTO.intrinsics
         return round(fy * point[1] / point[2] + cy), round(fx * point[0] / point[2] + cx)
 
-    assert result.rejected[place_of(10, 55)]
-    assert result.depth[place_of(10, 55)] == pytest.approx(PHOTO.truth[place_of(10, 55)], rel=0.02)
-    assert np.isnan(result.depth[place_of(47, 18)])
+    assert result.rejected[place_of(34, 79)]
+    assert result.depth[place_of(34, 79)] == pytest.approx(PHOTO.truth[place_of(34, 79)], rel=0.02)
+    assert np.isnan(result.depth[place_of(71, 42)])
 
 
 @pytest.mark.parametrize(

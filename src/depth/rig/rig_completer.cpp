@@ -18,6 +18,9 @@
 namespace mendfield {
 namespace {
 
+/// Below this `fineness`, drawn surfaces are about as exact as upsampled ones.
+constexpr double kLeastFineness = 1.75;
+
 /// What concerns the measurements. Holes wait for the photo's own view.
 DepthOptions for_upsampling(DepthOptions options) {
   options.region = options.prior = {};
@@ -44,25 +47,43 @@ bool any_known(const Image<float>& map) {
   return std::ranges::any_of(map.elements(), [](float depth) { return depth > 0; });
 }
 
-/// The sensor's camera with pixels about as fine as the photo's, or none if its own are nearly so.
-std::optional<Intrinsics> finer_sensor(const Intrinsics& sensor, const Intrinsics& photo) {
-  // Below this, the drawn surfaces are about as exact as upsampled ones.
-  constexpr double kLeastRatio = 1.5;
-  // A sensor may see far more than the photo does, and all of its view is upsampled.
+/// The photo's pixels per pixel of the sensor, along one axis.
+double fineness(const Intrinsics& photo, const Intrinsics& sensor) {
+  return std::sqrt(photo.fx / sensor.fx * photo.fy / sensor.fy);
+}
+
+/// The camera of a window of the sensor's map, with pixels about as fine as the photo's.
+Intrinsics finer_sensor(Intrinsics sensor, const depth::SensorWindow& window, const Intrinsics& photo) {
+  // Lenses that differ much may leave a window far larger than the photo.
   constexpr double kMostPixelsPerPhotoPixel = 3;
+  sensor.cx -= window.left;
+  sensor.cy -= window.top;
+  sensor.height = window.height;
+  sensor.width = window.width;
   const double most_pixels =
       std::min(kMostPixelsPerPhotoPixel * photo.height * photo.width, 0.9 * kMaxPixels);
-  const double ratio = std::sqrt(
-      std::min(photo.fx / sensor.fx * photo.fy / sensor.fy, most_pixels / sensor.height / sensor.width));
-  if (ratio < kLeastRatio) return std::nullopt;
-  return sensor.resized(static_cast<int>(std::lround(ratio * sensor.height)),
-                        static_cast<int>(std::lround(ratio * sensor.width)));
+  const double most = std::max(std::sqrt(most_pixels / window.height / window.width), 1.0);
+  const double ratio = std::min(fineness(photo, sensor), most);
+  return sensor.resized(static_cast<int>(std::lround(ratio * window.height)),
+                        static_cast<int>(std::lround(ratio * window.width)));
+}
+
+ImageView within(const ImageView& view, const depth::SensorWindow& window) {
+  return view.given() ? part_of(view, window.top, window.left, window.height, window.width) : view;
 }
 
 /// Each pixel takes the value of the one that its centre lies in.
 Image<float> repeated(const ImageView& image, const Intrinsics& camera) {
   return resampled(image, linear::AxisMap::interpolating(image.height, camera.height, 1, true),
                    linear::AxisMap::interpolating(image.width, camera.width, 1, true));
+}
+
+/// With NaN where the sensor's own pixel is unknown.
+Image<float> only_under(const ImageView& measured, const Image<float>& upsampled, const Intrinsics& fine) {
+  Image<float> kept = repeated(measured, fine);
+  std::ranges::transform(kept.elements(), upsampled.elements(), kept.elements().begin(),
+                         [](float value, float estimate) { return value > 0 ? estimate : NAN; });
+  return kept;
 }
 
 void set_figure(std::string_view name, double value, Summary& summary) {
@@ -86,31 +107,23 @@ class RigCompleter::State {
   const DepthResult& complete(const ImageView& depth, const ImageView& color, const ImageView& own_confidence,
                               const ImageView& prior, const std::optional<Pose>& pose) {
     const auto start = std::chrono::steady_clock::now();
+    require(options_.run.threads >= 0, "threads is {}, and must be positive, or 0 for every core",
+            options_.run.threads);
     const ImageView& confidence = own_confidence.given() ? own_confidence : options_.confidence;
     read_measurements(depth, confidence);
     const Intrinsics sensor =
         camera::of_size("the depth camera", rig.depth_camera, depth.height, depth.width);
-    std::optional<Intrinsics> fine;
-    if (color.given() && any_known(measured_.values)) fine = finer_sensor(sensor, camera_of(color));
-    if (!fine) {
+    if (!color.given() || fineness(camera_of(color), sensor) < kLeastFineness ||
+        !any_known(measured_.values)) {
       draw(measured_.values, sensor, color);
       return without_upsampling_.complete(registered, color, {}, prior, pose);
     }
 
-    camera::require_rigid(rig.pose);
-    const Pose motion = camera::in_unit(rig.pose, rig.scale);
-    Image<float> guide;
-    with_threads(options_.run.threads, [&] {
-      guide = depth::photo_in_sensor_view(color, measured_.values, {*fine, camera_of(color), motion},
-                                          fine->height, fine->width);
-    });
-    const DepthResult& upsampled = upsampler_.complete(depth, guide, confidence);
-    draw(under_measurements(upsampled.depth, *fine), *fine, color);
+    const Upsampled upsampled = upsample(depth, sensor, color, confidence);
+    draw(upsampled.depth, upsampled.camera, color);
     result_ = after_upsampling_.complete(registered, color, {}, prior, pose);
-    with_threads(options_.run.threads, [&] {
-      mark_drawn_estimates(upsampled, *fine, {camera_of(color), *fine, camera::inverse(motion)});
-    });
-    add_to_summary(upsampled.summary,
+    with_threads(options_.run.threads, [&] { mark_drawn_estimates(upsampled, camera_of(color)); });
+    add_to_summary(upsampled.result.summary,
                    std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     return result_;
   }
@@ -124,6 +137,12 @@ class RigCompleter::State {
   Image<float> registered;
 
  private:
+  struct Upsampled {
+    const DepthResult& result;
+    Intrinsics camera;
+    Image<float> depth;  ///< With the sensor's holes.
+  };
+
   [[nodiscard]] Intrinsics camera_of(const ImageView& color) const {
     return camera::of_size("the colour camera", rig.color_camera, color.height, color.width);
   }
@@ -137,12 +156,27 @@ class RigCompleter::State {
                            [](float value, float weight) { return weight > 0 ? value : NAN; });
   }
 
-  /// With NaN where the sensor's own pixel is unknown.
-  [[nodiscard]] Image<float> under_measurements(const Image<float>& upsampled, const Intrinsics& fine) const {
-    Image<float> kept = repeated(measured_.values, fine);
-    std::ranges::transform(kept.elements(), upsampled.elements(), kept.elements().begin(),
-                           [](float measured, float estimate) { return measured > 0 ? estimate : NAN; });
-    return kept;
+  /// Only the part of the sensor's view that the photo shows.
+  Upsampled upsample(const ImageView& depth, const Intrinsics& sensor, const ImageView& color,
+                     const ImageView& confidence) {
+    camera::require_rigid(rig.pose);
+    const Pose motion = camera::in_unit(rig.pose, rig.scale);
+    const Intrinsics photo = camera_of(color);
+    Image<float> whole = measured_.values;
+    depth::SensorWindow window;
+    Intrinsics fine;
+    Image<float> guide;
+    with_threads(options_.run.threads, [&] {
+      depth::fill_nearest(whole);
+      window = depth::part_in_photo(whole, {sensor, photo, motion}, photo.height, photo.width);
+      if (!any_known(read_channel<float>(within(measured_.values, window))))
+        window = {0, 0, depth.height, depth.width};
+      fine = finer_sensor(sensor, window, photo);
+      guide = depth::photo_in_sensor_view(color, read_channel<float>(within(whole, window)),
+                                          {fine, photo, motion}, fine.height, fine.width);
+    });
+    const DepthResult& result = upsampler_.complete(within(depth, window), guide, within(confidence, window));
+    return {result, fine, only_under(within(measured_.values, window), result.depth, fine)};
   }
 
   void draw(const Image<float>& map, const Intrinsics& sensor, const ImageView& color) {
@@ -155,8 +189,9 @@ class RigCompleter::State {
 
   /// The holes were filled as if the drawn pixels were exact. These get back what the upsampling knew of
   /// them.
-  void mark_drawn_estimates(const DepthResult& upsampled, const Intrinsics& fine,
-                            const camera::Reprojection& to_sensor) {
+  void mark_drawn_estimates(const Upsampled& upsampled, const Intrinsics& photo) {
+    const camera::Reprojection to_sensor(photo, upsampled.camera,
+                                         camera::in_unit(camera::inverse(rig.pose), rig.scale));
     const std::span<const float> drawn = registered.elements();
     const auto carry = [&](const Image<float>& from, Image<float>& to) {
       if (from.empty()) return;
@@ -165,11 +200,12 @@ class RigCompleter::State {
         if (drawn[i] > 0) to.elements()[i] = values.elements()[i];
       }
     };
-    carry(upsampled.stddev, result_.stddev);
+    carry(upsampled.result.stddev, result_.stddev);
     for (std::size_t i = 0; i < drawn.size(); ++i) result_.filled.elements()[i] |= drawn[i] > 0 ? 1 : 0;
     if (!options_.repair) return;
     std::ranges::transform(
-        depth::warped(repeated(upsampled.rejected, fine), to_sensor, registered).elements(),
+        depth::warped(repeated(upsampled.result.rejected, upsampled.camera), to_sensor, registered)
+            .elements(),
         result_.rejected.elements().begin(), [](float share) { return share > 0.5F ? 1 : 0; });
   }
 

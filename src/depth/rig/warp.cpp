@@ -7,7 +7,6 @@
 #include "compute/parallel.h"
 #include "compute/scratch.h"
 #include "core/photo.h"
-#include "depth/depth_map.h"
 #include "linear/axis_map.h"
 
 namespace mendfield::depth {
@@ -57,12 +56,10 @@ Image<float> nearest_around(const Image<float>& depth) {
   return nearest;
 }
 
-}  // namespace
-
-Image<float> warped(const Image<float>& image, const camera::Reprojection& reproject,
-                    const Image<float>& depth) {
+/// Calls `visit(row, column, y, x)` for each pixel that has a place (y, x). Rows run in parallel.
+template <class Visit>
+void for_each_place(const Image<float>& depth, const camera::Reprojection& reproject, const Visit& visit) {
   const std::size_t width = depth.width();
-  Image<float> result(depth.height(), depth.width(), image.channels());
   Scratch<float> scratch(3 * width);
   parallel_rows(depth.height(), depth.width(), [&](int row) {
     const std::span x(scratch.mine(), width);
@@ -73,23 +70,61 @@ Image<float> warped(const Image<float>& image, const camera::Reprojection& repro
     std::copy_n(depth.row(row), width, z.begin());
     reproject(x, y, z);
     for (int column = 0; column < depth.width(); ++column) {
-      if (!std::isnan(x[column] + y[column]))
-        sample_linearly(image, y[column], x[column], &result(row, column));
+      if (!std::isnan(x[column] + y[column])) visit(row, column, y[column], x[column]);
     }
+  });
+}
+
+/// The start and the length of the range from the first to the last mark, with a margin. Its ends move in
+/// large steps, so that the frames of a video share them.
+std::pair<int, int> marked_range(const std::vector<bool>& marks) {
+  constexpr int kMargin = 4;
+  constexpr int kStep = 16;
+  const int count = static_cast<int>(marks.size());
+  const int first = static_cast<int>(std::find(marks.begin(), marks.end(), true) - marks.begin());
+  if (first == count) return {0, count};
+  const int end = static_cast<int>(marks.rend() - std::find(marks.rbegin(), marks.rend(), true));
+  const int start = std::max(first - kMargin, 0) / kStep * kStep;
+  return {start, std::min((end + kMargin + kStep - 1) / kStep * kStep, count) - start};
+}
+
+}  // namespace
+
+Image<float> warped(const Image<float>& image, const camera::Reprojection& reproject,
+                    const Image<float>& depth) {
+  Image<float> result(depth.height(), depth.width(), image.channels());
+  for_each_place(depth, reproject, [&](int row, int column, float y, float x) {
+    sample_linearly(image, y, x, &result(row, column));
   });
   return result;
 }
 
-Image<float> photo_in_sensor_view(const ImageView& color, const Image<float>& measured,
+SensorWindow part_in_photo(const Image<float>& depth, const camera::Reprojection& to_photo, int height,
+                           int width) {
+  Image<std::uint8_t> lands(depth.height(), depth.width());
+  for_each_place(depth, to_photo, [&](int row, int column, float y, float x) {
+    lands(row, column) = y > -1 && x > -1 && y < height && x < width ? 1 : 0;
+  });
+  std::vector<bool> rows(depth.height());
+  std::vector<bool> columns(depth.width());
+  for (int y = 0; y < depth.height(); ++y) {
+    for (int x = 0; x < depth.width(); ++x) {
+      if (lands(y, x) != 0) rows[y] = columns[x] = true;
+    }
+  }
+  const auto [top, tall] = marked_range(rows);
+  const auto [left, wide] = marked_range(columns);
+  return {top, left, tall, wide};
+}
+
+Image<float> photo_in_sensor_view(const ImageView& color, const Image<float>& depth,
                                   const camera::Reprojection& to_photo, int height, int width) {
   // An outline belongs to the nearer surface, so the photo's edge lands right only if all pixels near it move
   // as that surface does. The seam that this leaves is a sensor's pixel away, where the depth is in no doubt.
-  Image<float> whole = measured;
-  fill_nearest(whole);
-  const Image<float> depth =
-      resampled(nearest_around(whole), linear::AxisMap::interpolating(measured.height(), height, 1, false),
-                linear::AxisMap::interpolating(measured.width(), width, 1, false));
-  return warped(rgb_levels(Photo("color", color)), to_photo, depth);
+  const Image<float> fine =
+      resampled(nearest_around(depth), linear::AxisMap::interpolating(depth.height(), height, 1, false),
+                linear::AxisMap::interpolating(depth.width(), width, 1, false));
+  return warped(rgb_levels(Photo("color", color)), to_photo, fine);
 }
 
 }  // namespace mendfield::depth
