@@ -10,12 +10,12 @@ namespace mendfield {
 struct RiskTrainingOptions {
   int steps = 2000;
   int batch = 8;  ///< Frames per step.
-  /// How many frames are given holes and completed before the first step. Each keeps up to 270 kB.
+  /// How many frames are given holes and completed before the first step. Each keeps up to 300 kB.
   int frames = 2000;
   int frame_size = 480;  ///< The most pixels on a frame's side.
-  double learning_rate = 0.004;
+  double learning_rate = 0.003;
   /// The share of frames that come from generated scenes and not from the examples.
-  double generated = 0.25;
+  double generated = 0.3;
   /// The share of the examples that is left out, to measure the judge before and after.
   double validation = 0.125;
   CheckpointOptions checkpoint{};

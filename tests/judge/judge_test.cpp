@@ -97,6 +97,26 @@ TEST(Judge, PassesOrdinaryHolesAndScatteredPoints) {
   }
 }
 
+TEST(Judge, PassesSmallHolesInPlanesOfAnySize) {
+  for (const auto& [height, width] :
+       {Offset{1, 1}, {1, 9}, {3, 3}, {7, 5}, {24, 32}, {60, 80}, {3, 500}, {300, 420}}) {
+    for (const float slope : {0.0F, 0.001F}) {
+      const Offset hole{height / 6, width > 400 ? 15 : width / 6};
+      const Image<float> given =
+          drawn(height, width, [&, middle = Offset{height / 2, width / 2}](int y, int x) {
+            const bool hidden =
+                middle.x > 0 && std::abs(y - middle.y) <= hole.y && std::abs(x - middle.x) <= hole.x;
+            return hidden ? 0 : 2 / (1 + slope * static_cast<float>(x + y));
+          });
+      for (const Image<std::uint8_t>& photo :
+           {Image<std::uint8_t>(), Image<std::uint8_t>(height, width, 3, 128)}) {
+        EXPECT_LE(std::ranges::max(JudgedProblem(given, photo).judge().risk.elements()), kMaxRisk)
+            << width << "x" << height << ", slope " << slope << ", photo " << !photo.empty();
+      }
+    }
+  }
+}
+
 TEST(Judge, LeavesExactMeasurementsAloneAndOnlyWidens) {
   const test::DepthScene scene;
   const JudgedProblem problem(scene.without([&](int y, int x) { return scene.depth(y, x) > 2.4F; }),

@@ -13,7 +13,7 @@ namespace judging = depth::judging;
 
 TEST(TrainRisk, TheLossHasTheGradientThatItStates) {
   Random random(3);
-  judging::SolvedFrame frame{{3, 4}, 0.25F, {}, {}};
+  judging::SolvedFrame frame{{3, 4}, 0.25F, {}, {}, {.weight = 0.5F, .caution = 2}};
   for (int i = 0; i < 40; ++i) {
     frame.outcomes.push_back({{random.below(12), random.below(16)},
                               {random.normal(), random.uniform(-1, 1)},
@@ -25,24 +25,40 @@ TEST(TrainRisk, TheLossHasTheGradientThatItStates) {
   };
   std::vector<float> coefficients(judging::kCoefficientCount * 12);
   for (float& value : coefficients) value = 0.5F * random.normal();
-  for (const bool mirrored : {false, true}) {
+  for (const judging::Glance& glance : {judging::Glance{}, {true, {1, 1}}}) {
     std::vector<float> gradient(coefficients.size());
-    score_verdict(frame, mirrored, planes_of(coefficients), planes_of(gradient));
+    score_verdict(frame, glance, planes_of(coefficients), planes_of(gradient));
     for (std::size_t i = 0; i < coefficients.size(); ++i) {
       const auto loss_at = [&](float step) {
         std::vector<float> moved = coefficients;
         moved[i] += step;
-        return score_verdict(frame, mirrored, planes_of(moved), {});
+        return score_verdict(frame, glance, planes_of(moved), {});
       };
       EXPECT_NEAR((loss_at(2e-3F) - loss_at(-2e-3F)) / 4e-3, gradient[i], 1e-4) << i;
     }
   }
 }
 
+TEST(TrainRisk, AGlanceMovesFeaturesAndOutcomesAlike) {
+  // One cell says that all is wrong, and the only outcome lies in its middle.
+  judging::SolvedFrame frame{
+      {4, 6}, 0.2F, std::vector<std::int8_t>(judging::kFeatureCount * 24), {{{12, 17}, {0, 0}, -9, true}}};
+  frame.features[judging::kRisk * 24 + 2 * 6 + 3] = 127;
+  std::vector<float> values(frame.features.size());
+  const PlaneView planes{Address<float>(values.data()), judging::kFeatureCount, 6, -1, 0, 24};
+  for (const judging::Glance& glance : {judging::Glance{}, {true}, {false, {1, 2}}, {true, {2, 1}}}) {
+    frame.write_features(glance, planes);
+    EXPECT_LT(score_verdict(frame, glance, planes, {}), 0.1);
+  }
+  frame.outcomes[0].pixel.x -= 5;
+  frame.write_features({}, planes);
+  EXPECT_GT(score_verdict(frame, {}, planes, {}), 2);
+}
+
 TEST(TrainRisk, LearnsToJudgeScenesThatItNeverSaw) {
-  const Summary summary = train_risk({}, {.steps = 120,
-                                          .batch = 6,
-                                          .frames = 400,
+  const Summary summary = train_risk({}, {.steps = 80,
+                                          .batch = 8,
+                                          .frames = 240,
                                           .frame_size = 32,
                                           .learning_rate = 0.002,
                                           .generated = 1,

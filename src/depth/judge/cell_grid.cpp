@@ -8,6 +8,8 @@
 namespace mendfield::depth::judging {
 namespace {
 
+constexpr int kSideStep = 4;
+
 /// As `for_pixels`. A cell is the work of many pixels, so fewer rows are worth a task.
 template <class CellKernel>
 void for_cells(Device device, Offset size, const CellKernel& kernel) {
@@ -24,7 +26,8 @@ void for_cells(Device device, Offset size, const CellKernel& kernel) {
 
 int CellGrid::side_for(Offset frame_size) {
   constexpr double kPixelsPerStep = 350;
-  return 4 * static_cast<int>(std::ceil(std::sqrt(1.0 * frame_size.y * frame_size.x) / kPixelsPerStep));
+  return kSideStep *
+         static_cast<int>(std::ceil(std::sqrt(1.0 * frame_size.y * frame_size.x) / kPixelsPerStep));
 }
 
 Offset CellGrid::size_for(Offset frame_size) {
@@ -45,7 +48,8 @@ void CellGrid::describe(Device device, const JudgedFrame& frame, Pixels<const fl
   for_cells(device, size, SumUpCells{frame, stddev, scale_, side_, cells_});
   for_pixels(device, {4, std::max(size.y, size.x)}, CastRays{cells_, rays});
   for_cells(device, size,
-            DescribeCells{cells_, rays, scale_, frame.photo.given(), frame.noisy, coarseness, features});
+            DescribeCells{cells_, rays, scale_, frame.photo.given(), frame.noisy, side_ == kSideStep,
+                          coarseness, features});
 }
 
 }  // namespace mendfield::depth::judging

@@ -46,6 +46,7 @@ enum Feature {
   kIsNoisy,
   kCoarseness,
   kIsDisparity,
+  kHasSmallCells,
   kFeatureCount
 };
 
@@ -157,6 +158,11 @@ struct SumUpCells {
 
   [[nodiscard]] MENDFIELD_KERNEL Colour colour_at(Offset p) const {
     const int step = frame.photo.channels < 3 ? 0 : 1;
+    if (frame.photo.type == ElementType::uint8) {  // One test in place of three.
+      const std::byte* red = &frame.photo.data[p.y * frame.photo.row_stride + p.x * frame.photo.pixel_stride];
+      const std::ptrdiff_t next = step * frame.photo.channel_stride;
+      return {static_cast<float>(red[0]), static_cast<float>(red[next]), static_cast<float>(red[2 * next])};
+    }
     return {frame.photo(p.y, p.x, 0), frame.photo(p.y, p.x, step), frame.photo(p.y, p.x, 2 * step)};
   }
   /// The measured pixel that covers a pixel of the estimate.
@@ -220,6 +226,7 @@ struct DescribeCells {
     put(p, kIsNoisy, noisy ? 1 : 0);
     put(p, kCoarseness, coarseness);
     put(p, kIsDisparity, scale.sign < 0 ? 1 : 0);
+    put(p, kHasSmallCells, has_small_cells ? 1 : 0);
     compare_with_neighbours(p);
     compare_with_measurements(p);
   }
@@ -312,6 +319,7 @@ struct DescribeCells {
   LevelScale scale;
   bool has_photo;
   bool noisy;
+  bool has_small_cells;
   float coarseness;
   PlaneView features;
 };

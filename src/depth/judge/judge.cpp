@@ -1,5 +1,7 @@
 #include "depth/judge/judge.h"
 
+#include <algorithm>
+
 #include "compute/vectorise.h"
 #include "depth/judge/kernels.h"
 #include "depth/judge/risk_network.h"
@@ -7,18 +9,42 @@
 namespace mendfield::depth {
 namespace {
 
-/// As `for_pixels`, with SIMD on the CPU.
+/// Each step is a short loop, which becomes SIMD code that does not wait for its own results.
+template <bool kWidens>
+void judge_row(const judging::JudgePixels<kWidens>& kernel, int y) {
+  constexpr int kRun = 64;
+  const judging::Between rows = kernel.rows_round(y);
+  for (int first = 0; first < kernel.estimate.size.x; first += kRun) {
+    const int count = std::min(kRun, kernel.estimate.size.x - first);
+    int doubted = 0;
+    for (int i = 0; i < count; ++i) doubted |= kernel.doubted(y, first + i);
+    if (doubted == 0) {
+      std::fill_n(&kernel.risk(y, first), count, 0.0F);
+      if (kWidens) std::fill_n(&kernel.widened(y, first), count, 0.0F);
+      continue;
+    }
+    float doubts[kRun], sides[kRun], odds[kRun], deviations[kRun];
+    for (int i = 0; i < count; ++i) {
+      const judging::Cues cues = kernel.cues_at(rows, y, first + i);
+      doubts[i] = cues.doubt;
+      sides[i] = cues.side;
+    }
+    for (int i = 0; i < count; ++i) {
+      const auto logarithms = kernel.weigh(rows, first + i, {doubts[i], sides[i]});
+      odds[i] = logarithms.of_odds;
+      deviations[i] = logarithms.of_deviation;
+    }
+    MENDFIELD_INDEPENDENT
+    for (int i = 0; i < count; ++i) kernel.write(y, first + i, {odds[i], deviations[i]});
+  }
+}
+
+/// As `for_pixels`.
 template <bool kWidens>
 void judge_pixels(Device device, const judging::JudgePixels<kWidens>& kernel) {
   const Offset size = kernel.estimate.size;
   if (device != Device::cpu) return judging::run_on_gpu(kernel, size);
-  parallel_rows(size.y, size.x, [&](int y) {
-    with_wide_vectors([kernel, y, width = size.x] {
-      const judging::Between rows = kernel.rows_round(y);
-      MENDFIELD_INDEPENDENT
-      for (int x = 0; x < width; ++x) kernel.judge(rows, y, x);
-    });
-  });
+  parallel_rows(size.y, size.x, [&](int y) { with_wide_vectors([kernel, y] { judge_row(kernel, y); }); });
 }
 
 }  // namespace

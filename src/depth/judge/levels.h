@@ -50,7 +50,8 @@ struct LevelScale {
   /// Values that reach down to 0 or below have no size of their own, so they are first shifted above it.
   static LevelScale of(float least, float most, bool is_disparity) {
     LevelScale scale;
-    scale.gain = 1 / within(larger(most, -least), 1e-37F, 1e37F);
+    scale.unit = within(larger(most, -least), 1e-37F, 1e37F);
+    scale.gain = 1 / scale.unit;
     const float low = least * scale.gain;
     const float high = most * scale.gain;
     if (low <= 0) scale.bias = (high > low ? larger((high - low) / 2, -high) : 1) - low;
@@ -71,7 +72,8 @@ struct LevelScale {
     return level_of_magnitude(magnitude(value));
   }
 
-  float gain = 1;
+  float unit = 1;
+  float gain = 1;  ///< 1 / unit.
   float bias = 0;
   float floor = 0;
   float ceiling = 1e6F;

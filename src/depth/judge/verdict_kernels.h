@@ -87,32 +87,52 @@ struct StretchRows {
   Pixels<float> stretched;
 };
 
+/// Its steps stand apart, so that the CPU can take each over a run of pixels.
 template <bool kWidens>
 struct JudgePixels {
-  MENDFIELD_KERNEL void operator()(int y, int x) const { judge(rows_round(y), y, x); }
+  struct Logarithms {
+    float of_odds;
+    float of_deviation;
+  };
+
+  MENDFIELD_KERNEL void operator()(int y, int x) const {
+    const Between rows = rows_round(y);
+    write(y, x, weigh(rows, x, cues_at(rows, y, x)));
+  }
 
   [[nodiscard]] MENDFIELD_KERNEL Between rows_round(int y) const {
     return Between::of(y, cells_per_pixel, stretched.size.y / kStretchedRows);
   }
 
-  MENDFIELD_KERNEL void judge(const Between& rows, int y, int x) const {
-    float mixed[kStretchedRows];
-    for (int k = 0; k < kStretchedRows; ++k) {
-      mixed[k] = rows.mix(stretched(rows.first * kStretchedRows + k, x),
-                          stretched(rows.second * kStretchedRows + k, x));
-    }
+  [[nodiscard]] MENDFIELD_KERNEL Cues cues_at(const Between& rows, int y, int x) const {
+    return Cues::of(scale, estimate(y, x), stddev(y, x), mixed(rows, kCoefficientCount, x));
+  }
+
+  [[nodiscard]] MENDFIELD_KERNEL Logarithms weigh(const Between& rows, int x, const Cues& cues) const {
+    float coefficients[kCoefficientCount];
+    for (int k = 0; k < kCoefficientCount; ++k) coefficients[k] = mixed(rows, k, x);
+    return {Cues::bounded(cues.log_odds(coefficients), -15, 15),
+            Cues::bounded(cues.log_deviation(coefficients), -30, 3)};
+  }
+
+  MENDFIELD_KERNEL void write(int y, int x, const Logarithms& logarithms) const {
     const float own = stddev(y, x);
-    const Cues cues = Cues::of(scale, estimate(y, x), own, mixed[kCoefficientCount]);
-    // All bits are set where there is any doubt.
-    const int doubted = -static_cast<int>((same_bits<int>(own) & 0x7FFFFFFF) != 0);
-    const float chance = 1 / (1 + near_exp(-Cues::bounded(cues.log_odds(mixed), -15, 15)));
-    risk(y, x) = same_bits<float>(same_bits<int>(chance) & doubted);
+    const int mask = doubted(y, x);
+    risk(y, x) = same_bits<float>(same_bits<int>(1 / (1 + near_exp(-logarithms.of_odds))) & mask);
     if constexpr (kWidens) {
-      const float relative = near_exp(Cues::bounded(cues.log_deviation(mixed), -30, 3));
-      const float honest =
-          smaller(relative * scale.magnitude(estimate(y, x)) / scale.gain, largest_deviation);
-      widened(y, x) = larger(same_bits<float>(same_bits<int>(honest) & doubted), own);
+      const float honest = near_exp(logarithms.of_deviation) * scale.magnitude(estimate(y, x)) * scale.unit;
+      widened(y, x) =
+          larger(same_bits<float>(same_bits<int>(smaller(honest, largest_deviation)) & mask), own);
     }
+  }
+
+  /// All bits are set where the deviation is not 0.
+  [[nodiscard]] MENDFIELD_KERNEL int doubted(int y, int x) const {
+    return -static_cast<int>((same_bits<int>(stddev(y, x)) & 0x7FFFFFFF) != 0);
+  }
+  [[nodiscard]] MENDFIELD_KERNEL float mixed(const Between& rows, int k, int x) const {
+    return rows.mix(stretched(rows.first * kStretchedRows + k, x),
+                    stretched(rows.second * kStretchedRows + k, x));
   }
 
   Pixels<const float> stretched;

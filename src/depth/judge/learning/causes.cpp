@@ -19,18 +19,6 @@ void lose_where(Image<float>& given, const Lost& lost) {
   }
 }
 
-/// The value below which this share of the crop's known pixels lies.
-float known_quantile(const Crop& crop, const Image<float>& values, float share) {
-  std::vector<float> sample = {values(0, 0)};
-  for (std::size_t i = 0; i < values.elements().size(); i += 7) {
-    if (crop.known.elements()[i] != 0) sample.push_back(values.elements()[i]);
-  }
-  const auto nth =
-      sample.begin() + static_cast<std::ptrdiff_t>(share * static_cast<float>(sample.size() - 1));
-  std::ranges::nth_element(sample, nth);
-  return *nth;
-}
-
 /// Loses the values on one side of a limit, which is sharp or fades out.
 void lose_beyond(const Image<float>& values, float limit, bool above, Random& random, Image<float>& given) {
   const float fading = random.chance(0.25F) ? random.log_uniform(0.005F, 0.08F) : 0;

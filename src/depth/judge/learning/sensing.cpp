@@ -38,27 +38,30 @@ struct LessonPlan {
   int percent;
   float plain_share;     ///< Of its frames, those of plain geometry.
   float no_photo_share;  ///< Beside the few that lose their photo anyway.
+  Emphasis emphasis{};
 };
 
 /// The risk is a chance under this mix, so the shares say how likely each cause is held to be.
-constexpr std::array<LessonPlan, 18> kSyllabus = {{{Lesson::holes, 10, 0.1F, 0.08F},
-                                                   {Lesson::blocks, 9, 0.65F, 0.35F},
-                                                   {Lesson::large_hole, 7, 0.05F, 0.05F},
-                                                   {Lesson::far, 12, 0.1F, 0.12F},
-                                                   {Lesson::near, 12, 0.03F, 0.08F},
-                                                   {Lesson::dark, 7, 0, 0},
-                                                   {Lesson::surface, 2, 0, 0},
-                                                   {Lesson::near_thing, 4, 0.35F, 0},
-                                                   {Lesson::clear_thing, 3, 0, 0},
-                                                   {Lesson::dark_patch, 1, 0.2F, 0},
-                                                   {Lesson::coarse, 4, 0.15F, 0},
-                                                   {Lesson::noise, 2, 0.2F, 0.1F},
-                                                   {Lesson::points, 6, 0.15F, 0.08F},
-                                                   {Lesson::few_points, 7, 0.03F, 0.08F},
-                                                   {Lesson::handful, 2, 0.25F, 0.3F},
-                                                   {Lesson::row, 1, 0.25F, 0.3F},
-                                                   {Lesson::rows, 6, 0, 0.05F},
-                                                   {Lesson::lidar, 5, 0, 0.05F}}};
+constexpr std::array<LessonPlan, 18> kSyllabus = {{
+    {Lesson::holes, 9, 0.1F, 0.08F, {.weight = 3}},
+    {Lesson::blocks, 9, 0.65F, 0.35F, {.weight = 3}},
+    {Lesson::large_hole, 8, 0.05F, 0.05F, {.caution = 3}},
+    {Lesson::far, 13, 0.1F, 0.12F, {.held_share = 0.91F}},
+    {Lesson::near, 12, 0.03F, 0.08F, {.caution = 2, .held_share = 0.92F}},
+    {Lesson::dark, 7, 0, 0},
+    {Lesson::surface, 2, 0, 0, {.caution = 1.5F}},
+    {Lesson::near_thing, 4, 0.35F, 0, {.caution = 1.5F}},
+    {Lesson::clear_thing, 3, 0, 0},
+    {Lesson::dark_patch, 1, 0.2F, 0},
+    {Lesson::coarse, 3, 0.15F, 0, {.weight = 3}},
+    {Lesson::noise, 2, 0.2F, 0.1F, {.weight = 3}},
+    {Lesson::points, 6, 0.15F, 0.08F, {.weight = 3, .caution = 1.7F}},
+    {Lesson::few_points, 7, 0.03F, 0.08F, {.caution = 1.4F}},
+    {Lesson::handful, 2, 0.25F, 0.3F, {.caution = 3}},
+    {Lesson::row, 2, 0.25F, 0.3F, {.caution = 3}},
+    {Lesson::rows, 5, 0, 0.05F, {.caution = 2}},
+    {Lesson::lidar, 5, 0, 0.05F, {.weight = 3}},
+}};
 
 const LessonPlan& draw_lesson(Random& random) {
   int percent = random.below(100);
@@ -84,12 +87,22 @@ Image<float> coarsened(const Image<float>& fine, int size) {
   return coarse;
 }
 
+/// A LiDAR's pose and timing are never quite the camera's, which moves a road by about 1%.
+void misplace_scan(Random& random, Image<float>& truth) {
+  const SmoothNoise drift(truth.height(), random.log_uniform(4, 60), random);
+  const float size = random.uniform(0.005F, 0.012F);
+  for (int y = 0; y < truth.height(); ++y) {
+    for (int x = 0; x < truth.width(); ++x) truth(y, x) *= 1 + size * drift(y, x);
+  }
+}
+
 class Sensing {
  public:
   explicit Sensing(Random& random) : random_(random), plan_(draw_lesson(random)) {}
 
   SensedFrame run(const SourceScenes& scenes, int largest_side) {
     cut_scene(scenes, largest_side);
+    vary_scene(scenes);
     add_flaws_of_truth();
     measure_all();
     teach_lesson();
@@ -111,13 +124,26 @@ class Sensing {
         is(Lesson::lidar) && random_.chance(0.75F) ? &scenes.pick_street(random_) : &scenes.pick(random_);
     const TrainingScene* scene = &source_->scene;
     const auto shorter_side = [&] { return std::min(scene->truth.height(), scene->truth.width()); };
-    const float shrinking =
-        std::max(static_cast<float>(shorter_side()) / static_cast<float>(largest_side),
-                 !is(Lesson::lidar) && random_.chance(0.25F) ? random_.log_uniform(1.2F, 5) : 1);
+    const float shrinking = std::max(static_cast<float>(shorter_side()) / static_cast<float>(largest_side),
+                                     !is(Lesson::lidar) && random_.chance(0.45F) ? draw_shrinking() : 1);
     if (shrinking > 1) scene = &shrunk_.emplace(scene->shrunk(shrinking, false));
     float side = static_cast<float>(shorter_side()) * (random_.chance(0.5F) ? 1 : random_.uniform(0.75F, 1));
     if (is(Lesson::blocks) && random_.chance(0.3F)) side = random_.log_uniform(1, side);
     crop_.cut(*scene, std::clamp(static_cast<int>(side), 1, largest_side), random_);
+  }
+
+  float draw_shrinking() {
+    return random_.chance(0.7F) ? random_.uniform(1.6F, 2.4F) : random_.log_uniform(1.2F, 6);
+  }
+
+  /// There are few real scenes, and the judge would learn them by heart.
+  void vary_scene(const SourceScenes& scenes) {
+    if (is_plain_ || source_->is_rendered) return;
+    if (random_.chance(0.6F)) warp_distances(random_, crop_);
+    if (!random_.chance(0.25F)) return;
+    Crop other;
+    other.cut(scenes.pick(random_).scene, crop_.size, random_);
+    add_foreground_of(other, random_, crop_);
   }
 
   void cut_plain_scene(int largest_side) {
@@ -231,6 +257,7 @@ class Sensing {
     if (is(Lesson::lidar)) {
       if (random_.chance(0.85F)) see_past_outlines(crop_, random_, given_);
       if (source_->is_rendered) merge_scans(random_, crop_.truth);
+      misplace_scan(random_, crop_.truth);
     } else if (repair_ && !is_plain_ && random_.chance(0.25F)) {
       add_speckles(crop_, is_sparse() ? random_.log_uniform(0.005F, 0.05F) : 5e-4F, is_sparse() ? 0 : 4,
                    random_, given_);
@@ -240,6 +267,7 @@ class Sensing {
   SensedFrame finish() {
     SensedFrame frame{std::move(given_), crop_.truth, std::move(crop_.colour)};
     frame.repair = repair_;
+    frame.emphasis = plan_.emphasis;
     const bool as_disparity = random_.chance(source_->was_disparity ? 0.7F : 0.1F);
     const float median = crop_.scene->median;
     const auto in_unit = [&](float distance) { return as_disparity ? median / distance : distance / median; };

@@ -5,6 +5,18 @@
 
 namespace mendfield::depth::judging {
 
+/// How a frame counts in the loss.
+struct Emphasis {
+  /// Frames with few errors would hardly count otherwise.
+  float weight = 1;
+  /// Multiplies the odds of an error that are learned. Where the judge must guess what a hole hides, it
+  /// guesses better in the scenes that it learns from than in new ones.
+  float caution = 1;
+  /// Of the errors, the share that the judge's interval should hold. The depth model's own interval stands
+  /// where it is the wider, which lifts that to about 90%.
+  float held_share = 0.86F;
+};
+
 struct SensedFrame {
   Image<float> given;  ///< NaN where unknown; at least one pixel is known. It may be coarse.
   Image<float> truth;  ///< NaN where unknown, and infinite where there is no surface.
@@ -12,6 +24,7 @@ struct SensedFrame {
   DepthKind kind = DepthKind::depth;
   float noise = 0;
   bool repair = false;
+  Emphasis emphasis{};
 };
 
 /// A square frame of at most `largest_side` pixels.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "compute/offset.h"
 #include "depth/training/dice.h"
@@ -54,6 +55,33 @@ void paint_thing(const Silhouette& silhouette, Random& random, Crop& crop) {
 
 }  // namespace
 
+float known_quantile(const Crop& crop, const Image<float>& values, float share) {
+  std::vector<float> sample = {values(0, 0)};
+  for (std::size_t i = 0; i < values.elements().size(); i += 7) {
+    if (crop.known.elements()[i] != 0) sample.push_back(values.elements()[i]);
+  }
+  const auto nth =
+      sample.begin() + static_cast<std::ptrdiff_t>(share * static_cast<float>(sample.size() - 1));
+  std::ranges::nth_element(sample, nth);
+  return *nth;
+}
+
+void warp_distances(Random& random, Crop& crop) {
+  const float unit = 1 / known_quantile(crop, crop.truth, 0.95F);
+  const auto side = static_cast<float>(crop.size);
+  const float at_centre = unit * random.uniform(-0.5F, 0.7F);
+  const float per_row = unit * random.uniform(-0.4F, 0.4F) / side;
+  const float per_column = unit * random.uniform(-0.5F, 0.5F) / side;
+  for (int y = 0; y < crop.size; ++y) {
+    for (int x = 0; x < crop.size; ++x) {
+      const float inverse = 1 / crop.truth(y, x);
+      const float added = at_centre + per_row * (static_cast<float>(y) - side / 2) +
+                          per_column * (static_cast<float>(x) - side / 2);
+      crop.truth(y, x) = 1 / std::max(inverse + added, inverse / 4);
+    }
+  }
+}
+
 Silhouette draw_silhouette(int size, float radius, Random& random) {
   const auto side = static_cast<float>(size);
   const float stretch = random.log_uniform(0.65F, 1.7F);
@@ -103,6 +131,22 @@ void add_near_thing(const Silhouette& silhouette, bool is_nearest, Random& rando
     crop.known(y, x) = 1;
   });
   paint_thing(silhouette, random, crop);
+}
+
+void add_foreground_of(const Crop& other, Random& random, Crop& crop) {
+  if (other.colour.empty() != crop.colour.empty()) return;
+  const float limit = known_quantile(other, other.truth, random.uniform(0.05F, 0.35F));
+  const float factor = known_quantile(crop, crop.truth, random.uniform(0.05F, 0.6F)) / limit;
+  const int shift = random.below(crop.size / 2 + 1) - crop.size / 4;
+  for (int y = 0; y < crop.size; ++y) {
+    for (int x = std::max(shift, 0); x < crop.size + std::min(shift, 0); ++x) {
+      const float distance = other.truth(y, x - shift);
+      if (distance > limit || factor * distance > crop.truth(y, x)) continue;
+      crop.truth(y, x) = factor * distance;
+      crop.known(y, x) = other.known(y, x - shift);
+      if (!crop.colour.empty()) std::copy_n(&other.colour(y, x - shift), 3, &crop.colour(y, x));
+    }
+  }
 }
 
 void add_clear_thing(const Silhouette& silhouette, Random& random, Crop& crop) {

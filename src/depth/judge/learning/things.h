@@ -5,6 +5,13 @@
 
 namespace mendfield::depth::judging {
 
+/// The value below which this share of the crop's known pixels lies.
+float known_quantile(const Crop& crop, const Image<float>& values, float share);
+
+/// Adds a plane to the inverse distances. Planes stay planes, and other things become the nearest and
+/// farthest.
+void warp_distances(Random& random, Crop& crop);
+
 /// 1 inside an outline.
 using Silhouette = Image<std::uint8_t>;
 
@@ -15,6 +22,8 @@ Silhouette draw_pillar(int size, Random& random);
 
 /// An opaque thing before what the silhouette covers. With `is_nearest` it is before all else too.
 void add_near_thing(const Silhouette& silhouette, bool is_nearest, Random& random, Crop& crop);
+/// The nearest things of another crop, with their own outlines, colours and relief.
+void add_foreground_of(const Crop& other, Random& random, Crop& crop);
 /// A glass that stands on what lies at its foot. The photo shows little more than its rim.
 void add_clear_thing(const Silhouette& silhouette, Random& random, Crop& crop);
 /// Dark paint, or a screen, that leaves the surface where it is.

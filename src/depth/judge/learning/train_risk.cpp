@@ -71,9 +71,9 @@ class RiskTrainer : public learn::Trainer {
     for_frames(options_.batch, [&](nn::Runner& runner, int i) {
       Random random = random_.fork(number).fork(i);
       const SolvedFrame& frame = frames_[random.below(options_.frames)];
-      const bool mirrored = random.chance(0.5F);
-      const PlaneView coefficients = forward(runner, frame, mirrored);
-      losses[i] = score_verdict(frame, mirrored, coefficients, runner.zeroed_by_output());
+      const Glance glance = frame.draw_glance(random);
+      const PlaneView coefficients = forward(runner, frame, glance);
+      losses[i] = score_verdict(frame, glance, coefficients, runner.zeroed_by_output());
       gradients_[i].assign(network_.weights.size(), 0);
       runner.backward(loaded_, Address<float>(gradients_[i].data()));
     });
@@ -88,7 +88,7 @@ class RiskTrainer : public learn::Trainer {
     loaded_.load(Device::cpu, network_.layers, network_.weights);
     std::vector<double> losses(left_out_.size());
     for_frames(static_cast<int>(losses.size()), [&](nn::Runner& runner, int i) {
-      losses[i] = score_verdict(left_out_[i], false, forward(runner, left_out_[i], false), {});
+      losses[i] = score_verdict(left_out_[i], {}, forward(runner, left_out_[i], {}), {});
     });
     return std::reduce(losses.begin(), losses.end()) / static_cast<double>(losses.size());
   }
@@ -145,8 +145,9 @@ class RiskTrainer : public learn::Trainer {
     });
   }
 
-  PlaneView forward(nn::Runner& runner, const SolvedFrame& frame, bool mirrored) const {
-    frame.write_features(mirrored, runner.prepare(Device::cpu, {1, frame.cells.y, frame.cells.x}));
+  PlaneView forward(nn::Runner& runner, const SolvedFrame& frame, const Glance& glance) const {
+    const Offset size = frame.cells - glance.skipped;
+    frame.write_features(glance, runner.prepare(Device::cpu, {1, size.y, size.x}));
     return runner.forward(loaded_);
   }
 
