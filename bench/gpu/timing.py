@@ -1,6 +1,8 @@
 """Times each job on the GPU, from input in GPU memory to output there, and compares it with the CPU's.
 
-python bench/gpu/timing.py [JOB...]
+    python bench/gpu/timing.py INPUTS [JOB...]
+
+INPUTS is the file that inputs.py writes. This script needs nothing but NumPy.
 """
 
 import argparse
@@ -11,8 +13,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
-from skimage import data, segmentation, transform
 
 import mendfield
 from mendfield import GpuArray
@@ -42,17 +42,20 @@ def compare(title: str, job: Callable[..., Any], *arrays: Any) -> None:
     )
 
 
-def scene(height: int, width: int, labels: int) -> tuple[Any, Any]:
+def scene(inputs: Any, height: int, labels: int) -> tuple[Any, Any]:
     """A real photo, and probabilities like a network's: soft at the borders of its regions, and noisy."""
-    photo = transform.resize(data.astronaut(), (height, width), preserve_range=True).astype(np.uint8)
-    regions = segmentation.slic(photo[::4, ::4], 40, start_label=0) % labels
-    planes = ndimage.gaussian_filter(np.float32(np.arange(labels)[:, None, None] == regions), (0, 1, 1))
-    logits = 6 * planes + 0.5 * np.random.default_rng(0).standard_normal(planes.shape, np.float32)
-    odds = np.exp(ndimage.zoom(logits, (1, 4, 4), order=1)[:, :height, :width])
+    photo, regions = inputs[f"photo_{height}"], inputs[f"regions_{height}"] % labels
+    logits = 6 * np.float32(np.arange(labels)[:, None, None] == regions)
+    logits += np.random.default_rng(0).standard_normal(logits.shape, np.float32)
+    for axis in 1, 2:
+        logits = logits.repeat(4, axis)
+        for step in 1, 2, 3:
+            logits = (np.roll(logits, step, axis) + np.roll(logits, -step, axis)) / 2
+    odds = np.exp(logits[:, :height, : photo.shape[1]])
     return photo, odds / odds.sum(0)
 
 
-def crf() -> None:
+def crf(inputs: Any) -> None:
     def inference(smooth: float, position: float, color: float, weight: float) -> Callable[..., Any]:
         def job(unary: Any, photo: Any, device: Any) -> Any:
             field = mendfield.DenseCrf(unary, device=device)
@@ -70,24 +73,23 @@ def crf() -> None:
         ("pydensecrf's settings", usual, 375, 500, 150),
         ("pydensecrf's settings", usual, 1080, 1920, 21),
     ]:
-        photo, probabilities = scene(height, width, labels)
+        photo, probabilities = scene(inputs, height, labels)
         compare(f"dense CRF, {width}x{height}, {labels} labels, {name}", job, -np.log(probabilities), photo)
 
 
-def labels() -> None:
+def labels(inputs: Any) -> None:
     """Its input and output are in host memory on either device."""
-    photo, probabilities = scene(375, 500, 21)
+    photo, probabilities = scene(inputs, 375, 21)
     for device in "cuda", "cpu":
         job = partial(mendfield.refine_labels, probabilities, photo, device=device)
         print(f"refine_labels, 500x375, 21 labels, {device}: {median_milliseconds(job, 5):.1f} ms")
 
 
-def depth() -> None:
+def depth(inputs: Any) -> None:
     def job(given: Any, photo: Any, device: Any) -> Any:
         return mendfield.complete_depth(given, photo, model="pyramid", edges="soft", device=device).depth
 
-    photo, _, disparity = data.stereo_motorcycle()
-    photo, metres = np.ascontiguousarray(photo[:480, :640]), np.float32(50 / disparity[:480, :640])
+    photo, metres = inputs["left_view"], inputs["metres"]
     compare("depth, 640x480, its own holes", job, metres, photo)
     compare(
         "depth, 640x480, 1% of the pixels",
@@ -101,6 +103,8 @@ JOBS = {"crf": crf, "labels": labels, "depth": depth}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("inputs", type=np.load)
     parser.add_argument("jobs", nargs="*", help=f"of {', '.join(JOBS)}; by default all")
-    for job_name in parser.parse_args().jobs or JOBS:
-        JOBS[job_name]()
+    arguments = parser.parse_args()
+    for job_name in arguments.jobs or JOBS:
+        JOBS[job_name](arguments.inputs)

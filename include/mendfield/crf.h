@@ -75,7 +75,7 @@ class Field;
 class DenseCrf {
  public:
   /// The unary starts at 0. The CRF lives on `device`, which the RunOptions of every step must name too. On
-  /// the GPU its arrays may come from either memory.
+  /// the GPU its arrays may come from either memory, and it stays on the GPU that is current now.
   DenseCrf(const PointGrid& grid, int labels, Device device = Device::cpu);
   DenseCrf(DenseCrf&&) noexcept;
   DenseCrf& operator=(DenseCrf&&) noexcept;
@@ -111,7 +111,7 @@ class DenseCrf {
                           int iterations, const RunOptions& run = {}) const;
 
  private:
-  Device device_;
+  std::optional<int> gpu_;
   std::unique_ptr<crf::Field> field_;
 };
 

@@ -18,9 +18,10 @@ std::tuple<GpuMemory, Shape, Strides> borrow_array(const nb::ndarray<nb::ro>& ar
           Strides(array.stride_ptr(), array.stride_ptr() + array.ndim())};
 }
 
-GpuMemory allocate_like(const InputArray& example, std::size_t count, std::uintptr_t stream) {
+GpuMemory allocate_like(const InputArray& example, std::size_t count, std::uintptr_t stream,
+                        std::optional<int> home) {
   require_device(Device::cuda);
-  const gpu::StreamScope scope(stream_at(stream));
+  const gpu::StreamScope scope(stream_at(stream), home);
   void* data = allocate(Device::cuda, count * example.itemsize());
   return {data, example.dtype(), gpu::current_index(), count,
           std::shared_ptr<void>(data, [](void* memory) { release(Device::cuda, memory); })};
@@ -35,6 +36,7 @@ void upload(const GpuMemory& memory, const InputArray& packed, std::uintptr_t st
 
 void download(const GpuMemory& memory, const HostArray& packed) {
   require(packed.size() == memory.writable_count && packed.dtype() == memory.dtype, "the arrays differ");
+  const gpu::StreamScope scope(nullptr, memory.gpu);
   copy_bytes(Device::cuda, memory.data, Device::cpu, packed.data(), packed.nbytes());
 }
 
@@ -69,7 +71,8 @@ void bind_gpu(nb::module_& module) {
   nb::class_<GpuMemory>(module, "GpuMemory")
       .def_static("borrow", borrow_array,
                   nb::sig("def borrow(capsule: object, /) -> tuple[GpuMemory, list[int], list[int]]"))
-      .def_static("allocate_like", allocate_like)
+      .def_static("allocate_like", allocate_like, nb::arg("example"), nb::arg("count"), nb::arg("stream"),
+                  nb::arg("gpu").none())
       .def_ro("gpu", &GpuMemory::gpu)
       .def_prop_ro("typestr",
                    [](const GpuMemory& memory) {
@@ -83,6 +86,7 @@ void bind_gpu(nb::module_& module) {
       .def("view", view_in, nb::keep_alive<0, 1>())
       .def("lend", lend,
            nb::sig("def lend(self, shape: Sequence[int], strides: Sequence[int], /) -> typing.Any"));
+  module.def("current_gpu", gpu::current_index);
   module.def("release_gpu_memory", release_gpu_memory, released);
 }
 

@@ -136,6 +136,7 @@ class DenseCrf:
         self._compiled = _core.DenseCrf(
             self._points.grid, self._labels, choice("device", _core.Device, device)
         )
+        self._gpu = _core.current_gpu() if device == "cuda" else None
         self.set_unary(unary)
 
     @property
@@ -244,7 +245,8 @@ class DenseCrf:
         )
         shape = (*self._points.shape, self._labels)
         if returner := self._returner:
-            out, labels = GpuArray.empty(shape, np.float32), GpuArray.empty(shape[:-1], np.int64)
+            out = GpuArray.empty(shape, np.float32, self._gpu)
+            labels = GpuArray.empty(shape[:-1], np.int64, self._gpu)
             with self._lock:
                 summary = self._compiled.infer_to_gpu(out.memory, labels.memory, options)
             return CrfResult(
@@ -268,7 +270,7 @@ class DenseCrf:
         shape = (*self._points.shape, self._labels)
         with self._lock:
             if returner := self._returner:
-                out = GpuArray.empty(shape, np.float32)
+                out = GpuArray.empty(shape, np.float32, self._gpu)
                 weights, costs = self._compiled.gradient_to_gpu(out.memory, view, iterations, self._run)
                 by_unary = returner(labels_back(out, self._label_axis))
             else:

@@ -41,9 +41,9 @@ class GpuArray:
         self._strides = tuple(strides)  # In elements.
 
     @classmethod
-    def empty(cls, shape: Sequence[int], dtype: DTypeLike) -> "GpuArray":
-        """Packed, and not initialised."""
-        memory = _core.GpuMemory.allocate_like(np.empty(1, dtype), math.prod(shape), current_stream())
+    def empty(cls, shape: Sequence[int], dtype: DTypeLike, gpu: int | None = None) -> "GpuArray":
+        """Packed, and not initialised. By default on the current GPU."""
+        memory = _core.GpuMemory.allocate_like(np.empty(1, dtype), math.prod(shape), current_stream(), gpu)
         return cls(memory, shape, _packed_strides(shape))
 
     @classmethod

@@ -30,10 +30,12 @@ T* iterator(Address<T> address) {
 }  // namespace
 
 void sort_by_key(Address<std::uint64_t> keys, Address<int> values, int count) {
+  gpu::activity().launched();
   thrust::stable_sort_by_key(policy(), iterator(keys), iterator(keys + count), iterator(values));
 }
 
 void running_sum(Address<std::uint64_t> values, int count) {
+  gpu::activity().launched();
   thrust::inclusive_scan(policy(), iterator(values), iterator(values + count), iterator(values));
 }
 

@@ -19,10 +19,28 @@ thread_local const StreamScope* innermost_scope = nullptr;
 
 }  // namespace
 
-StreamScope::StreamScope(void* stream) : stream_(stream), outer_(std::exchange(innermost_scope, this)) {}
-StreamScope::~StreamScope() { innermost_scope = outer_; }
+StreamScope::StreamScope(void* stream, std::optional<int> home) : stream_(stream), outer_(innermost_scope) {
+  if (home && home != current_index()) {
+    finish(stream);
+    callers_gpu_ = current_index();
+    stream_ = nullptr;
+    select(*home);
+  }
+  innermost_scope = this;
+}
+
+StreamScope::~StreamScope() {
+  innermost_scope = outer_;
+  if (callers_gpu_) select(*callers_gpu_);
+}
+
 bool StreamScope::active() { return innermost_scope != nullptr; }
 void* StreamScope::stream() { return active() ? innermost_scope->stream_ : nullptr; }
+
+Activity& activity() {
+  thread_local Activity own;
+  return own;
+}
 
 std::string full_memory_message(std::size_t wanted, std::size_t free, std::size_t total) {
   constexpr double kMebibyte = 1 << 20;
@@ -47,7 +65,9 @@ void release(Device device, void* memory) noexcept {
 
 void zero_bytes(Device device, void* memory, std::size_t bytes) {
   if (device == Device::cpu) return zero_host(memory, bytes);
-  if (bytes > 0) gpu::zero(memory, bytes);
+  if (bytes == 0) return;
+  gpu::activity().launched();
+  gpu::zero(memory, bytes);
 }
 
 void copy_bytes(Device from_device, const void* from, Device to_device, void* to, std::size_t bytes) {
@@ -55,12 +75,15 @@ void copy_bytes(Device from_device, const void* from, Device to_device, void* to
   if (from_device == Device::cpu && to_device == Device::cpu) {
     std::memcpy(to, from, bytes);
   } else {
+    to_device == Device::cpu ? gpu::activity().waited() : gpu::activity().launched();
     gpu::copy(from_device, from, to_device, to, bytes);
   }
 }
 
 void finish(Device device) {
-  if (device == Device::cuda) gpu::finish();
+  if (device == Device::cpu) return;
+  gpu::activity().waited();
+  gpu::finish(gpu::StreamScope::stream());
 }
 
 }  // namespace compute

@@ -7,7 +7,9 @@ void require_usable() {
   refuse("device is cuda, and this build has no CUDA support; build it with -DMENDFIELD_CUDA=ON");
 }
 
+int count() { return 0; }
 int current_index() { return 0; }
+void select(int /*index*/) noexcept {}
 void require_readable(std::string_view /*name*/, const void* /*memory*/) { require_usable(); }
 
 void* allocate(std::size_t /*bytes*/) {
@@ -24,6 +26,6 @@ void copy(Device /*from_device*/, const void* /*from*/, Device /*to_device*/, vo
   require_usable();
 }
 
-void finish() { require_usable(); }
+void finish(void* /*stream*/) { require_usable(); }
 
 }  // namespace mendfield::inline compute::gpu

@@ -30,9 +30,15 @@ std::string architecture_message() {
 std::mutex pools_mutex;
 std::map<int, cudaMemPool_t> pools;
 
+/// Fractional virtual GPUs have none, nor have those under Windows' TCC driver.
+bool has_pools(int index) noexcept {
+  int supported = 0;
+  cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, index);
+  return supported != 0 && gpu::use_memory_pools;
+}
+
 /// A pool of our own, since the settings of the default one belong to the whole process.
-cudaMemPool_t current_pool() {
-  const int index = gpu::current_index();
+cudaMemPool_t pool_of(int index) {
   const std::scoped_lock lock(pools_mutex);
   cudaMemPool_t& pool = pools[index];
   if (pool != nullptr) return pool;
@@ -74,10 +80,15 @@ void check_cuda(cudaError_t status) {
 
 namespace gpu {
 
-void require_usable() {
-  int count = 0;
-  check_cuda(cudaGetDeviceCount(&count));
+void require_usable() { count(); }
+
+int count() {
+  int found = 0;
+  check_cuda(cudaGetDeviceCount(&found));
+  return found;
 }
+
+void select(int index) noexcept { cudaSetDevice(index); }
 
 int current_index() {
   int index = 0;
@@ -94,7 +105,10 @@ void require_readable(std::string_view name, const void* memory) {
 
 void* allocate(std::size_t bytes) {
   void* memory = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, current_pool(), current_stream());
+  const int index = current_index();
+  const cudaError_t status = has_pools(index)
+                                 ? cudaMallocFromPoolAsync(&memory, bytes, pool_of(index), current_stream())
+                                 : cudaMalloc(&memory, bytes);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     release_unused();
@@ -108,19 +122,19 @@ void* allocate(std::size_t bytes) {
 }
 
 void release(void* memory) noexcept {
-  if (StreamScope::active()) {
+  int current = 0;
+  // This and the next fail once the process has begun to exit, and then the driver frees everything.
+  if (cudaGetDevice(&current) != cudaSuccess) return;
+  if (StreamScope::active() && has_pools(current)) {
     cudaFreeAsync(memory, current_stream());
     return;
   }
-  int current = 0;
   cudaPointerAttributes owner{};
-  // These fail once the process has begun to exit, and then the driver frees everything.
-  if (cudaGetDevice(&current) != cudaSuccess || cudaPointerGetAttributes(&owner, memory) != cudaSuccess)
-    return;
-  if (owner.device != current) cudaSetDevice(owner.device);
+  if (cudaPointerGetAttributes(&owner, memory) != cudaSuccess) return;
+  if (owner.device != current) select(owner.device);
   cudaDeviceSynchronize();
-  cudaFreeAsync(memory, nullptr);
-  if (owner.device != current) cudaSetDevice(current);
+  has_pools(owner.device) ? cudaFreeAsync(memory, nullptr) : cudaFree(memory);
+  if (owner.device != current) select(current);
 }
 
 void release_unused() {
@@ -141,11 +155,11 @@ void copy(Device from_device, const void* from, Device to_device, void* to, std:
   // The runtime has already staged a source in ordinary memory, but it reads a pinned one later.
   if (to_device == Device::cpu ||
       (from_device == Device::cpu && attributes_of(from).type != cudaMemoryTypeUnregistered)) {
-    finish();
+    finish(current_stream());
   }
 }
 
-void finish() { check_cuda(cudaStreamSynchronize(current_stream())); }
+void finish(void* stream) { check_cuda(cudaStreamSynchronize(static_cast<cudaStream_t>(stream))); }
 
 }  // namespace gpu
 }  // namespace mendfield::inline compute

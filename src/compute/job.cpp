@@ -33,11 +33,12 @@ void Job::run(const RunOptions& options, Summary& summary, FunctionRef<void(Job&
   run_anywhere(options, summary, work);
 }
 
-void Job::run_anywhere(const RunOptions& options, Summary& summary, FunctionRef<void(Job&)> work) {
+void Job::run_anywhere(const RunOptions& options, Summary& summary, FunctionRef<void(Job&)> work,
+                       std::optional<int> home) {
   require(options.threads >= 0, "threads is {}, and must be positive, or 0 for every core", options.threads);
   require_device(options.device);
   std::optional<gpu::StreamScope> stream;
-  if (options.device == Device::cuda) stream.emplace(options.stream);
+  if (options.device == Device::cuda) stream.emplace(options.stream, home);
   Job job(options, summary);
   const auto start = job.last_lap_;
   job.stop(StopReason::completed, 0);

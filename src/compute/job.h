@@ -21,7 +21,9 @@ class Job {
   static void run(const RunOptions& options, Summary& summary, FunctionRef<void(Job&)> work,
                   std::string_view name = __builtin_FUNCTION());
   /// As `run`, for work that runs on whichever `device()` is. It ends when the device has done that work.
-  static void run_anywhere(const RunOptions& options, Summary& summary, FunctionRef<void(Job&)> work);
+  /// Work that keeps GPU memory between jobs names that GPU as its `home`.
+  static void run_anywhere(const RunOptions& options, Summary& summary, FunctionRef<void(Job&)> work,
+                           std::optional<int> home = {});
 
   /// Tells the caller, and throws Cancelled if the caller wants to stop.
   void report(std::string_view stage, std::int64_t done, std::int64_t total) const;

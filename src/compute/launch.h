@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compute/device.h"
+#include "compute/gpu.h"
 
 #ifdef __CUDACC__
 #include "compute/cuda_status.h"
@@ -45,7 +46,7 @@ void launch(Index count, const Body& body) {
   if (count <= 0) return;
   const auto blocks = static_cast<unsigned>((count - 1) / kLaunchThreads + 1);
   for_each_index<<<blocks, kLaunchThreads, 0, current_stream()>>>(count, body);
-  check_cuda(cudaGetLastError());
+  check_launch();
 }
 
 /// Each returns the value before. Only sums of whole numbers are the same in any order.
@@ -66,7 +67,9 @@ MENDFIELD_KERNEL T atomic_max(T& target, T value) {
 
 template <class Index, class Body>
 void launch(Index count, const Body& body) {
-  if (count > 0) thrust::for_each_n(thrust::tbb::par, thrust::counting_iterator<Index>(0), count, body);
+  if (count <= 0) return;
+  gpu::activity().launched();
+  thrust::for_each_n(thrust::tbb::par, thrust::counting_iterator<Index>(0), count, body);
 }
 
 template <class T>

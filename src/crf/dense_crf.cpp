@@ -1,4 +1,5 @@
 #include "compute/device.h"
+#include "compute/gpu.h"
 #include "compute/job.h"
 #include "core/check.h"
 #include "crf/mean_field.h"
@@ -7,11 +8,12 @@
 namespace mendfield {
 namespace {
 
-Summary run_step(Device home, const RunOptions& run, FunctionRef<void(Job&)> step) {
-  const auto name = [](Device device) { return device == Device::cpu ? "cpu" : "cuda"; };
-  require(run.device == home, "device is {}, and this CRF was made for {}", name(run.device), name(home));
+/// `gpu` is the one that the CRF lives on, if it lives on one.
+Summary run_step(std::optional<int> gpu, const RunOptions& run, FunctionRef<void(Job&)> step) {
+  require((run.device == Device::cuda) == gpu.has_value(), "device is {}, and this CRF was made for {}",
+          gpu ? "cpu" : "cuda", gpu ? "cuda" : "cpu");
   Summary summary;
-  Job::run_anywhere(run, summary, step);
+  Job::run_anywhere(run, summary, step, gpu);
   return summary;
 }
 
@@ -29,22 +31,24 @@ void infer_in_job(Job& job, const crf::Field& field, const InferenceOptions& opt
 }  // namespace
 
 DenseCrf::DenseCrf(const PointGrid& grid, int labels, Device device)
-    : device_(device), field_(crf::make_field(grid, labels, device)) {}
+    : field_(crf::make_field(grid, labels, device)) {
+  if (device == Device::cuda) gpu_ = gpu::current_index();
+}
 DenseCrf::DenseCrf(DenseCrf&&) noexcept = default;
 DenseCrf& DenseCrf::operator=(DenseCrf&&) noexcept = default;
 DenseCrf::~DenseCrf() = default;
 
 void DenseCrf::set_unary(const ImageView& energies, const RunOptions& run) {
-  run_step(device_, run, [&](Job& /*job*/) { field_->set_unary(energies); });
+  run_step(gpu_, run, [&](Job& /*job*/) { field_->set_unary(energies); });
 }
 
 void DenseCrf::clamp(const ImageView& labels, const RunOptions& run) {
-  run_step(device_, run, [&](Job& /*job*/) { field_->clamp(labels); });
+  run_step(gpu_, run, [&](Job& /*job*/) { field_->clamp(labels); });
 }
 
 int DenseCrf::add_kernel(const Features& features, const KernelOptions& options, const RunOptions& run) {
   int kernel = 0;
-  run_step(device_, run, [&](Job& /*job*/) { kernel = field_->add_kernel({&features, 1}, options); });
+  run_step(gpu_, run, [&](Job& /*job*/) { kernel = field_->add_kernel({&features, 1}, options); });
   return kernel;
 }
 
@@ -53,7 +57,7 @@ int DenseCrf::add_kernel(std::span<const Features> per_label, const KernelOption
   require(std::ssize(per_label) == field_->labels(), "there are {} sets of features for {} labels",
           per_label.size(), field_->labels());
   int kernel = 0;
-  run_step(device_, run, [&](Job& /*job*/) { kernel = field_->add_kernel(per_label, options); });
+  run_step(gpu_, run, [&](Job& /*job*/) { kernel = field_->add_kernel(per_label, options); });
   return kernel;
 }
 
@@ -61,7 +65,7 @@ void DenseCrf::set_weight(int kernel, double weight) { field_->set_weight(kernel
 
 CrfResult DenseCrf::infer(const InferenceOptions& options) const {
   CrfResult result;
-  result.summary = run_step(device_, options.run, [&](Job& job) {
+  result.summary = run_step(gpu_, options.run, [&](Job& job) {
     const PointGrid& grid = field_->tiling().grid();
     result.probabilities.assign(grid.rows(), grid.width, field_->labels());
     infer_in_job(job, *field_, options, {result.probabilities.elements()});
@@ -81,12 +85,12 @@ Summary DenseCrf::infer_to(const CrfOutputs& outputs, const InferenceOptions& op
           points * field_->labels());
   require(outputs.labels.empty() || std::ssize(outputs.labels) == points,
           "there is room for {} labels, and the field has {} points", outputs.labels.size(), points);
-  return run_step(device_, options.run, [&](Job& job) { infer_in_job(job, *field_, options, outputs); });
+  return run_step(gpu_, options.run, [&](Job& job) { infer_in_job(job, *field_, options, outputs); });
 }
 
 FreeEnergy DenseCrf::free_energy(const ImageView& probabilities, const RunOptions& run) const {
   FreeEnergy energy;
-  run_step(device_, run, [&](Job& /*job*/) { energy = field_->free_energy(probabilities); });
+  run_step(gpu_, run, [&](Job& /*job*/) { energy = field_->free_energy(probabilities); });
   return energy;
 }
 
@@ -105,7 +109,7 @@ CrfGradient DenseCrf::gradient_to(std::span<float> unary, Device memory, const I
   require(std::ssize(unary) == size, "there is room for {} derivatives, and the field has {}", unary.size(),
           size);
   CrfGradient gradient;
-  run_step(device_, run,
+  run_step(gpu_, run,
            [&](Job& /*job*/) { gradient = field_->gradient(by_probabilities, iterations, unary, memory); });
   return gradient;
 }

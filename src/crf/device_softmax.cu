@@ -86,7 +86,7 @@ void softmax_on_device(const Softmax& softmax) {
     const auto blocks =
         static_cast<unsigned>(((std::int64_t{softmax.count} << team_bits) - 1) / kLaunchThreads + 1);
     softmax_by_teams<<<blocks, kLaunchThreads, 0, current_stream()>>>(softmax, team_bits);
-    return check_cuda(cudaGetLastError());
+    return check_launch();
   }
 #endif
   launch(softmax.count, [=] MENDFIELD_LAMBDA(int point) {

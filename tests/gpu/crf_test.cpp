@@ -248,6 +248,26 @@ TEST_F(GpuCrf, RefusesBadInputInTheCpusWords) {
   }
 }
 
+TEST_F(GpuCrf, StaysOnTheGpuThatItWasMadeOn) {
+  if (gpu::count() < 2) GTEST_SKIP() << "it needs two GPUs";
+  const ScopeExit restore([] { gpu::select(0); });
+  gpu::select(1);
+  DenseCrf crf({9, 11}, 3, Device::cuda);
+  crf.set_unary(random_image(9, 11, 3, 4, 3), kOnGpu);
+  crf.add_kernel({{2}}, {}, kOnGpu);
+  const CrfResult at_home = crf.infer({.run = kOnGpu});
+  gpu::select(0);
+  int used = -1;
+  RunOptions run = kOnGpu;
+  run.progress = [&](const Progress& /*progress*/) {
+    used = gpu::current_index();
+    return true;
+  };
+  EXPECT_EQ(crf.infer({.run = run}).probabilities, at_home.probabilities);
+  EXPECT_EQ(used, 1);
+  EXPECT_EQ(gpu::current_index(), 0);
+}
+
 TEST_F(GpuCrf, TunedKernelsMatchTheirPortableTwins) {
   const Image<std::uint8_t> photo = block_photo(23, 31);
   const Steps setup = [&](DenseCrf& crf, const RunOptions& run) { add_photo_kernels(crf, run, photo); };

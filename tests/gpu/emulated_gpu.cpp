@@ -1,5 +1,5 @@
-// A GPU whose memory is the host's, for device code that runs on Thrust's TBB back end. It is strict where a
-// real one is: fresh memory holds NaN, and a host pointer is refused where a device pointer is due.
+// Two GPUs whose memory is the host's, for device code that runs on Thrust's TBB back end. They are strict
+// where real ones are: fresh memory holds NaN, and a pointer to the host or to the other GPU is refused.
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -14,7 +14,12 @@ namespace {
 constexpr std::size_t kCapacity = std::size_t{8} << 30U;
 
 std::mutex blocks_mutex;
-std::map<const std::byte*, std::size_t> blocks;
+struct Block {
+  std::size_t bytes;
+  int gpu;
+};
+std::map<const std::byte*, Block> blocks;
+thread_local int current_gpu = 0;
 
 bool holds(const void* memory, std::size_t bytes) {
   const auto* first = static_cast<const std::byte*>(memory);
@@ -22,7 +27,7 @@ bool holds(const void* memory, std::size_t bytes) {
   auto block = blocks.upper_bound(first);
   if (block == blocks.begin()) return false;
   --block;
-  return first + bytes <= block->first + block->second;
+  return first + bytes <= block->first + block->second.bytes && block->second.gpu == current_gpu;
 }
 
 void require_side(Device device, const void* memory, std::size_t bytes) {
@@ -33,7 +38,9 @@ void require_side(Device device, const void* memory, std::size_t bytes) {
 
 void require_usable() {}
 
-int current_index() { return 0; }
+int count() { return 2; }
+int current_index() { return current_gpu; }
+void select(int index) noexcept { current_gpu = index; }
 
 void require_readable(std::string_view name, const void* memory) {
   require(holds(memory, 1), "{} is said to be in GPU memory, and is not", name);
@@ -43,7 +50,7 @@ void* allocate(std::size_t bytes) {
   if (bytes > kCapacity) throw Error(full_memory_message(bytes, kCapacity, kCapacity));
   void* memory = std::memset(allocate_host(bytes), 0xFF, bytes);
   const std::scoped_lock lock(blocks_mutex);
-  blocks[static_cast<std::byte*>(memory)] = bytes;
+  blocks[static_cast<std::byte*>(memory)] = {bytes, current_gpu};
   return memory;
 }
 
@@ -66,6 +73,6 @@ void copy(Device from_device, const void* from, Device to_device, void* to, std:
   std::memcpy(to, from, bytes);
 }
 
-void finish() {}
+void finish(void* /*stream*/) {}
 
 }  // namespace mendfield::inline compute::gpu

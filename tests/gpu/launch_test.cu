@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "compute/device_image.h"
+#include "core/scope_exit.h"
 #include "gpu/gpu_test.h"
 
 namespace mendfield {
@@ -54,6 +55,27 @@ TEST_F(BackEnd, SaysThatMemoryIsFullAndGoesOn) {
     const float one = 1;
     EXPECT_THAT(read_on_gpu(ImageView::packed(&one, 1, 1)), testing::ElementsAre(1));
   });
+}
+
+TEST_F(BackEnd, WorksWithoutMemoryPools) {
+  gpu::use_memory_pools = false;
+  const ScopeExit restore([] { gpu::use_memory_pools = true; });
+  const std::vector<float> values{1, 2, 3};
+  DeviceBuffer<float> outlasting;
+  in_gpu_job([&](Job& /*job*/) {
+    outlasting.upload(Device::cuda, values);
+    EXPECT_EQ(read_on_gpu(ImageView::packed(values.data(), 1, 3)), values);
+  });
+  outlasting = {};
+  in_gpu_job([&](Job& /*job*/) { EXPECT_EQ(read_on_gpu(ImageView::packed(values.data(), 3, 1)), values); });
+}
+
+TEST_F(BackEnd, CountsLaunchesAndWaits) {
+  const gpu::Activity before = gpu::activity();
+  const float one = 1;
+  in_gpu_job([&](Job& /*job*/) { read_on_gpu(ImageView::packed(&one, 1, 1)); });
+  EXPECT_EQ(gpu::activity().launches - before.launches, 2);  // The upload and the kernel.
+  EXPECT_EQ(gpu::activity().waits - before.waits, 1);
 }
 
 }  // namespace
