@@ -33,8 +33,11 @@ WAYS: dict[str, dict[str, object]] = {
 
 
 def complete(case: Case, **options: object) -> mendfield.DepthResult:
+    """Fills every pixel, as the peers do."""
     noise = NOISE_SIGMA if case.task == "noise" else None
-    return mendfield.complete_depth(case.given, case.color, kind=case.kind, noise=noise, **options)
+    return mendfield.complete_depth(
+        case.given, case.color, kind=case.kind, noise=noise, max_risk=1, **options
+    )
 
 
 def by_task(folder: Path) -> dict[str, list[Case]]:
@@ -151,12 +154,13 @@ def speed(data: Path) -> None:
     for task, peer in ("holes", "OpenCV inpaint"), ("sparse", "NYU colorization"), ("up8", "weighted median"):
         case = own if task == "holes" else make_case(own.scene, task, own.color, own.truth, own.kind)
         calls = {name: partial(PEERS[task][name], case) for name in (peer, "global smoother")}
-        calls["mendfield"] = partial(complete, case)
-        calls["with uncertainty"] = partial(complete, case, uncertainty=True)
-        calls["with repair"] = partial(complete, case, repair=True)
-        calls["pyramid"] = partial(complete, case, model="pyramid")
-        calls["pyramid with repair"] = partial(complete, case, model="pyramid", repair=True)
-        calls["gated"] = partial(complete, case, model="gated")
+        call = calls["mendfield"] = partial(mendfield.complete_depth, case.given, case.color)
+        calls["every pixel"] = partial(call, max_risk=1)
+        calls["with uncertainty"] = partial(call, uncertainty=True)
+        calls["with repair"] = partial(call, repair=True)
+        calls["pyramid"] = partial(call, model="pyramid")
+        calls["pyramid with repair"] = partial(call, model="pyramid", repair=True)
+        calls["gated"] = partial(call, model="gated")
         calls["DepthCompleter"] = partial(mendfield.DepthCompleter().complete, case.given, case.color)
         race(f"640x480 {task}", calls)
 

@@ -40,7 +40,9 @@ def video(folder: Path) -> None:
     lasting = brush_strokes(depths[0].shape, random, 0.05)
     hidden = np.stack([lasting | brush_strokes(lasting.shape, random, 0.05) for _ in depths])
     given = np.where(hidden, 0, depths)
-    completers = {temporal: mendfield.DepthCompleter(temporal=temporal) for temporal in (False, True)}
+    completers = {
+        temporal: mendfield.DepthCompleter(temporal=temporal, max_risk=1) for temporal in (False, True)
+    }
     runs: dict[bool, list[tuple[np.ndarray, float]]] = {False: [], True: []}
     for frame in zip(given, photos, strict=True):
         for temporal, completer in completers.items():  # In turns, so that the machine's load falls on both.
@@ -52,6 +54,14 @@ def video(folder: Path) -> None:
         error = np.abs(np.subtract(results, depths))[hidden & np.greater(depths, 0)].mean()
         change = flicker(results, photos, depths)
         print(f"{folder.name}, temporal {temporal}: flicker {change:.1f}, MAE {error:.1f}, {each:.0f} ms")
+        completer = mendfield.DepthCompleter(temporal=temporal)
+        known = [
+            np.float32(np.isfinite(completer.complete(*frame).depth))
+            for frame in zip(depths, photos, strict=True)
+        ]
+        print(
+            f"  by default, {flicker(known, photos, depths):.2%} of the holes blink, and {1 - np.mean(known):.1%} is unknown"
+        )
 
 
 def prior(folder: Path, kind: str) -> None:
@@ -62,7 +72,8 @@ def prior(folder: Path, kind: str) -> None:
     rim[tuple(slice(side // 4, -side // 4) for side in truth.shape)] = False
     for task, kept in ("100 points", draws < 100 / truth.size), ("1%", draws < 0.01), ("large hole", rim):
         results = [
-            mendfield.complete_depth(truth * kept, photo, prior=p, prior_kind=kind) for p in (None, guess)
+            mendfield.complete_depth(truth * kept, photo, prior=p, prior_kind=kind, max_risk=1)
+            for p in (None, guess)
         ]
         errors = [np.abs(result.depth - truth)[(truth > 0) & ~kept].mean() for result in results]
         print("{}, {}: MAE {:.1f} without the prior and {:.1f} with it".format(folder.name, task, *errors))

@@ -1,4 +1,4 @@
-// The solver on the systems of the model "gated", beside Eigen's sparse Cholesky.
+// The solver on the systems of the default model's full-size stages, beside Eigen's sparse Cholesky.
 // Usage: solver_bench DEPTH COLOR, a registered 640x480 frame.
 #include <fmt/format.h>
 #include <malloc.h>
@@ -8,15 +8,17 @@
 
 #include "compute/parallel.h"
 #include "core/elements.h"
-#include "depth/frame.h"
+#include "depth/default_model.h"
+#include "depth/readings.h"
 #include "gated/executor.h"
+#include "gated/multigrid_solver.h"
 #include "mendfield/io.h"
 
 namespace mendfield {
 namespace {
 
+using linear::Node;
 using linear::Offset;
-using linear::Site;
 
 constexpr linear::SolveLimits kLimits{.iterations = 300, .relative = 1e-3};
 
@@ -55,35 +57,38 @@ class System {
  public:
   template <class Hidden>
   System(const ImageView& depth, const ImageView& color, Offset size, int stage, const Hidden& hidden) {
-    depth::Readings readings;
-    readings.map.read("depth", tiled(depth, size));
+    depth::DepthMap map;
+    map.read("depth", tiled(depth, size));
     for (int y = 0; y < size.y; ++y) {
-      for (int x = 0; x < size.x; ++x)
-        readings.map.values(y, x) = hidden(y, x) ? NAN : readings.map.values(y, x);
+      for (int x = 0; x < size.x; ++x) map.values(y, x) = hidden(y, x) ? NAN : map.values(y, x);
     }
-    const depth::ValueRange range = readings.map.range();
-    readings.to_levels(range, size, {}, measured_);
+    const depth::ValueRange range = map.range();
+    depth::to_levels({pixels_of(map.values), {.range = range}}, size, {}, measured_);
     const Image<float> photo = tiled(color, size);
-    const gated::Conditions conditions{readings.fit_scale(range, size, {}).levels(range), true, true};
-    field_.load(load_model("gated").contents().decoded<gated::GatedField>(), Device::cpu);
+    const gated::Conditions conditions{depth::logarithmic_levels(range, DepthKind::depth, 0), true, true};
+    field_.load(load_model(depth::kDefaultModel).contents().decoded<gated::GatedField>(), Device::cpu);
     executor_.prepare(
-        field_, {.conditions = {&conditions, 1}, .size = size, .values = readings.map.values, .photo = photo},
-        {});
+        field_, {.conditions = {&conditions, 1}, .size = size, .values = map.values, .photo = photo}, {});
     for (int i = 0; i <= stage; ++i) executor_.run_stage(i);
-    grid_ = gated_stencil().grid();
+    gated_stencil_ =
+        dynamic_cast<gated::MultigridSolver&>(executor_.stage(stage).solver()).system().stencil();
+    grid_ = gated_stencil_.grid();
     given_.reset(grid(), 2);
-    const PlaneView guess = executor_.multigrid().evidence().first_guess;
-    grid().store(guess.host_row(0, 0, 0), guess.pitch, start());
-    for (int i = 0; i < size.y * size.x; ++i)
-      free()[grid().index(i / size.x, i % size.x)] = measured_.precision.elements()[i] == 0 ? 1 : 0;
+    linear::PushPull push_pull;
+    const auto guess = push_pull.run(linear::Tape::on_cpu(), measured_.view());
+    for_pixels_on_cpu(size, [&](int y, int x) {
+      const bool is_free = measured_.precision(y, x) == 0;
+      free()[grid().index(y, x)] = is_free ? 1 : 0;
+      start()[grid().index(y, x)] = is_free ? guess(y / 2, x / 2).value : measured_.values(y, x);
+    });
     const double before = heap_bytes();
     x_.reset(grid(), 1);
     solver_.prepare(grid(), {}, free());
     bytes = heap_bytes() - before;
     for (int k = 0; k < 4 * linear::kParts; ++k) {
-      const Site p = linear::Stencil::site_of(k / 4);
-      const Site q{0, p.pixel + kDirections[k % 4]};
-      std::copy_n(gated_stencil().coupling(p, q), grid().part_size(), solver_.stencil().coupling(p, q));
+      const Node p = linear::Stencil::node_of(k / 4);
+      const Node q{0, p.pixel + kDirections[k % 4]};
+      std::copy_n(gated_stencil_.coupling(p, q), grid().part_size(), solver_.stencil().coupling(p, q));
     }
     forces_.reset(grid());
     for (int part = 0; part < linear::kParts; ++part) {
@@ -99,8 +104,7 @@ class System {
   }
 
   /// Factors, solves from the push-pull guess, and returns the iterations. In float32 the residual's
-  /// recurrence
-  /// drifts, so a second round starts from the true residual.
+  /// recurrence drifts, so a second round starts from the true residual.
   int solve() {
     std::copy_n(start(), grid().plane_size(), x_[0]);
     solver_.factor();
@@ -135,7 +139,6 @@ class System {
   double bytes = 0;
 
  private:
-  [[nodiscard]] const linear::Stencil& gated_stencil() { return executor_.multigrid().solver(0).stencil(); }
   [[nodiscard]] const linear::Grid& grid() const { return grid_; }
   [[nodiscard]] float* free() const { return given_[0]; }
   [[nodiscard]] float* start() const { return given_[1]; }
@@ -161,6 +164,7 @@ class System {
   linear::Measurements measured_;
   gated::LoadedField field_;
   gated::Executor executor_;
+  linear::Stencil gated_stencil_;
   linear::Grid grid_;
   linear::Planes given_;
   linear::Solver solver_;
@@ -170,7 +174,7 @@ class System {
 
 void run(const ImageView& depth, const ImageView& color) {
   const Offset frame{depth.height, depth.width};
-  for (const int stage : {0, 3}) {
+  for (const int stage : {2, 3}) {
     fmt::print("Stage {}, 1% of the measurements:\n", stage + 1);
     for (const Offset size : {frame, Offset{frame.y * 3162 / 1000, frame.x * 3162 / 1000}}) {
       Random random(1);

@@ -86,17 +86,24 @@ def labels(inputs: Any) -> None:
 
 
 def depth(inputs: Any) -> None:
-    def job(given: Any, photo: Any, device: Any) -> Any:
-        return mendfield.complete_depth(given, photo, model="pyramid", edges="soft", device=device).depth
-
+    """With the default options: in single calls, and in a completer that keeps its memory."""
     photo, metres = inputs["left_view"], inputs["metres"]
-    compare("depth, 640x480, its own holes", job, metres, photo)
-    compare(
-        "depth, 640x480, 1% of the pixels",
-        job,
-        metres * (np.random.default_rng(0).random((480, 640)) < 0.01),
-        photo,
-    )
+    blocks = np.where(metres > 0, metres, np.median(metres)).reshape(60, 8, 80, 8)
+    for name, given in {
+        "its own holes": metres,
+        "1% of the pixels": metres * (np.random.default_rng(0).random(metres.shape) < 0.01),
+        "from 80x60": blocks.mean((1, 3)),
+    }.items():
+        on_gpu = GpuArray.from_numpy(given), GpuArray.from_numpy(photo)
+        found = mendfield.complete_depth(*on_gpu, device="cuda").depth.numpy()
+        same = np.isclose(found, mendfield.complete_depth(given, photo).depth, 1e-3, 0, equal_nan=True)
+        single = median_milliseconds(partial(mendfield.complete_depth, *on_gpu, device="cuda"))
+        kept = median_milliseconds(partial(mendfield.DepthCompleter(device="cuda").complete, *on_gpu))
+        cpu = median_milliseconds(partial(mendfield.DepthCompleter().complete, given, photo), 5)
+        print(
+            f"depth, 640x480, {name}: GPU {single:.2f} ms, or {kept:.2f} ms in a completer, CPU {cpu:.1f} ms; "
+            f"{same.mean():.3%} of the pixels are within 0.1%"
+        )
 
 
 JOBS = {"crf": crf, "labels": labels, "depth": depth}

@@ -48,15 +48,16 @@ struct SamplingOptions {
 
 struct DepthOptions {
   DepthKind kind = DepthKind::depth;
-  /// By default the built-in "cascade", but "pyramid" on a GPU and for upsampling distances that span more
-  /// than two powers of ten.
+  /// By default the built-in "cascade", but "pyramid" for upsampling distances that span more than two powers
+  /// of ten.
   std::optional<Model> model{};
   /// By default the model's own: `fast` for a gated field, `mean` for a Field of Experts.
   std::optional<Method> method{};
   /// The measurements' standard deviation in their own unit. By default they are kept exactly.
   std::optional<double> noise{};
   Footprint footprint = Footprint::area;
-  /// Values that mean unknown, in place of 0, negatives, and 65535 in uint16. NaN and inf always do.
+  /// Values that mean unknown, in place of 0, negatives, and 65535 in uint16. NaN and inf always do. An area
+  /// of +inf among dense distances also means that nothing is in range there, unless inf is listed here.
   std::optional<std::vector<double>> invalid{};
   /// Like the depth map, >= 0, relative to its largest value. 0 is unknown. With `noise`, lower is
   /// noisier, and with `repair` it counts against a measurement.
@@ -65,6 +66,7 @@ struct DepthOptions {
   ImageView region{};
   /// Holes (4-connected, counted in the result's pixels) that are larger stay unknown.
   std::optional<std::int64_t> max_hole{};
+  /// Also gives the result's `stddev` and `risk`.
   bool uncertainty = false;
   SamplingOptions sampling{};
   RunOptions run{};
@@ -83,6 +85,9 @@ struct DepthOptions {
   ImageView prior{};
   /// What the prior is affine in: disparity for MiDaS and Depth Anything, depth for Marigold.
   DepthKind prior_kind = DepthKind::disparity;
+  /// An estimate that is likelier than this to be over 10% off stays unknown. 1 fills every pixel. A pixel
+  /// under a measurement always has a value.
+  double max_risk = 0.2;
 };
 
 struct DepthResult {
@@ -91,6 +96,9 @@ struct DepthResult {
   Image<std::uint8_t> filled;  ///< 1 where the value is an estimate, not a measurement.
   Summary summary;
   Image<std::uint8_t> rejected{};  ///< Of the input's size: 1 at the measurements that `repair` replaced.
+  /// The chance that a pixel's estimate is over 10% off, also where it was left unknown. Empty unless
+  /// `uncertainty` is set.
+  Image<float> risk{};
 };
 
 /// `color` is optional: grey, RGB or RGBA, registered to `depth`. If it is larger, the result has its size.
@@ -103,6 +111,7 @@ struct GpuDepthArrays {
   std::span<float> stddev{};
   std::span<std::uint8_t> filled{};
   std::span<std::uint8_t> rejected{};
+  std::span<float> risk{};
 };
 
 /// `complete_depth` for data that stays on the GPU. docs/gpu.md says which models and options it takes.
@@ -130,10 +139,14 @@ class DepthCompleter {
 
   /// The result stands until the next call. `confidence` and `prior`, if given, replace the options' for this
   /// frame. `pose` leads from the camera's frame to a fixed one; where two frames in a row have it, it
-  /// replaces the motion that the photos show.
+  /// replaces the motion that the photos show. A frame without a measurement stays all unknown.
   const DepthResult& complete(const ImageView& depth, const ImageView& color = {},
                               const ImageView& confidence = {}, const ImageView& prior = {},
                               const std::optional<Pose>& pose = {});
+
+  /// The same, as `complete_depth_to`.
+  const Summary& complete_to(const GpuDepthArrays& out, const ImageView& depth, const ImageView& color = {},
+                             const ImageView& confidence = {});
 
   /// Forgets the past frames.
   void reset();
@@ -141,6 +154,8 @@ class DepthCompleter {
  private:
   friend DepthResult complete_depth(const ImageView& depth, const ImageView& color,
                                     const DepthOptions& options);
+  friend Summary complete_depth_to(const GpuDepthArrays& out, const ImageView& depth, const ImageView& color,
+                                   const DepthOptions& options);
 
   class State;
   std::unique_ptr<State> state_;

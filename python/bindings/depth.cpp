@@ -15,7 +15,7 @@ namespace {
 auto to_python(DepthResult result) {
   return std::tuple(to_numpy(std::move(result.depth)).value(), to_numpy(std::move(result.stddev)),
                     to_numpy(std::move(result.filled)).value(), to_numpy(std::move(result.rejected)).value(),
-                    std::move(result.summary));
+                    to_numpy(std::move(result.risk)), std::move(result.summary));
 }
 
 /// Good only until the completer's next frame.
@@ -25,6 +25,15 @@ std::optional<OutputArray<const T>> borrow(const Image<T>& image, nb::handle own
   return OutputArray<const T>(
       image.row(0), {static_cast<std::size_t>(image.height()), static_cast<std::size_t>(image.width())},
       owner);
+}
+
+/// The depth, `filled` and `rejected`, and then `stddev` and `risk` if they are wanted.
+GpuDepthArrays arrays_of(const std::vector<GpuMemory>& out) {
+  const auto optional = [&](std::size_t i) {
+    return i < out.size() ? out[i].elements<float>() : std::span<float>();
+  };
+  return {out.at(0).elements<float>(), optional(3), out.at(1).elements<std::uint8_t>(),
+          out.at(2).elements<std::uint8_t>(), optional(4)};
 }
 
 void bind_depth_options(nb::module_& module) {
@@ -60,6 +69,7 @@ void bind_depth_options(nb::module_& module) {
       .def_rw("repair", &DepthOptions::repair)
       .def_rw("edges", &DepthOptions::edges, or_none())
       .def_rw("max_distance", &DepthOptions::max_distance, or_none())
+      .def_rw("max_risk", &DepthOptions::max_risk)
       .def_rw("same_view", &DepthOptions::same_view)
       .def_rw("run", &DepthOptions::run);
 }
@@ -76,7 +86,7 @@ nb::class_<Completer> bind_completer(nb::module_& module, const char* name) {
              const nb::object owner = nb::find(completer);
              return std::tuple(borrow(result.depth, owner).value(), borrow(result.stddev, owner),
                                borrow(result.filled, owner).value(), borrow(result.rejected, owner).value(),
-                               result.summary);
+                               borrow(result.risk, owner), result.summary);
            });
 }
 
@@ -90,20 +100,17 @@ void bind_completion(nb::module_& module) {
       .def_rw("temporal", &VideoOptions::temporal)
       .def_rw("intrinsics", &VideoOptions::intrinsics, or_none())
       .def_rw("scale", &VideoOptions::scale);
-  module.def(
-      "complete_depth_to_gpu",
-      [](const GpuMemory& values, const std::optional<GpuMemory>& stddev, const GpuMemory& filled,
-         const GpuMemory& rejected, const ImageView& depth, const ImageView& color,
-         const DepthOptions& options) {
-        const GpuDepthArrays out{values.elements<float>(),
-                                 stddev ? stddev->elements<float>() : std::span<float>(),
-                                 filled.elements<std::uint8_t>(), rejected.elements<std::uint8_t>()};
-        return without_gil([&] { return complete_depth_to(out, depth, color, options); });
-      },
-      nb::arg("values"), nb::arg("stddev").none(), nb::arg("filled"), nb::arg("rejected"), nb::arg("depth"),
-      nb::arg("color"), nb::arg("options"));
+  module.def("complete_depth_to_gpu", [](const std::vector<GpuMemory>& out, const ImageView& depth,
+                                         const ImageView& color, const DepthOptions& options) {
+    return without_gil([&] { return complete_depth_to(arrays_of(out), depth, color, options); });
+  });
   bind_completer<DepthCompleter>(module, "DepthCompleter")
-      .def(nb::init<DepthOptions, VideoOptions>(), nb::keep_alive<1, 2>());
+      .def(nb::init<DepthOptions, VideoOptions>(), nb::keep_alive<1, 2>())
+      .def("complete_to_gpu", [](DepthCompleter& completer, const std::vector<GpuMemory>& out,
+                                 const ImageView& depth, const ImageView& color,
+                                 const ImageView& confidence) {
+        return without_gil([&] { return completer.complete_to(arrays_of(out), depth, color, confidence); });
+      });
   nb::class_<Rig>(module, "Rig").def(nb::init<Intrinsics, Intrinsics, Pose, double>());
   bind_completer<RigCompleter>(module, "RigCompleter")
       .def(nb::init<Rig, DepthOptions, bool>(), nb::keep_alive<1, 3>());

@@ -1,8 +1,9 @@
 """Depth completion, and the restoring of grey images."""
 
 import threading
-from dataclasses import dataclass, field, replace
-from typing import Literal, TypeAlias
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,8 +19,10 @@ DepthKind: TypeAlias = Literal["depth", "disparity"]
 Edges: TypeAlias = Literal["sharp", "soft"]
 Footprint: TypeAlias = Literal["area", "point", "bicubic"]
 Method: TypeAlias = Literal["fast", "mean"]
+_Element = TypeVar("_Element", bound=np.generic)
 
 _SAMPLING = _core.SamplingOptions()
+_MAX_RISK = _core.DepthOptions().max_risk
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,9 @@ class DepthResult:
     summary: Summary
     rejected: NDArray[np.bool_] = field(default_factory=lambda: np.zeros((0, 0), np.bool_))
     """Of the input's size: True at the measurements that `repair` replaced."""
+    risk: NDArray[np.float32] | None = None
+    """The chance that a pixel's estimate is over 10% off, also where it was left unknown. None unless
+    `uncertainty` was set."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,18 +88,34 @@ def _prior_view(prior: ArrayLike | None) -> _core.ImageView:
 
 
 def _complete_on_gpu(
-    depth: ArrayLike, color: ArrayLike | None, options: _core.DepthOptions, returner: Returner
+    depth: ArrayLike,
+    color: ArrayLike | None,
+    uncertainty: bool,
+    returner: Returner,
+    complete: Callable[[list[_core.GpuMemory], _core.ImageView, _core.ImageView], _core.Summary],
 ) -> DepthResult:
     views = view_of("depth", depth), view_of("color", color)
-    shape = np.shape(depth if color is None else color)[:2]
-    values, filled = GpuArray.empty(shape, np.float32), GpuArray.empty(shape, np.bool_)
-    stddev = GpuArray.empty(shape, np.float32) if options.uncertainty else None
-    rejected = GpuArray.empty(np.shape(depth)[:2], np.bool_)
-    outputs = values.memory, stddev.memory if stddev else None, filled.memory, rejected.memory
-    summary = summary_of(_core.complete_depth_to_gpu(*outputs, *views, options))
-    return DepthResult(
-        returner(values), returner(stddev) if stddev else None, returner(filled), summary, returner(rejected)
-    )
+    own = np.shape(depth)[:2]
+    seen = own if color is None else np.shape(color)[:2]
+    shape = seen if all(side >= least for side, least in zip(seen, own, strict=False)) else own
+    arrays = [
+        GpuArray.empty(shape, np.float32),
+        GpuArray.empty(shape, np.bool_),
+        GpuArray.empty(own, np.bool_),
+    ]
+    arrays += [GpuArray.empty(shape, np.float32) for _ in range(2 if uncertainty else 0)]
+    summary = summary_of(complete([array.memory for array in arrays], *views))
+    values, filled, rejected, *errors = map(returner, arrays)
+    stddev, risk = errors or (None, None)
+    return DepthResult(values, stddev, filled, summary, rejected, risk)
+
+
+def _kept(source: NDArray[_Element], target: NDArray[_Element] | None) -> NDArray[_Element]:
+    """A copy, in `target` if that fits."""
+    if target is None or target.shape != source.shape:
+        return source.copy()
+    np.copyto(target, source)
+    return target
 
 
 def complete_depth(
@@ -108,6 +130,7 @@ def complete_depth(
     invalid: ArrayLike | None = None,
     confidence: ArrayLike | None = None,
     region: ArrayLike | None = None,
+    max_risk: float = _MAX_RISK,
     max_hole: int | None = None,
     max_distance: float | None = None,
     repair: bool = False,
@@ -130,8 +153,8 @@ def complete_depth(
         depth: Height x width, in any unit. NaN and inf are always unknown.
         color: The registered photo: grey, RGB or RGBA. If it is larger, the result has its size.
         kind: "disparity" for anything that is linear in 1 / depth.
-        model: A built-in name, a path or a loaded model. By default "cascade", but "pyramid" on a
-            GPU and for upsampling distances that span more than two powers of ten.
+        model: A built-in name, a path or a loaded model. By default "cascade", but "pyramid" for
+            upsampling distances that span more than two powers of ten.
         method: "fast" is a few deterministic solves; "mean" is Gibbs sampling. By default the model's own.
         noise: The measurements' standard deviation in their own unit. By default they are kept exactly.
         footprint: How a coarse pixel saw the scene.
@@ -139,6 +162,8 @@ def complete_depth(
         confidence: Like `depth`, >= 0, relative to its largest value. 0 is unknown. With `noise`, lower
             is noisier, and with `repair` it counts against a measurement.
         region: Booleans of the result's size. Only True pixels are filled.
+        max_risk: An estimate that is likelier than this to be over 10% off stays unknown. 1 fills every
+            pixel. A pixel under a measurement always has a value.
         max_hole: Connected holes of more pixels stay unknown.
         max_distance: Pixels farther from any measurement, in the result's pixels, stay unknown.
         repair: Find wrong measurements and replace them. The others still come back bit for bit.
@@ -148,7 +173,7 @@ def complete_depth(
         prior: A monocular network's guess at the photo's depth, of any size, scale and shift. NaN is unknown.
             It counts as far as it predicts measurements that are hidden from it.
         prior_kind: What it is affine in: "disparity" for MiDaS and Depth Anything, "depth" for Marigold.
-        uncertainty: Also estimate the standard deviation.
+        uncertainty: Also give `stddev` and `risk`.
         chains, sweeps, max_burn_in: For "mean": its chains, the sweeps that each averages, and the most
             sweeps before those.
     """
@@ -157,6 +182,7 @@ def complete_depth(
         **_solver_fields(kind, model, method, chains, sweeps, max_burn_in),
         **_measurement_fields(footprint, invalid, confidence, region),
         noise=noise,
+        max_risk=max_risk,
         max_hole=max_hole,
         max_distance=max_distance,
         repair=bool(repair),
@@ -168,11 +194,19 @@ def complete_depth(
         run=run_options(threads, device, seed, progress),
     )
     if returner := returner_for(depth):
-        return _complete_on_gpu(depth, color, options, returner)
-    values, stddev, filled, rejected, summary = _core.complete_depth(
+        return _complete_on_gpu(
+            depth,
+            color,
+            options.uncertainty,
+            returner,
+            lambda *arrays: _core.complete_depth_to_gpu(*arrays, options),
+        )
+    values, stddev, filled, rejected, risk, summary = _core.complete_depth(
         view_of("depth", depth), view_of("color", color), options
     )
-    return DepthResult(values, stddev, filled.view(np.bool_), summary_of(summary), rejected.view(np.bool_))
+    return DepthResult(
+        values, stddev, filled.view(np.bool_), summary_of(summary), rejected.view(np.bool_), risk
+    )
 
 
 class DepthCompleter:
@@ -196,6 +230,7 @@ class DepthCompleter:
         invalid: ArrayLike | None = None,
         confidence: ArrayLike | None = None,
         region: ArrayLike | None = None,
+        max_risk: float = _MAX_RISK,
         max_hole: int | None = None,
         max_distance: float | None = None,
         repair: bool = False,
@@ -220,6 +255,7 @@ class DepthCompleter:
             **_solver_fields(kind, model, method, chains, sweeps, max_burn_in),
             **_measurement_fields(footprint, invalid, confidence, region),
             noise=noise,
+            max_risk=max_risk,
             max_hole=max_hole,
             max_distance=max_distance,
             repair=bool(repair),
@@ -233,6 +269,7 @@ class DepthCompleter:
         camera = None if intrinsics is None else compiled_camera(intrinsics)
         video = configure(_core.VideoOptions(), temporal=bool(temporal), intrinsics=camera, scale=scale)
         self._compiled = self._compile(options, video)
+        self._uncertainty = options.uncertainty
         self._lock = threading.Lock()
 
     def _compile(
@@ -255,33 +292,39 @@ class DepthCompleter:
         pose: PoseLike | None = None,
         out: DepthResult | None = None,
     ) -> DepthResult:
-        """Completes one frame.
+        """Completes one frame. One without a measurement stays all unknown.
 
         Args:
             confidence, prior: Replace the completer's own for this frame.
             pose: 4 x 4, in metres, from the camera's frame to a fixed one. Where two frames in a row have it,
                 it replaces the motion that the photos show.
-            out: An earlier result of the same size, whose arrays are then overwritten in place of new ones.
+            out: An earlier result on the host. Those of its arrays that have the right size are overwritten,
+                in place of new ones.
         """
-        views = view_of("depth", depth), view_of("color", color), view_of("confidence", confidence)
+        weights = view_of("confidence", confidence)
+        if (returner := returner_for(depth)) and isinstance(compiled := self._compiled, _core.DepthCompleter):
+            if prior is not None or pose is not None or out is not None:
+                raise ValueError("prior, pose and out have no CUDA path for arrays in GPU memory")
+            with self._lock:
+                return _complete_on_gpu(
+                    depth,
+                    color,
+                    self._uncertainty,
+                    returner,
+                    lambda *arrays: compiled.complete_to_gpu(*arrays, weights),
+                )
+        views = view_of("depth", depth), view_of("color", color), weights
         extras = _prior_view(prior), None if pose is None else compiled_pose(pose)
         with self._lock:
-            values, stddev, marks, rejections, summary = self._compiled.complete(*views, *extras)
-            filled, rejected = marks.view(np.bool_), rejections.view(np.bool_)
-            if out is None:
-                own_stddev = None if stddev is None else stddev.copy()
-                return DepthResult(
-                    values.copy(), own_stddev, filled.copy(), summary_of(summary), rejected.copy()
-                )
-            if out.depth.shape != values.shape or (out.stddev is None) != (stddev is None):
-                raise ValueError(f"out must be a result of this completer with shape {values.shape}")
-            for target, source in (out.depth, values), (out.stddev, stddev), (out.filled, filled):
-                if target is not None and source is not None:
-                    np.copyto(target, source)
-            if out.rejected.shape != rejected.shape:
-                return replace(out, summary=summary_of(summary), rejected=rejected.copy())
-            np.copyto(out.rejected, rejected)
-            return replace(out, summary=summary_of(summary))
+            values, stddev, filled, rejected, risk, summary = self._compiled.complete(*views, *extras)
+            return DepthResult(
+                _kept(values, out.depth if out else None),
+                None if stddev is None else _kept(stddev, out.stddev if out else None),
+                _kept(filled.view(np.bool_), out.filled if out else None),
+                summary_of(summary),
+                _kept(rejected.view(np.bool_), out.rejected if out else None),
+                None if risk is None else _kept(risk, out.risk if out else None),
+            )
 
 
 def restore_image(

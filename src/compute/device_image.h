@@ -21,6 +21,13 @@ struct DeviceImage {
 
   [[nodiscard]] MENDFIELD_ANYWHERE bool given() const { return static_cast<bool>(data); }
 
+  /// `memory` is where it lies.
+  [[nodiscard]] ImageView view(Device memory) const {
+    return given() ? ImageView{data.opaque(), type,         height,         width, channels,
+                               row_stride,    pixel_stride, channel_stride, memory}
+                   : ImageView{};
+  }
+
   template <class Out = float>
   MENDFIELD_KERNEL Out operator()(int y, int x, int channel = 0) const {
     const void* at = &data[y * row_stride + x * pixel_stride + channel * channel_stride];

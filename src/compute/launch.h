@@ -34,7 +34,8 @@ requires(Body::kResidentBlocks > 0) __global__ void __launch_bounds__(kLaunchThr
 }
 
 template <class Index, class Body>
-__global__ void __launch_bounds__(kLaunchThreads) for_each_index(Index count, const Body body) {
+__global__ void __launch_bounds__(kLaunchThreads)
+    for_each_index(Index count, const __grid_constant__ Body body) {
   const auto i = static_cast<std::size_t>(blockIdx.x) * kLaunchThreads + threadIdx.x;
   if (i < static_cast<std::size_t>(count)) body(static_cast<Index>(i));
 }

@@ -62,15 +62,42 @@ class PixelBuffer {
   DeviceBuffer<T> memory_;
 };
 
-/// Calls `kernel(y, x)` for each pixel, in any order. On a GPU it only queues that, through the
-/// `run_on_gpu(kernel, size)` that the kernel's own folder defines.
 template <class Kernel>
-void for_pixels(Device device, Offset size, const Kernel& kernel) {
-  if (device != Device::cpu) return run_on_gpu(kernel, size);
+void for_pixels_on_cpu(Offset size, const Kernel& kernel) {
   parallel_rows(size.y, size.x, [&kernel, width = size.x](int y) {
     const Kernel own = kernel;  // NOLINT(performance-unnecessary-copy-initialization): no store can change it
     for (int x = 0; x < width; ++x) own(y, x);
   });
+}
+
+/// Calls `kernel(y, x)` for each pixel, in any order. On a GPU it only queues that, through the
+/// `run_on_gpu(kernel, size)` that the kernel's own folder defines.
+template <class Kernel>
+void for_pixels(Device device, Offset size, const Kernel& kernel) {
+  device == Device::cpu ? for_pixels_on_cpu(size, kernel) : run_on_gpu(kernel, size);
+}
+
+/// Waits for the device. The pixels must be packed.
+template <class T>
+void download(Device device, Pixels<T> pixels, Image<std::remove_const_t<T>>& image) {
+  if (pixels_of(image).size != pixels.size) image.assign(pixels.size.y, pixels.size.x);
+  copy_bytes(device, pixels.first.opaque(), Device::cpu, image.elements().data(),
+             image.elements().size_bytes());
+}
+
+/// Into packed pixels of the image's size.
+template <class T>
+void upload(const Image<T>& image, Device device, Pixels<T> pixels) {
+  copy_bytes(Device::cpu, image.elements().data(), device, pixels.first.opaque(),
+             image.elements().size_bytes());
+}
+
+/// The pixels where host code can read them: in place on the CPU, and otherwise in `copy`.
+template <class T>
+Pixels<const T> on_host(Device device, Pixels<const T> pixels, Image<T>& copy) {
+  if (device == Device::cpu) return pixels;
+  download(device, pixels, copy);
+  return pixels_of(copy);
 }
 
 }  // namespace mendfield::inline compute

@@ -7,6 +7,7 @@
 #include "compute/aligned.h"
 #include "compute/device.h"
 #include "compute/offset.h"
+#include "compute/pixels.h"
 
 namespace mendfield::inline compute {
 
@@ -54,6 +55,11 @@ struct PlaneView {
   [[nodiscard]] PlaneView slice(int channel, int count = 1) const {
     if (!first || channel < 0 || count == 0) return {};
     return {first + channel * channel_stride, count, pitch, row_mask, image_stride, channel_stride};
+  }
+  /// One channel of a raster of one image, whose rows are all there.
+  [[nodiscard]] Pixels<float> pixels(const Raster& raster, int channel = 0) const {
+    return first ? Pixels<float>{first + channel * channel_stride, {raster.height, raster.width}, pitch}
+                 : Pixels<float>{};
   }
   /// For planes on the CPU alone.
   [[nodiscard]] float* host_row(int channel, int image, int y) const {

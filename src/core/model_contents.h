@@ -62,6 +62,8 @@ class ModelContents {
   }
 
   std::string kind;
+  /// The earliest format that can hold it. docs/formats.md says what each added.
+  int format = 1;
   std::map<std::string, std::string> settings;
   std::map<std::string, Tensor> tensors;
 

@@ -16,9 +16,7 @@ using Json = nlohmann::json;
 
 static_assert(std::endian::native == std::endian::little, "arrays are stored as they lie in memory");
 
-/// Format 2 added the setting "description". A model without it is still written as format 1.
-constexpr std::string_view kPlainFormat = "1";
-constexpr std::string_view kFormatVersion = "2";
+constexpr std::array<std::string_view, 3> kFormats = {"1", "2", "3"};
 constexpr const char* kMetadataKey = "__metadata__";
 constexpr const char* kVersionKey = "mendfield_format";
 constexpr const char* kKindKey = "kind";
@@ -65,12 +63,14 @@ std::shared_ptr<ModelContents> parse_contents(const Json& header, std::span<cons
           "a safetensors file, but not a mendfield model");
   auto settings = header[kMetadataKey].get<std::map<std::string, std::string>>();
   const std::string version = settings.extract(kVersionKey).mapped();
-  require(version == kPlainFormat || version == kFormatVersion,
+  const auto* format = std::ranges::find(kFormats, version);
+  require(format != kFormats.end(),
           "the model has format {}, and this release reads formats up to {}; upgrade mendfield", version,
-          kFormatVersion);
+          kFormats.back());
   require(settings.contains(kKindKey), "the model does not say its kind");
 
   auto contents = std::make_shared<ModelContents>(settings.extract(kKindKey).mapped());
+  contents->format = static_cast<int>(format - kFormats.begin()) + 1;
   contents->settings = std::move(settings);
   std::int64_t unclaimed = std::ssize(data);
   for (const auto& item : header.items()) {
@@ -85,8 +85,7 @@ std::shared_ptr<ModelContents> parse_contents(const Json& header, std::span<cons
 std::vector<std::byte> Model::to_bytes() const {
   Json header;
   header[kMetadataKey] = contents_->settings;
-  header[kMetadataKey][kVersionKey] =
-      contents_->settings.contains("description") ? kFormatVersion : kPlainFormat;
+  header[kMetadataKey][kVersionKey] = kFormats.at(contents_->format - 1);
   header[kMetadataKey][kKindKey] = contents_->kind;
   std::size_t end = 0;
   for (const auto& [name, tensor] : contents_->tensors) {

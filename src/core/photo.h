@@ -17,9 +17,10 @@ class Photo {
   /// Its white is as `white_of` gives, but for a few highlights, and for fewer than 16 bits in 16.
   /// Throws InvalidInput unless `view` is a photo. A view that is not given makes an absent photo.
   Photo(std::string_view name, const ImageView& view);
-  /// A photo whose values are known to be finite, with white at 255.
-  static Photo of_levels(const ImageView& view) {
+  /// A photo whose values are known to be finite, and whose white is known. It may be in GPU memory.
+  static Photo of_levels(const ImageView& view, double white = 255) {
     Photo photo;
+    photo.white_ = white;
     photo.view_ = view;
     return photo;
   }

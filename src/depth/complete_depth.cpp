@@ -1,192 +1,220 @@
-#include <algorithm>
-#include <cmath>
-
-#include "compute/parallel.h"
-#include "depth/default_model.h"
-#include "depth/field_completion.h"
-#include "depth/gated_completion.h"
+// The one way from a frame to its result, on the CPU and on a GPU: read, estimate, judge, steady, write.
+#include "depth/estimator.h"
+#include "depth/judge/judge.h"
+#include "depth/kernels/kernels.h"
 #include "depth/prior/prior_fusion.h"
-#include "depth/rejection.h"
 #include "depth/video/steadier.h"
 #include "depth/wanted_pixels.h"
 #include "mendfield/depth.h"
 
 namespace mendfield {
+namespace {
+
+/// What one frame comes with.
+struct DepthInputs {
+  ImageView depth;
+  ImageView color;
+  ImageView confidence;
+  ImageView prior;
+  std::optional<Pose> pose{};
+  bool may_be_empty = true;
+  /// If given, the result goes there and not to the host.
+  const GpuDepthArrays* on_gpu = nullptr;
+};
+
+/// On the job's device. The deviations and the risk are given only if a step needs them.
+struct ResultPixels {
+  Pixels<float> depth;
+  Pixels<float> model_stddev;
+  Pixels<float> stddev;
+  Pixels<float> risk;
+  Pixels<std::uint8_t> filled;
+  Pixels<std::uint8_t> rejected;
+};
+
+}  // namespace
 
 class DepthCompleter::State {
  public:
   explicit State(DepthOptions options, const VideoOptions& video = {})
-      : options_(std::move(options)),
-        video_(video),
-        wants_stddev_(options_.uncertainty),
-        steadier_(video),
-        model_(options_.model ? *options_.model : load_model(depth::kDefaultModel)) {
-    const bool is_gated = model_.kind() == gated::GatedField::kKind;
-    require(is_gated || model_.kind() == experts::ExpertField::kKind,
-            "depth completion needs a model of kind 'gated' or 'field', and this one is of kind '{}'",
-            model_.kind());
-    require(!is_gated || options_.method != Method::mean,
-            "a gated model cannot run the method 'mean'; use 'fast', or the model 'joint'");
-    if (is_gated) {
-      gated_field_ = &model_.contents().decoded<gated::GatedField>();
-      return;
-    }
-    require(options_.edges != Edges::sharp, "sharp edges need a gated model, such as the default one");
-    expert_field_ = &model_.contents().decoded<experts::ExpertField>();
-    require(expert_field_->has_depth,
-            "depth completion needs a model with a depth channel, and this one has only intensity");
+      : options_(std::move(options)), video_(video), estimator_(options_), steadier_(video) {
+    require(options_.max_risk >= 0 && options_.max_risk <= 1,
+            "max_risk is {}, and must be a chance from 0 to 1", options_.max_risk);
   }
 
-  DepthResult& complete(const ImageView& depth, const ImageView& color, const ImageView& own_confidence,
-                        const ImageView& own_prior, const std::optional<Pose>& pose) {
-    const ImageView& confidence = own_confidence.given() ? own_confidence : options_.confidence;
-    const ImageView& prior = own_prior.given() ? own_prior : options_.prior;
-    depth::require_usable_pose(pose, video_, options_.kind);
-    // The prior and the past are both weighed against the standard deviation.
-    options_.uncertainty = wants_stddev_ || video_.temporal || prior.given();
-    if (options_.uncertainty && result_.stddev.empty()) std::swap(result_.stddev, unwanted_stddev_);
-    const auto work = [&](Job& job) {
-      frame_.read(depth, color, confidence, options_, job);
-      if (!options_.model) choose_default_model(job);
-      wanted_.mark(frame_, options_, result_.filled);
-      result_.rejected.assign(depth.height, depth.width);
-      job.lap("read");
-      if (!options_.repair) {
-        estimate(options_, job);
-      } else if (gated_field_ != nullptr && gated_field_->description.can_repair()) {
-        repair(job);
-      } else {
-        judge_and_estimate(job);
-      }
-      if (options_.uncertainty) widen_if_hardly_measured();
-      job.set_figure("filled_pixels", keep_only_wanted());
-      job.lap("write");
-      if (prior.given()) {
-        if (!fusion_) fusion_.emplace(options_);
-        fusion_->fuse(depth, color, confidence, prior, job, result_);
-        job.lap("prior");
-      }
-      if (video_.temporal) {
-        job.set_figure("steadied", steadier_.steady({depth, color, pose}, result_) ? 1 : 0);
-        job.lap("steady");
-      }
-    };
-    gated_field_ != nullptr ? Job::run_anywhere(options_.run, result_.summary, work)
-                            : Job::run(options_.run, result_.summary, work, "a Field of Experts");
-    if (!wants_stddev_ && !result_.stddev.empty()) unwanted_stddev_ = std::exchange(result_.stddev, {});
+  DepthResult& complete(DepthInputs inputs) {
+    if (!inputs.confidence.given()) inputs.confidence = options_.confidence;
+    if (!inputs.prior.given()) inputs.prior = options_.prior;
+    depth::require_usable_pose(inputs.pose, video_, options_.kind);
+    require_host_for_host_steps(inputs);
+    Job::run_anywhere(
+        options_.run, result_.summary, [&](Job& job) { run(inputs, job); }, gpu_);
     return result_;
+  }
+
+  static DepthResult complete_once(const DepthOptions& options, const DepthInputs& inputs) {
+    // Inside this scope, GPU memory goes back in the stream's order, and not with a wait for each array.
+    std::optional<gpu::StreamScope> scope;
+    if (options.run.device == Device::cuda) scope.emplace(options.run.stream);
+    return std::move(State(options).complete(inputs));
   }
 
   void reset() { steadier_.reset(); }
 
  private:
-  void choose_default_model(Job& job) {
-    const char* name = depth::default_model_on(job.device());
-    if (job.device() != Device::cpu) {
-      job.assume("The model is '{}', because it runs on a GPU.", name);
-    } else if (frame_.is_coarse() && depth::spans_too_far(frame_.range, options_.kind)) {
-      name = depth::kLocalModel;
-      job.assume("The model is '{}', because the coarse distances span more than two powers of ten.", name);
-    }
-    model_ = load_model(name);
-    gated_field_ = &model_.contents().decoded<gated::GatedField>();
+  void require_host_for_host_steps(const DepthInputs& inputs) const {
+    require(inputs.on_gpu == nullptr || options_.run.device == Device::cuda,
+            "the result is to be in GPU memory, and this job runs on the CPU");
+    const bool any_on_gpu = inputs.depth.memory != Device::cpu || inputs.color.memory != Device::cpu;
+    require(!any_on_gpu || !(inputs.prior.given() || video_.temporal),
+            "{} has no CUDA path for arrays in GPU memory; pass host arrays",
+            video_.temporal ? "temporal" : "prior");
   }
 
-  void estimate(const DepthOptions& options, Job& job) {
-    gated_field_ != nullptr ? gated_.run(*gated_field_, frame_, options, job, result_)
-                            : complete_with_experts(*expert_field_, frame_, options, job, result_);
+  void run(const DepthInputs& inputs, Job& job) {
+    if (job.device() == Device::cuda) gpu_ = gpu::current_index();
+    const depth::Frame frame = reader_.read(inputs.depth, inputs.color, inputs.confidence, options_, job);
+    require(frame.known > 0 || inputs.may_be_empty, "depth has no measured pixel: every value is unknown{}",
+            inputs.confidence.given() ? " or has a confidence of 0" : "");
+    depth::WantedPixels::check(frame, options_);
+    const ResultPixels pixels = lay_out(frame, inputs);
+    job.lap("read");
+    if (frame.known == 0) return write_unknown(frame, inputs, pixels, job);
+
+    const depth::Grounds grounds =
+        estimator_.run(frame, {pixels.depth, pixels.model_stddev}, pixels.rejected, job);
+    wanted_.mark(frame, grounds.kept, options_, pixels.filled);
+    if (inputs.prior.given()) fuse_prior(inputs, job);
+    if (pixels.risk) judge(frame, grounds, pixels, job);
+    if (video_.temporal) steady(inputs, job);
+    write(frame, grounds.kept, inputs, pixels, job);
+    estimator_.summarise(job);
   }
 
-  std::int64_t reject(const Image<std::uint8_t>& wrong, Job& job) {
-    result_.rejected.assign(frame_.given_size.y, frame_.given_size.x);
-    const std::int64_t count = depth::reject(wrong, options_.region, frame_, result_.rejected);
-    job.set_figure("rejected_pixels", static_cast<double>(count));
-    wanted_.mark(frame_, options_, result_.filled);
-    return count;
+  ResultPixels lay_out(const depth::Frame& frame, const DepthInputs& inputs) {
+    const GpuDepthArrays out = inputs.on_gpu != nullptr ? *inputs.on_gpu : GpuDepthArrays{};
+    require(inputs.on_gpu == nullptr || !out.depth.empty(), "there is no array for the result");
+    const bool tells_errors =
+        inputs.on_gpu != nullptr ? !out.stddev.empty() || !out.risk.empty() : options_.uncertainty;
+    // A pixel under a measurement always has a value, so only a frame with holes can lose one. In a video the
+    // next frame may have holes.
+    const bool judges =
+        tells_errors || (options_.max_risk < 1 && (frame.known < frame.map.count() || video_.temporal));
+    const bool needs_stddev = judges || video_.temporal || inputs.prior.given();
+    const Device device = frame.device;
+    host_risk_ = tells_errors ? &result_.risk : &unasked_risk_;
+    return {depth_.lay_out(device, frame.size, result_.depth, "the result", out.depth),
+            needs_stddev ? model_stddev_.lay_out(device, frame.size, host_model_stddev_)
+                         : model_stddev_.leave_out(),
+            tells_errors ? stddev_.lay_out(device, frame.size, result_.stddev, "stddev", out.stddev)
+                         : stddev_.leave_out(),
+            judges ? risk_.lay_out(device, frame.size, *host_risk_, "risk", out.risk) : risk_.leave_out(),
+            filled_.lay_out(device, frame.size, result_.filled, "filled", out.filled),
+            rejected_.lay_out(device, frame.map.size, result_.rejected, "rejected", out.rejected)};
   }
 
-  /// Fills in from the measurements that are left, and trusts them all.
-  void estimate_from_kept(bool uncertainty, Job& job) {
-    frame_.readings.confidence.assign(0, 0);
-    DepthOptions trusting = options_;
-    trusting.repair = false;
-    trusting.uncertainty = uncertainty;
-    estimate(trusting, job);
+  /// Runs a step that works on the host, and may change the estimate.
+  void on_host(FunctionRef<void(const depth::HostMaps&)> step) {
+    depth_.fetch();
+    model_stddev_.fetch();
+    filled_.fetch();
+    step({result_.depth, host_model_stddev_, result_.filled});
+    depth_.send();
   }
 
-  /// Many wrong measurements mislead the coarse stages, so the holes are then filled again without them. The
-  /// first pass's deviations stay, since only it knows how far the kept measurements may be off.
-  void repair(Job& job) {
-    constexpr double kManyRejected = 0.02;
-    const auto measured = static_cast<double>(frame_.range.known);
-    estimate(options_, job);
-    const std::int64_t rejected = reject(gated_.rejected(), job);
-    if (static_cast<double>(rejected) > kManyRejected * measured &&
-        gated_field_->description.uses_multigrid() && !frame_.is_coarse() && frame_.readings.noise.empty()) {
-      estimate_from_kept(false, job);
-    }
-  }
-
-  /// Repairs for a model that trusts every measurement.
-  void judge_and_estimate(Job& job) {
-    judge_.judge(load_model(depth::kDefaultModel).contents().decoded<gated::GatedField>(), frame_, options_,
-                 job);
-    reject(judge_.rejected(), job);
-    estimate_from_kept(options_.uncertainty, job);
-    if (!options_.uncertainty || frame_.is_coarse()) return;
-    // Only the judge knows how far the measurements that were kept may be off.
-    std::ranges::transform(result_.stddev.elements(), judge_.judged_stddev().elements(),
-                           result_.stddev.elements().begin(),
-                           [](float own, float judged) { return std::max(own, judged); });
-  }
-
-  /// A handful of measurements can look like a plane whatever the scene is.
-  void widen_if_hardly_measured() {
-    constexpr int kHandful = 8;
-    if (frame_.range.known > kHandful) return;
-    const float least = 0.6F * std::abs(frame_.range.most) / static_cast<float>(frame_.range.known);
-    for (float& stddev : result_.stddev.elements()) stddev = std::max(stddev, least);
-  }
-
-  /// Puts the measurement, or NaN, where no estimate is wanted. Returns the number of estimates.
-  double keep_only_wanted() {
-    const int width = frame_.size().x;
-    const bool has_measurements = !frame_.is_coarse();
-    const Image<float>& noise = frame_.readings.noise;
-    return parallel_sum(frame_.size().y, 16, [&](std::int64_t begin, std::int64_t end) {
-      std::int64_t count = 0;
-      for (int y = static_cast<int>(begin); y < end; ++y) {
-        const std::uint8_t* filled = result_.filled.row(y);
-        const float* measured = has_measurements ? frame_.values().row(y) : nullptr;
-        float* depth = result_.depth.row(y);
-        for (int x = 0; x < width; ++x) {
-          count += filled[x];
-          if (filled[x] == 0) depth[x] = has_measurements ? measured[x] : NAN;
-        }
-        for (int x = 0; options_.uncertainty && x < width; ++x) {
-          // A measurement that a repair keeps may still be wrong, and the model has said how far.
-          if (filled[x] != 0 || (options_.repair && !std::isnan(depth[x]))) continue;
-          result_.stddev(y, x) = std::isnan(depth[x]) ? NAN : noise.empty() ? 0 : noise(y, x);
-        }
-      }
-      return static_cast<double>(count);
+  void fuse_prior(const DepthInputs& inputs, Job& job) {
+    if (!fusion_) fusion_.emplace(options_);
+    rejected_.fetch();
+    on_host([&](const depth::HostMaps& maps) {
+      fusion_->fuse(inputs.depth, inputs.color, inputs.confidence, inputs.prior, result_.rejected, job, maps);
     });
+    model_stddev_.send();
+    job.lap("prior");
   }
 
-  DepthOptions options_;
-  VideoOptions video_;
-  bool wants_stddev_;
-  depth::Steadier steadier_;
-  std::optional<depth::PriorFusion> fusion_;
-  Image<float> unwanted_stddev_;
-  Model model_;
-  const gated::GatedField* gated_field_ = nullptr;
-  const experts::ExpertField* expert_field_ = nullptr;
-  depth::Frame frame_;
+  void judge(const depth::Frame& frame, const depth::Grounds& grounds, const ResultPixels& pixels, Job& job) {
+    const depth::Readings& believed = grounds.believed;
+    judge_.load(load_model(depth::kRiskModel), frame.device);
+    judge_.run({believed.values, pixels.depth, frame.device_photo(), static_cast<float>(frame.photo.white()),
+                options_.kind, believed.survey.usual_least, believed.survey.usual_most,
+                static_cast<bool>(believed.noise)},
+               pixels.model_stddev, pixels.risk,
+               estimator_.habits().widens ? pixels.stddev : Pixels<float>{});
+    job.lap("judge");
+  }
+
+  void steady(const DepthInputs& inputs, Job& job) {
+    risk_.fetch();
+    on_host([&](const depth::HostMaps& maps) {
+      job.set_figure("steadied",
+                     steadier_.steady({inputs.depth, inputs.color, inputs.pose}, maps, *host_risk_) ? 1 : 0);
+    });
+    risk_.send();
+    job.lap("steady");
+  }
+
+  void write(const depth::Frame& frame, Pixels<const float> kept, const DepthInputs& inputs,
+             const ResultPixels& pixels, Job& job) {
+    const bool widens = estimator_.habits().widens;
+    for_pixels(frame.device, frame.size,
+               depth::WriteResult{frame.map, frame.with_infinities,
+                                  frame.is_coarse() ? Pixels<const float>{} : kept, frame.readings.noise,
+                                  options_.repair, widens, static_cast<float>(options_.max_risk),
+                                  widens ? pixels.stddev : pixels.model_stddev, pixels.depth, pixels.stddev,
+                                  pixels.risk, pixels.filled});
+    const Pixels<depth::FilledTally> runs =
+        runs_.uninitialised(frame.device, {frame.size.y, depth::runs_in(frame.size.x)});
+    for_pixels(frame.device, runs.size, depth::TallyFilled{pixels.filled, runs});
+    depth::FilledTally sum{};
+    for (const auto& run :
+         std::span(&compute::on_host<depth::FilledTally>(frame.device, runs, host_runs_)(0, 0), runs.count()))
+      sum = {sum.filled + run.filled, sum.withheld + run.withheld};
+    job.set_figure("filled_pixels", sum.filled);
+    job.set_figure("risky_pixels", sum.withheld);
+    if (sum.withheld > 0) {
+      job.assume("{} pixels stay unknown, since their estimates may well be wrong; max_risk=1 fills them.",
+                 sum.withheld);
+    }
+    if (inputs.on_gpu == nullptr) fetch_result();
+    job.lap("write");
+  }
+
+  /// A video's past stays as it is, for the next frame that has measurements.
+  void write_unknown(const depth::Frame& frame, const DepthInputs& inputs, const ResultPixels& pixels,
+                     Job& job) {
+    job.assume("The frame has no measurement, so every pixel stays unknown.");
+    for (const auto& marks : {pixels.filled, pixels.rejected})
+      zero_bytes(frame.device, marks.first.opaque(), marks.count());
+    if (pixels.risk) for_pixels(frame.device, frame.size, depth::SetPixels{1, pixels.risk});
+    write(frame, frame.values, inputs, pixels, job);
+  }
+
+  void fetch_result() const {
+    depth_.fetch();
+    filled_.fetch();
+    rejected_.fetch();
+    stddev_.fetch();
+    if (options_.uncertainty) risk_.fetch();
+  }
+
+  const DepthOptions options_;
+  const VideoOptions video_;
+  std::optional<int> gpu_;  // The one that its memory is on.
+  depth::FrameReader reader_;
+  depth::Estimator estimator_;
   depth::WantedPixels wanted_;
-  depth::GatedCompletion gated_;
-  depth::GatedCompletion judge_;
+  std::optional<depth::PriorFusion> fusion_;
+  depth::Judge judge_;
+  depth::Steadier steadier_;
+
   DepthResult result_;
+  Image<float> host_model_stddev_;
+  Image<float> unasked_risk_;
+  Image<float>* host_risk_ = nullptr;
+  depth::Staged<float> depth_, model_stddev_, stddev_, risk_;
+  depth::Staged<std::uint8_t> filled_, rejected_;
+  PixelBuffer<depth::FilledTally> runs_;
+  Image<depth::FilledTally> host_runs_;
 };
 
 DepthCompleter::DepthCompleter(DepthOptions options, const VideoOptions& video)
@@ -198,13 +226,23 @@ DepthCompleter::~DepthCompleter() = default;
 const DepthResult& DepthCompleter::complete(const ImageView& depth, const ImageView& color,
                                             const ImageView& confidence, const ImageView& prior,
                                             const std::optional<Pose>& pose) {
-  return state_->complete(depth, color, confidence, prior, pose);
+  return state_->complete({depth, color, confidence, prior, pose});
+}
+
+const Summary& DepthCompleter::complete_to(const GpuDepthArrays& out, const ImageView& depth,
+                                           const ImageView& color, const ImageView& confidence) {
+  return state_->complete({depth, color, confidence, {}, {}, true, &out}).summary;
 }
 
 void DepthCompleter::reset() { state_->reset(); }
 
 DepthResult complete_depth(const ImageView& depth, const ImageView& color, const DepthOptions& options) {
-  return std::move(DepthCompleter::State(options).complete(depth, color, {}, {}, {}));
+  return DepthCompleter::State::complete_once(options, {depth, color, {}, {}, {}, false});
+}
+
+Summary complete_depth_to(const GpuDepthArrays& out, const ImageView& depth, const ImageView& color,
+                          const DepthOptions& options) {
+  return DepthCompleter::State::complete_once(options, {depth, color, {}, {}, {}, false, &out}).summary;
 }
 
 }  // namespace mendfield

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "compute/parallel.h"
 #include "core/elements.h"
+#include "depth/kernels/kernels.h"
 
 namespace mendfield::depth {
 namespace {
@@ -14,57 +14,57 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 }  // namespace
 
-void DepthMap::require_equal_channels(std::string_view name, const ImageView& view) {
+void DepthReader::require_equal_channels(std::string_view name, const ImageView& view) {
   require(view.channels <= 4, "{} has {} channels, and must have one", name, view.channels);
   const int colours = view.channels < 3 ? 1 : 3;
-  values.assign(2, view.width);
+  rows_.assign(2, view.width);
   const auto same = [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); };
   for (int y = 0; y < view.height; ++y) {
-    read_row(view, y, 0, values.row(0));
+    read_row(view, y, 0, rows_.row(0));
     for (int channel = 1; channel < colours; ++channel) {
-      read_row(view, y, channel, values.row(1));
+      read_row(view, y, channel, rows_.row(1));
       require(
-          std::equal(values.row(0), values.row(1), values.row(1), same),
+          std::equal(rows_.row(0), rows_.row(1), rows_.row(1), same),
           "{} is a colour image, perhaps a colour-mapped picture of depth; give the depth values themselves",
           name);
     }
   }
 }
 
+DeviceImage DepthReader::read(std::string_view name, const ImageView& view,
+                              const std::optional<std::vector<double>>& invalid, Device device,
+                              FunctionRef<Pixels<float>(Offset)> target) {
+  if (!view.given()) require_image(name, view);
+  const DeviceImage given = device_image(name, view, device, copy_);
+  require(
+      view.channels == 1 || (view.memory == Device::cpu && (view.channels != 2 || !is_floating(view.type))),
+      "{} has {} channels, and must have one", name, view.channels);
+  if (view.channels > 1) require_equal_channels(name, view);
+  markers_.clear();
+  if (invalid) markers_.assign(invalid->begin(), invalid->end());
+  const Pixels<float> values = target({view.height, view.width});
+  for_pixels(
+      device, values.size,
+      ReadDepth{given, invalid ? -kInfinity : 0,
+                !invalid && view.type == ElementType::uint16 ? 65535 : kInfinity,
+                uploaded_markers_.upload(device, markers_), static_cast<int>(markers_.size()), values});
+  return given;
+}
+
 void DepthMap::read(std::string_view name, const ImageView& view,
                     const std::optional<std::vector<double>>& invalid) {
-  require_image(name, view);
-  require(view.channels != 2 || !is_floating(view.type), "{} has 2 channels, and must have one", name);
-  if (view.channels > 1) require_equal_channels(name, view);
-  if (values.height() != view.height || values.width() != view.width) values.assign(view.height, view.width);
-  const float above = invalid ? -kInfinity : 0;
-  const float below = !invalid && view.type == ElementType::uint16 ? 65535 : kInfinity;
-  parallel_rows(view.height, view.width, [&](int y) {
-    const std::span row(values.row(y), view.width);
-    read_row(view, y, 0, row.data());
-    for (float& value : row) value = value > above && value < below ? value : NAN;
-    for (const double marker : invalid ? std::span(*invalid) : std::span<const double>()) {
-      std::ranges::replace(row, static_cast<float>(marker), NAN);
-    }
+  DepthReader().read(name, view, invalid, Device::cpu, [&](Offset size) {
+    values.assign(size.y, size.x);
+    return pixels_of(values);
   });
 }
 
-ValueRange DepthMap::range() {
-  row_ranges_.resize(values.height());
-  parallel_rows(values.height(), values.width(), [&](int y) {
-    ValueRange row{0, kInfinity, -kInfinity};
-    for (const float value : std::span(values.row(y), values.width())) {
-      row.known += std::isnan(value) ? 0 : 1;
-      row.least = value < row.least ? value : row.least;
-      row.most = value > row.most ? value : row.most;
-    }
-    row_ranges_[y] = row;
-  });
-  ValueRange all{0, kInfinity, -kInfinity};
-  for (const ValueRange& row : row_ranges_) {
-    all = {all.known + row.known, std::min(all.least, row.least), std::max(all.most, row.most)};
+ValueRange DepthMap::range() const {
+  ValueRange range{0, kInfinity, -kInfinity};
+  for (const float value : values.elements()) {
+    if (is_known(value)) range = {range.known + 1, std::min(range.least, value), std::max(range.most, value)};
   }
-  return all;
+  return range;
 }
 
 void fill_nearest(Image<float>& values) {

@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "mendfield/image.h"
+#include "compute/device_image.h"
+#include "compute/pixels.h"
 
 namespace mendfield::depth {
 
@@ -15,6 +16,25 @@ struct ValueRange {
   float most = 0;
 };
 
+/// Decides which values are unknown, on any device.
+class DepthReader {
+ public:
+  /// `invalid` is as in DepthOptions. Throws InvalidInput unless `view` is a depth map. Returns it as it was
+  /// given, on the device. `target(size)` says where the values go.
+  DeviceImage read(std::string_view name, const ImageView& view,
+                   const std::optional<std::vector<double>>& invalid, Device device,
+                   FunctionRef<Pixels<float>(Offset)> target);
+
+ private:
+  void require_equal_channels(std::string_view name, const ImageView& view);
+
+  Image<float> rows_;
+  std::vector<float> markers_;
+  DeviceBuffer<float> uploaded_markers_;
+  DeviceBuffer<std::byte> copy_;
+};
+
+/// On the host.
 class DepthMap {
  public:
   /// `invalid` is as in DepthOptions. Throws InvalidInput unless `view` is a depth map.
@@ -22,14 +42,9 @@ class DepthMap {
             const std::optional<std::vector<double>>& invalid = {});
 
   /// Of the known values.
-  ValueRange range();
+  [[nodiscard]] ValueRange range() const;
 
   Image<float> values;
-
- private:
-  void require_equal_channels(std::string_view name, const ImageView& view);
-
-  std::vector<ValueRange> row_ranges_;
 };
 
 /// Gives each NaN the value of a nearest known pixel, by city-block distance.

@@ -4,125 +4,177 @@
 #include <array>
 #include <cmath>
 
-#include "compute/parallel.h"
 #include "core/elements.h"
+#include "depth/kernels/kernels.h"
 
 namespace mendfield::depth {
+namespace {
 
-void Frame::read(const ImageView& depth, const ImageView& color, const ImageView& confidence,
-                 const DepthOptions& options, Job& job) {
-  require_image("depth", depth);
-  photo_ = Photo("color", color);
-  readings.map.read("depth", depth, options.invalid);
-  given_size = {depth.height, depth.width};
-  choose_size(options, job);
-  drop_photo_if_masked(job);
-  weigh(confidence, options, job);
-  range = readings.map.range();
-  require(range.known > 0, "depth has no measured pixel: every value is unknown{}",
-          confidence.given() ? " or has a confidence of 0" : "");
-  job.set_figure("unknown_pixels", static_cast<double>(depth.pixel_count() - range.known));
+Offset size_of(const Photo& photo) { return {photo.height(), photo.width()}; }
+
+Offset choose_size(Offset measured, const Photo& photo, const DepthOptions& options, Job& job) {
+  if (!photo.given()) {
+    job.assume("There is no photo, so the depth map alone guides the result.");
+    return measured;
+  }
+  const Offset seen = size_of(photo);
+  if (!options.same_view) require_registered("depth", measured, photo);
+  job.assume("The photo is registered to the depth map, and its white is {}.", photo.white());
+  if (seen == measured) return measured;
+  if (seen.y < measured.y || seen.x < measured.x) {
+    job.assume("The photo is smaller than the depth map, and was enlarged.");
+    return measured;
+  }
+  constexpr std::array<std::string_view, 3> kNames = {"an area", "a point", "a bicubic"};
+  job.assume("Depth is upsampled by {:.4g}, with {} footprint.", static_cast<double>(seen.x) / measured.x,
+             kNames.at(static_cast<std::size_t>(options.footprint)));
+  return seen;
+}
+
+/// Returns the largest.
+float read_confidence(const ImageView& confidence, Offset size, Image<float>& values) {
+  require(confidence.memory == Device::cpu,
+          "confidence has no CUDA path for arrays in GPU memory; pass a host array");
+  require_plane_like("confidence", confidence, "depth", size.y, size.x);
+  values.assign(size.y, size.x);
+  float largest = 0;
+  for (int y = 0; y < size.y; ++y) {
+    read_row(confidence, y, 0, values.row(y));
+    for (int x = 0; x < size.x; ++x) {
+      const float value = values(y, x);
+      require(value >= 0 && std::isfinite(value),
+              "confidence is {} at row {}, column {}, and must be finite and 0 or more", value, y, x);
+      largest = std::max(largest, value);
+    }
+  }
+  return largest;
+}
+
+/// ROS marks with +inf where nothing is in range. Point clouds that were drawn as maps have it between their
+/// points, and a disparity of inf is no distance at all.
+bool infinity_is_out_of_range(const ImageView& depth, const Survey& survey, const DepthOptions& options) {
+  return is_floating(depth.type) && options.kind == DepthKind::depth && !survey.is_scattered &&
+         !(options.invalid && std::ranges::count(*options.invalid, INFINITY) > 0);
+}
+
+}  // namespace
+
+DeviceImage Frame::device_photo() const {
+  DeviceBuffer<std::byte> unused;
+  return device_image("color", photo.view(), device, unused);
+}
+
+Frame FrameReader::read(const ImageView& depth, const ImageView& color, const ImageView& confidence,
+                        const DepthOptions& options, Job& job) {
+  Frame frame;
+  frame.device = job.device();
+  Pixels<float> map;
+  const DeviceImage given =
+      depth_reader_.read("depth", depth, options.invalid, frame.device,
+                         [&](Offset size) { return map = map_.uninitialised(frame.device, size); });
+  frame.map = frame.values = frame.readings.values = map;
+  frame.photo = read_photo(color, frame.device);
+  frame.size = choose_size(map.size, frame.photo, options, job);
+  const Pixels<BlackTally> black_runs = tally_black(frame);
+  weigh(confidence, options, map, frame.readings, job);
+
+  frame.readings.survey = surveyor_.run(frame.device, map, options.kind);
+  frame.known = frame.readings.survey.range.known;
+  if (is_masked(frame.device, black_runs)) {
+    frame.photo = {};
+    job.assume("The photo is black wherever depth is unknown, so it says nothing there and was left out.");
+  }
+  job.set_figure("unknown_pixels", static_cast<double>(map.count() - frame.known));
   if (!options.invalid) {
     job.assume("{} mean unknown.", depth.type == ElementType::uint16 ? "0 and 65535"
                                    : is_floating(depth.type)         ? "0, negatives, NaN and inf"
                                                                      : "0 and negatives");
   }
-  if (is_coarse() && options.footprint == Footprint::point) {
-    place_points(readings.map.values, NAN);
-    if (!readings.noise.empty()) place_points(readings.noise, 1);
-    if (!readings.confidence.empty()) place_points(readings.confidence, 1);
-  }
+  if (infinity_is_out_of_range(depth, frame.readings.survey, options)) frame.with_infinities = given;
+  if (frame.readings.survey.has_wild_values()) hide_wild_values(options.kind, frame, job);
+  if (frame.is_coarse() && options.footprint == Footprint::point) place_points(frame);
+  frame.photo = resizer_.at_size(frame.photo, frame.size);
+  return frame;
 }
 
-void Frame::choose_size(const DepthOptions& options, Job& job) {
-  const linear::Offset measured{values().height(), values().width()};
-  size_ = measured;
-  if (!photo_.given()) return job.assume("There is no photo, so the depth map alone guides the result.");
-  const linear::Offset seen{photo_.height(), photo_.width()};
-  if (!options.same_view) require_registered("depth", measured, photo_);
-  job.assume("The photo is registered to the depth map, and its white is {}.", photo_.white());
-  if (seen == measured) return;
-  if (seen.y < measured.y || seen.x < measured.x)
-    return job.assume("The photo is smaller than the depth map, and was enlarged.");
-  size_ = seen;
-  constexpr std::array<std::string_view, 3> kNames = {"an area", "a point", "a bicubic"};
-  job.assume("Depth is upsampled by {:.4g}, with {} footprint.", static_cast<double>(seen.x) / measured.x,
-             kNames.at(static_cast<std::size_t>(options.footprint)));
+/// Only the host can find the white of other types than uint8.
+Photo FrameReader::read_photo(const ImageView& color, Device device) {
+  const bool is_on_gpu = color.memory != Device::cpu && device != Device::cpu;
+  require(!is_on_gpu || (color.type == ElementType::uint8 && color.channels <= 4),
+          "in GPU memory, color must be grey, RGB or RGBA of uint8, with the channels last");
+  const double white = is_on_gpu ? 255 : Photo("color", color).white();
+  return Photo::of_levels(device_image("color", color, device, photo_copy_).view(device), white);
+}
+
+void FrameReader::weigh(const ImageView& confidence, const DepthOptions& options, Pixels<float> values,
+                        Readings& readings, Job& job) {
+  const double noise = options.noise.value_or(0);
+  require(noise >= 0 && std::isfinite(noise),
+          "noise is {}, and must be a finite standard deviation, 0 or more", noise);
+  if (noise == 0 && !confidence.given()) return;
+  Weigh kernel{{}, 1, static_cast<float>(noise), values, {}, {}};
+  if (noise > 0) readings.noise = kernel.noise = noise_.uninitialised(job.device(), values.size);
+  if (confidence.given()) {
+    kernel.largest = read_confidence(confidence, values.size, given_confidence_);
+    const Pixels<float> weights = weights_.uninitialised(job.device(), values.size);
+    upload(given_confidence_, job.device(), weights);
+    kernel.given = weights;
+    if (options.repair)
+      readings.confidence = kernel.confidence = confidence_.uninitialised(job.device(), values.size);
+    if (!options.repair && noise == 0)
+      job.assume(
+          "Without noise or repair, confidence only marks unknown pixels; the others are kept exactly.");
+  }
+  for_pixels(job.device(), values.size, kernel);
+}
+
+Pixels<BlackTally> FrameReader::tally_black(const Frame& frame) {
+  constexpr int kRowsSampled = 24;
+  const Offset size = frame.map.size;
+  if (!frame.photo.given() || size_of(frame.photo) != size) return {};
+  const int step = size.y / kRowsSampled + 1;
+  const Pixels<BlackTally> runs =
+      black_runs_.uninitialised(frame.device, {(size.y - 1) / step + 1, runs_in(size.x)});
+  for_pixels(frame.device, runs.size, TallyBlack{frame.map, frame.device_photo(), step, runs});
+  return runs;
 }
 
 /// Aligning colour to depth paints the pixels without depth black. Those edges are the holes' and not the
 /// scene's.
-void Frame::drop_photo_if_masked(Job& job) {
-  constexpr int kRowsSampled = 24;
+bool FrameReader::is_masked(Device device, Pixels<const BlackTally> runs) {
   constexpr int kLeastHoles = 16;
-  if (!photo_.given() || Offset{photo_.height(), photo_.width()} != given_size) return;
-  std::array<int, 2> all{};  // Of measured pixels, and of holes.
-  std::array<int, 2> black{};
-  scratch_.assign(3, given_size.x);
-  for (int y = 0; y < given_size.y; y += given_size.y / kRowsSampled + 1) {
-    for (int channel = 0; channel < 3; ++channel) photo_.read_row(y, channel, scratch_.row(channel));
-    for (int x = 0; x < given_size.x; ++x) {
-      const int is_hole = std::isnan(values()(y, x)) ? 1 : 0;
-      ++all[is_hole];
-      black[is_hole] += scratch_(0, x) + scratch_(1, x) + scratch_(2, x) == 0 ? 1 : 0;
-    }
-  }
-  if (all[1] < kLeastHoles || black[1] < 0.95 * all[1] || black[0] > 0.5 * all[0]) return;
-  photo_ = {};
-  job.assume("The photo is black wherever depth is unknown, so it says nothing there and was left out.");
+  if (!runs) return false;
+  BlackTally sum{};
+  for (const BlackTally& run : std::span(&on_host(device, runs, host_black_runs_)(0, 0), runs.count()))
+    sum = {{sum.all[0] + run.all[0], sum.all[1] + run.all[1]},
+           {sum.black[0] + run.black[0], sum.black[1] + run.black[1]}};
+  return sum.all[1] >= kLeastHoles && sum.black[1] >= 0.95 * sum.all[1] && sum.black[0] <= 0.5 * sum.all[0];
 }
 
-void Frame::weigh(const ImageView& confidence, const DepthOptions& options, Job& job) {
-  Image<float>& known = readings.map.values;
-  const double noise = options.noise.value_or(0);
-  require(noise >= 0 && std::isfinite(noise),
-          "noise is {}, and must be a finite standard deviation, 0 or more", noise);
-  readings.noise.assign(noise > 0 ? known.height() : 0, known.width(), 1, static_cast<float>(noise));
-  readings.confidence.assign(0, 0);
-  if (!confidence.given()) return;
-
-  require_plane_like("confidence", confidence, "depth", known.height(), known.width());
-  scratch_.assign(known.height(), known.width());
-  float largest = 0;
-  for (int y = 0; y < known.height(); ++y) {
-    read_row(confidence, y, 0, scratch_.row(y));
-    for (int x = 0; x < known.width(); ++x) {
-      const float value = scratch_(y, x);
-      require(value >= 0 && std::isfinite(value),
-              "confidence is {} at row {}, column {}, and must be finite and 0 or more", value, y, x);
-      if (value == 0) known(y, x) = NAN;
-      largest = std::max(largest, value);
-    }
-  }
-  if (options.repair) {
-    readings.confidence = scratch_;
-    for (float& value : readings.confidence.elements()) value /= largest;
-  } else if (noise == 0) {
-    job.assume("Without noise or repair, confidence only marks unknown pixels; the others are kept exactly.");
-  }
-  if (noise == 0) return;
-  std::ranges::transform(scratch_.elements(), readings.noise.elements().begin(),
-                         [&](float value) { return static_cast<float>(noise) * std::sqrt(largest / value); });
+/// A model would scale the whole frame to make room for them.
+void FrameReader::hide_wild_values(DepthKind kind, Frame& frame, Job& job) {
+  const Pixels<float> tame = tame_.uninitialised(frame.device, frame.map.size);
+  for_pixels(frame.device, tame.size, HideWild{frame.map, frame.readings.survey.tame, tame});
+  const Survey survey = surveyor_.run(frame.device, tame, kind);
+  if (survey.range.known == 0) return;
+  frame.readings.values = tame;
+  frame.readings.survey = survey;
+  job.assume("The estimate leaves out measurements that lie far beyond all others: {} of them.",
+             frame.known - survey.range.known);
 }
 
-void Frame::place_points(Image<float>& image, float elsewhere) {
-  scratch_ = image;
-  image.assign(size_.y, size_.x, 1, elsewhere);
-  for (int y = 0; y < scratch_.height(); ++y) {
-    for (int x = 0; x < scratch_.width(); ++x) {
-      image(under_centre(y, scratch_.height(), size_.y), under_centre(x, scratch_.width(), size_.x)) =
-          scratch_(y, x);
-    }
-  }
-}
-
-linear::Offset Frame::covering(int y, int x) const {
-  return {under_centre(y, size_.y, values().height()), under_centre(x, size_.x, values().width())};
-}
-
-Photo Frame::photo_at(linear::Offset size) {
-  if (!photo_.given() || size == linear::Offset{photo_.height(), photo_.width()}) return photo_;
-  return Photo::of_levels(resizer_.resize(photo_, size));
+void FrameReader::place_points(Frame& frame) {
+  auto* buffer = placed_.data();
+  const auto place = [&](Pixels<const float>& image, float elsewhere) {
+    if (!image) return;
+    const Pixels<float> placed = buffer++->uninitialised(frame.device, frame.size);
+    for_pixels(frame.device, frame.size, PlacePoints{image, elsewhere, placed});
+    image = placed;
+  };
+  place(frame.values, NAN);
+  place(frame.readings.values, NAN);
+  place(frame.readings.noise, 1);
+  place(frame.readings.confidence, 1);
 }
 
 }  // namespace mendfield::depth

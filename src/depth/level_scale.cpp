@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "compute/parallel.h"
-
 namespace mendfield::depth {
 namespace {
 
@@ -74,10 +72,10 @@ gated::Levels LevelScale::levels(const ValueRange& range) const {
           most};
 }
 
-LevelScale::LevelScale(const Image<float>& values, const ValueRange& range, DepthKind kind,
+LevelScale::LevelScale(std::span<const float> values, const ValueRange& range, DepthKind kind,
                        bool prefer_inverse)
     : inverse_(prefer_inverse && kind == DepthKind::depth && range.least > 0) {
-  const auto [low, median, high] = percentiles(values.elements(), range.known);
+  const auto [low, median, high] = percentiles(values, range.known);
   unit_ = std::max(std::abs(low), std::abs(high));
   if (unit_ == 0) unit_ = range.least < range.most ? std::max(-range.least, range.most) : 1;
   const auto scaled = [&](float value) { return inverse_ ? unit_ / value : value / unit_; };
@@ -89,12 +87,6 @@ LevelScale::LevelScale(const Image<float>& values, const ValueRange& range, Dept
   const auto [least, most] = result_limits(range);
   lowest_ = std::min(scaled(least), scaled(most));
   highest_ = std::max(scaled(least), scaled(most));
-}
-
-void LevelScale::to_values(Image<float>& levels) const {
-  parallel_rows(levels.height(), levels.width(), [&levels, scale = *this](int y) {
-    for (float& level : std::span(levels.row(y), levels.width())) level = scale.to_value(level);
-  });
 }
 
 }  // namespace mendfield::depth

@@ -20,7 +20,7 @@ gated::Levels logarithmic_levels(const ValueRange& range, DepthKind kind, float 
 class LevelScale {
  public:
   /// With `prefer_inverse`, distances become inverse depth, in which planes are linear, if all are positive.
-  LevelScale(const Image<float>& values, const ValueRange& range, DepthKind kind, bool prefer_inverse);
+  LevelScale(std::span<const float> values, const ValueRange& range, DepthKind kind, bool prefer_inverse);
 
   /// The same scale, for the gated field's kernels.
   [[nodiscard]] gated::Levels levels(const ValueRange& range) const;
@@ -37,8 +37,6 @@ class LevelScale {
     const float scaled = std::min(std::max(level / gain_ + centre_, lowest_), highest_);
     return inverse_ ? unit_ / scaled : scaled * unit_;
   }
-
-  void to_values(Image<float>& levels) const;
 
   /// The size of one level at this value.
   [[nodiscard]] float unit_per_level(float value) const {

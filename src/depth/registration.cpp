@@ -1,16 +1,15 @@
 #include "depth/registration.h"
 
 #include <algorithm>
-#include <numeric>
 
-#include "compute/parallel.h"
 #include "core/check.h"
+#include "depth/kernels/kernels.h"
 
 namespace mendfield::depth {
 
 namespace {
 
-bool same_aspect(linear::Offset a, linear::Offset b) {
+bool same_aspect(Offset a, Offset b) {
   if (a.y > b.y || a.x > b.x) std::swap(a, b);
   if (a.y > b.y || a.x > b.x) return false;
   const auto ratio = [](int small, int large, double slack) {
@@ -21,42 +20,39 @@ bool same_aspect(linear::Offset a, linear::Offset b) {
 
 }  // namespace
 
-void require_registered(std::string_view depth_name, linear::Offset depth_size, linear::Offset photo_size) {
+void require_registered(std::string_view depth_name, Offset depth_size, Offset photo_size) {
   require(same_aspect(depth_size, photo_size),
           "{} is {}x{} pixels and color is {}x{}: the aspect ratios differ, so the pair is not registered; "
           "set same_view if one was only stretched",
           depth_name, depth_size.x, depth_size.y, photo_size.x, photo_size.y);
 }
 
-void require_registered(std::string_view depth_name, linear::Offset depth_size, const Photo& photo) {
-  require_registered(depth_name, depth_size, linear::Offset{photo.height(), photo.width()});
+void require_registered(std::string_view depth_name, Offset depth_size, const Photo& photo) {
+  require_registered(depth_name, depth_size, Offset{photo.height(), photo.width()});
 }
 
-const Image<float>& PhotoResizer::resize(const Photo& photo, linear::Offset size) {
-  const auto span_of = [](int i, int count, int photo_count) {
-    const auto edge = [&](std::int64_t k) { return static_cast<int>(k * photo_count / count); };
-    return std::pair(edge(i), std::max(edge(i) + 1, edge(i + 1)));
-  };
-  resized_.assign(size.y, size.x, 3);
-  rows_.assign(2 * thread_count(), photo.width());
-  parallel_for(size.y, [&](int y) {
-    float* row = rows_.row(2 * thread_index());
-    float* sums = row + photo.width();
-    const auto [top, bottom] = span_of(y, size.y, photo.height());
-    for (int channel = 0; channel < 3; ++channel) {
-      photo.read_row(top, channel, sums);
-      for (int line = top + 1; line < bottom; ++line) {
-        photo.read_row(line, channel, row);
-        std::transform(row, sums, sums, sums, std::plus());
-      }
-      for (int x = 0; x < size.x; ++x) {
-        const auto [left, right] = span_of(x, size.x, photo.width());
-        resized_(y, x, channel) =
-            std::reduce(sums + left, sums + right) / static_cast<float>((bottom - top) * (right - left));
-      }
-    }
-  });
-  return resized_;
+void PhotoResizer::write(const Photo& photo, Pixels<float> resized) {
+  const Device device = photo.view().memory;
+  const Offset size{resized.size.y, resized.size.x / 3};
+  tables_.prepare(device, {photo.height(), photo.width()}, size);
+  for_pixels(device, size,
+             ResizePhoto{device_image("color", photo.view(), device, aligned_),
+                         static_cast<float>(255 / photo.white()), tables_.down(), tables_.across(), resized});
+}
+
+const Image<float>& PhotoResizer::resize(const Photo& photo, Offset size) {
+  host_.assign(size.y, size.x, 3);
+  write(photo, {Address(host_.row(0)), {size.y, 3 * size.x}, std::ptrdiff_t{3} * size.x});
+  return host_;
+}
+
+Photo PhotoResizer::at_size(const Photo& photo, Offset size) {
+  if (!photo.given() || size == Offset{photo.height(), photo.width()}) return photo;
+  const Pixels<float> resized = resized_.uninitialised(photo.view().memory, {size.y, 3 * size.x});
+  write(photo, resized);
+  ImageView view = ImageView::packed(static_cast<const float*>(resized.first.opaque()), size.y, size.x, 3);
+  view.memory = photo.view().memory;
+  return Photo::of_levels(view);
 }
 
 }  // namespace mendfield::depth

@@ -6,17 +6,22 @@
 #include <numeric>
 
 namespace mendfield::depth {
+namespace {
 
-void cut_thin_frame(const Image<float>& values, std::vector<Strip>& strips) {
+constexpr int kOwnLength = 2048;
+
+}  // namespace
+
+bool is_long_and_thin(Offset size) {
   constexpr int kThin = 16;
-  constexpr int kOwnLength = 2048;
-  constexpr int kOverlap = 256;
-  const bool is_wide = values.width() > values.height();
-  const int length = std::max(values.height(), values.width());
-  const int thickness = std::min(values.height(), values.width());
-  strips.clear();
-  if (thickness >= kThin || length <= 2 * kOwnLength) return;
+  return std::min(size.y, size.x) < kThin && std::max(size.y, size.x) > 2 * kOwnLength;
+}
 
+void cut_thin_frame(Pixels<const float> values, std::vector<Strip>& strips) {
+  constexpr int kOverlap = 256;
+  const bool is_wide = values.size.x > values.size.y;
+  const int length = std::max(values.size.y, values.size.x);
+  const int thickness = std::min(values.size.y, values.size.x);
   const auto offset = [&](int along, int across) {
     return is_wide ? Offset{across, along} : Offset{along, across};
   };
@@ -46,7 +51,6 @@ void cut_for_upsampling(Offset measured, Offset size, std::vector<Strip>& strips
   const int overlap = std::max((kOverlapInCoarseRows - 1) / coarse_rows, (kOverlapInRows - 1) / rows) + 1;
   const int count = std::min(static_cast<int>((std::int64_t{size.y} * size.x - 1) / kOwnPixels) + 1,
                              courses / (4 * overlap));
-  strips.clear();
   if (count < 2) return;
 
   // All strips have one size, so they reuse the same planes.

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "compute/offset.h"
+#include "compute/pixels.h"
 #include "core/elements.h"
 
 namespace mendfield::depth {
@@ -24,19 +24,15 @@ struct Strip {
   /// The part that is not overlap, from the strip's corner.
   Offset own_first;
   Offset own_end;
-
-  template <class T>
-  void paste(const Image<T>& part, Image<T>& whole) const {
-    for (int y = own_first.y; y < own_end.y; ++y) {
-      std::copy(part.row(y) + own_first.x, part.row(y) + own_end.x,
-                &whole(result.corner.y + y, result.corner.x + own_first.x));
-    }
-  }
 };
 
+// The two functions that cut add to `strips`, which starts empty.
+
 /// Planes have margins, so a frame that is only a few pixels thick would take many times its size in memory.
-/// No strips, unless `values` is long and thin. Each strip holds a measurement, or there are none either.
-void cut_thin_frame(const Image<float>& values, std::vector<Strip>& strips);
+bool is_long_and_thin(Offset size);
+
+/// `values` are on the host. Each strip holds a measurement, or there are no strips.
+void cut_thin_frame(Pixels<const float> values, std::vector<Strip>& strips);
 
 /// A coarse pixel hardly matters a few of its sides away, so a large result need not be solved at once. No
 /// strips if it is small, or if its rows and the coarse rows end together too seldom to cut there.

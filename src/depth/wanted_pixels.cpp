@@ -2,46 +2,58 @@
 
 #include <cmath>
 
-#include "compute/parallel.h"
 #include "core/elements.h"
+#include "depth/kernels/kernels.h"
 
 namespace mendfield::depth {
 
-using linear::Offset;
+void WantedPixels::check(const Frame& frame, const DepthOptions& options) {
+  require(options.max_distance.value_or(0) >= 0, "max_distance is {}, and must be 0 or more",
+          options.max_distance.value_or(0));
+  require(options.max_hole.value_or(0) >= 0, "max_hole is {}, and must be 0 or more",
+          options.max_hole.value_or(0));
+  if (!options.region.given()) return;
+  require(options.region.memory == Device::cpu,
+          "region has no CUDA path for arrays in GPU memory; pass a host array");
+  require_plane_like("region", options.region, "the result", frame.size.y, frame.size.x);
+}
 
-void WantedPixels::mark(const Frame& frame, const DepthOptions& options, Image<std::uint8_t>& wanted) {
-  const int height = frame.size().y;
-  const int width = frame.size().x;
-  const auto mark_holes = [&](Image<std::uint8_t>& holes) {
-    holes.assign(height, width);
-    const bool is_coarse = frame.is_coarse();
-    parallel_rows(height, width, [&](int y) {
-      const float* values = frame.values().row(frame.covering(y, 0).y);
-      std::uint8_t* row = holes.row(y);
-      for (int x = 0; x < width; ++x)
-        row[x] = std::isnan(values[is_coarse ? frame.covering(y, x).x : x]) ? 1 : 0;
+void WantedPixels::mark(const Frame& frame, Pixels<const float> kept, const DepthOptions& options,
+                        Pixels<std::uint8_t> wanted) {
+  MarkWanted kernel{{}, {}, wanted};
+  if (!frame.is_coarse() && !frame.readings.noise) kernel.exact = kept;
+  if (options.max_distance || options.max_hole || options.region.given())
+    kernel.allowed = find_allowed(frame, kept, options);
+  for_pixels(frame.device, frame.size, kernel);
+}
+
+Pixels<const std::uint8_t> WantedPixels::find_allowed(const Frame& frame, Pixels<const float> kept,
+                                                      const DepthOptions& options) {
+  const Offset size = frame.size;
+  const auto mark_holes = [&] {
+    const Pixels<const float> values = on_host(frame.device, kept, host_kept_);
+    holes_.assign(size.y, size.x);
+    for_pixels_on_cpu(size, [&](int y, int x) {
+      holes_(y, x) = is_known(values(under_centre({y, x}, size, values.size))) ? 0 : 1;
     });
   };
-  frame.is_coarse() || !frame.readings.noise.empty() ? wanted.assign(height, width, 1, 1)
-                                                     : mark_holes(wanted);
-
+  allowed_.assign(size.y, size.x, 1, 1);
   if (options.max_distance) {
-    require(*options.max_distance >= 0, "max_distance is {}, and must be 0 or more", *options.max_distance);
-    mark_holes(holes_);
-    drop_distant_pixels(*options.max_distance, wanted);
+    mark_holes();
+    drop_distant_pixels(*options.max_distance, allowed_);
   }
   if (options.max_hole) {
-    require(*options.max_hole >= 0, "max_hole is {}, and must be 0 or more", *options.max_hole);
-    mark_holes(holes_);
-    drop_large_holes(*options.max_hole, wanted);
+    mark_holes();
+    drop_large_holes(*options.max_hole, allowed_);
   }
-  if (!options.region.given()) return;
-  require_plane_like("region", options.region, "the result", height, width);
-  rows_.assign(1, width);
-  for (int y = 0; y < height; ++y) {
+  rows_.assign(1, size.x);
+  for (int y = 0; options.region.given() && y < size.y; ++y) {
     read_row(options.region, y, 0, rows_.row(0));
-    for (int x = 0; x < width; ++x) wanted(y, x) = rows_(0, x) != 0 ? wanted(y, x) : 0;
+    for (int x = 0; x < size.x; ++x) allowed_(y, x) = rows_(0, x) != 0 ? allowed_(y, x) : 0;
   }
+  const Pixels<std::uint8_t> pixels = staged_.lay_out(frame.device, size, allowed_);
+  staged_.send();
+  return pixels;
 }
 
 /// A measurement that lies v rows from a pixel's row is close enough to the sqrt(max_distance^2 - v^2)

@@ -38,7 +38,7 @@ struct ExpertField {
   [[nodiscard]] int depth_channel() const { return channels() - 1; }
   [[nodiscard]] int taps() const { return channels() * size * size; }
   /// A tap's place, relative to the clique's top left pixel.
-  [[nodiscard]] linear::Site site_of(int tap) const {
+  [[nodiscard]] linear::Node node_of(int tap) const {
     return {tap / (size * size), {tap / size % size, tap % size}};
   }
   [[nodiscard]] float coefficient(int expert, int tap) const { return filters[expert * taps() + tap]; }

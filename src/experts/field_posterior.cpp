@@ -13,8 +13,8 @@ using linear::ChunkSpan;
 using linear::Form;
 using linear::kExact;
 using linear::kParts;
+using linear::Node;
 using linear::Offset;
-using linear::Site;
 using linear::Stencil;
 
 namespace {
@@ -40,10 +40,10 @@ Image<float> filled(const linear::Measurements& measured) {
   Image<float> values = measured.values;
   if (std::ranges::min(measured.precision.elements()) > 0) return values;
   linear::PushPull push_pull;
-  const Image<float>& guess = push_pull.run(measured);
+  const Pixels<const linear::CellGuess> guess = push_pull.run(linear::Tape::on_cpu(), measured.view());
   for (int y = 0; y < values.height(); ++y) {
     for (int x = 0; x < values.width(); ++x) {
-      if (measured.precision(y, x) == 0) values(y, x) = guess(y / 2, x / 2, linear::PushPull::kValue);
+      if (measured.precision(y, x) == 0) values(y, x) = guess(y / 2, x / 2).value;
     }
   }
   return values;
@@ -92,8 +92,8 @@ bool FieldPosterior::store_channel(int channel, const linear::Measurements& meas
   const auto plane_of = [&](Vector which) { return vector(which) + channel * grid_.plane_size(); };
   if (measured.is_coarse()) {
     grid_.fill(1, plane_of(kFree));
-    coarse_.prepare(grid_, measured);
-    coarse_.interpolate(filled(measured), plane_of(kStart));
+    coarse_.prepare(grid_, measured.view());
+    coarse_.interpolate(pixels_of(filled(measured)), plane_of(kStart));
     coarse_noise_.assign(measured.values.height(), measured.values.width());
     return true;
   }
@@ -114,9 +114,9 @@ void FieldPosterior::write_responses() {
     const Offset corner = linear::corner_of(k % kParts);
     responses_.add_step({Form::scaled, plane(k / kParts, kForce) + grid_.at(corner)});
     for (int tap = 0; tap < field_->taps(); ++tap) {
-      const Site site = field_->site_of(tap);
+      const Node node = field_->node_of(tap);
       responses_.add_term(
-          {.a = vector(kImage) + site.channel * grid_.plane_size() + grid_.at(corner + site.pixel),
+          {.a = vector(kImage) + node.channel * grid_.plane_size() + grid_.at(corner + node.pixel),
            .factor = field_->coefficient(k / kParts, tap)});
     }
   }
@@ -130,8 +130,8 @@ void FieldPosterior::write_couplings() {
   };
   couplings_.reset(grid_);
   for (int part = 0; part < stencil.parts(); ++part) {
-    const Site p = Stencil::site_of(part);
-    stencil.for_neighbours(p, [&](Site q) {
+    const Node p = Stencil::node_of(part);
+    stencil.for_neighbours(p, [&](Node q) {
       if (q == p || !Stencil::owns(p, q)) return;
       couplings_.add_step({Form::scaled, stencil.coupling(p, q)});
       // Each clique that holds both pixels, with p at `first` and q at `second`.
@@ -153,7 +153,7 @@ void FieldPosterior::write_forces(linear::Program& program, bool with_noise) {
   const Stencil& stencil = solver_.stencil();
   program.reset(grid_);
   for (int part = 0; part < stencil.parts(); ++part) {
-    const Site p = Stencil::site_of(part);
+    const Node p = Stencil::node_of(part);
     const std::ptrdiff_t at = stencil.at(p);
     float* rhs = solver_.rhs() + at;
     program.add_step({.form = Form::difference, .out = rhs, .centre = live(kStart) + at});
@@ -162,7 +162,7 @@ void FieldPosterior::write_forces(linear::Program& program, bool with_noise) {
     program.add_term({.a = live(kImage) + at, .factor = -kEpsilon});
     if (with_noise) program.add_term({live(kPixelNoise) + at});
     for (int k = 0; k < field_->count * field_->taps(); ++k) {
-      const Site tap = field_->site_of(k % field_->taps());
+      const Node tap = field_->node_of(k % field_->taps());
       if (tap.channel != first_live_ + p.channel) continue;
       const std::ptrdiff_t clique = grid_.at(p.pixel - tap.pixel);
       program.add_term({.a = plane(k / field_->taps(), kForce) + clique, .factor = field_->filters[k]});
@@ -256,7 +256,8 @@ void FieldPosterior::redraw_noise(const Random& random) {
 void FieldPosterior::move(float* x, bool with_noise, const linear::SolveLimits& limits) {
   float* values = x + first_live_ * grid_.plane_size();
   (with_noise ? noisy_forces_ : forces_).run(solver_.chunks());
-  if (!coarse_noise_.empty()) coarse_.add_pull(values, with_noise ? &coarse_noise_ : nullptr, solver_.rhs());
+  if (!coarse_noise_.empty())
+    coarse_.add_pull(values, with_noise ? pixels_of(coarse_noise_) : Pixels<float>{}, solver_.rhs());
   solver_iterations_ += solver_.solve(values, limits).iterations;
 }
 
@@ -273,12 +274,12 @@ double FieldPosterior::add_gradient(const float* x, float factor, FieldGradient&
           factor * static_cast<float>(mixtures_[expert].weights[j] * clique_count - usage[j]);
     }
     for (int tap = 0; tap < field_->taps(); ++tap) {
-      const Site site = field_->site_of(tap);
+      const Node node = field_->node_of(tap);
       double sum = 0;
       for (int part = 0; part < kParts; ++part) {
         const Offset corner = linear::corner_of(part);
         sum += linear::dot({all.chunks, 1, 0}, plane(expert, kForce) + grid_.at(corner),
-                           x + site.channel * grid_.plane_size() + grid_.at(corner + site.pixel));
+                           x + node.channel * grid_.plane_size() + grid_.at(corner + node.pixel));
       }
       gradient.filters[expert * field_->taps() + tap] -= factor * static_cast<float>(sum);
     }

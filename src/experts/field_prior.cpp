@@ -76,7 +76,7 @@ std::vector<Expert> experts_of(const Model& model) {
     if (field.has_intensity) all[i].intensity_filter.assign(field.size, field.size);
     if (field.has_depth) all[i].depth_filter.assign(field.size, field.size);
     for (int tap = 0; tap < field.taps(); ++tap) {
-      const auto [channel, pixel] = field.site_of(tap);
+      const auto [channel, pixel] = field.node_of(tap);
       (field.has_intensity && channel == 0 ? all[i].intensity_filter : all[i].depth_filter)(
           pixel.y, pixel.x) = field.coefficient(i, tap);
     }

@@ -1,5 +1,11 @@
 // What the kernels share. Like the other *-inl.h files of this folder, it is part of kernels-inl.h.
 
+// Declarations, and not a directive, so that they hide the C library's functions of the same names.
+namespace lanes = compute::MENDFIELD_LANES::lanes;
+using lanes::abs, lanes::exp, lanes::log, lanes::max, lanes::min, lanes::read, lanes::select, lanes::sqrt,
+    lanes::write;
+using namespace lanes;  // NOLINT(google-build-using-namespace)
+
 /// Opposite directions are 4 apart, and the even ones are the axes. A pixel owns its edges in the first 4.
 MENDFIELD_KERNEL constexpr Offset direction(int d) {
   const int sign = d < 4 ? 1 : -1;
@@ -82,7 +88,7 @@ MENDFIELD_KERNEL void misfit_backward(const StageInput& input, const InputGradie
 }
 
 MENDFIELD_KERNEL Lanes to_level(const Levels& levels, Lanes value) {
-  if (levels.limits_input) value = clamp(value, levels.least, levels.most);
+  value = clamp(value, levels.least, levels.most);
   Lanes curved = (value + levels.offset) / levels.unit;
   if (levels.curve == Levels::Curve::reciprocal) curved = 1.0F / curved;
   if (levels.curve == Levels::Curve::logarithm) curved = log(clamp(curved, 1e-12F, 1e12F));

@@ -14,10 +14,9 @@ struct Levels {
   float offset = 0;
   float unit = 1;  ///< A typical value. Dividing by it first keeps any unit clear of overflow.
   float centre = 0;
-  /// Results are kept between these values.
+  /// Results are kept between these values, and so are the measurements as the field sees them.
   float least = 0;
   float most = 0;
-  bool limits_input = false;  ///< So are the measurements, as the field sees them.
 };
 
 /// Repair rejects a measurement that the field moves by more than this share of its value...

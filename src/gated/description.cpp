@@ -7,6 +7,8 @@
 #include <set>
 
 #include "core/check.h"
+#include "gated/format_2/description.h"
+#include "gated/solver.h"
 
 namespace mendfield::gated {
 namespace {
@@ -76,16 +78,15 @@ nn::Layer parse_layer(const Json& json) {
 }
 
 void parse_gate(const Json& json, std::size_t first_weight, StageDescription& stage) {
-  int inputs = stage.state_inputs = number_at(json, "state_inputs", 0, nn::kMaxChannels, 0);
+  stage.state_inputs = number_at(json, "state_inputs", 0, nn::kMaxChannels, 0);
   for (const auto& name : json.at("features").get<std::vector<std::string>>()) {
     const auto* info = std::ranges::find(kFeatures, name, &FeatureInfo::name);
     require(info != kFeatures.end(), "the feature '{}' is unknown; upgrade mendfield", name);
     const auto feature = static_cast<Feature>(info - kFeatures.begin());
-    require(stage.first_channel(feature) < 0, "the feature '{}' is listed twice", name);
-    stage.features.push_back(feature);
-    inputs += info->channels;
+    require(!stage.features.has(feature), "the feature '{}' is listed twice", name);
+    stage.features.add(feature);
   }
-  stage.gate = nn::Network(inputs, first_weight);
+  stage.gate = nn::Network(stage.features.channels + stage.state_inputs, first_weight);
   require(!json.at("layers").empty() && json.at("layers").size() <= kMostLayers,
           "a gate needs 1 to {} layers", kMostLayers);
   for (const Json& layer : json.at("layers")) stage.gate.add(parse_layer(layer));
@@ -109,7 +110,7 @@ void parse_gate(const Json& json, std::size_t first_weight, StageDescription& st
 
 StageDescription parse_stage(const Json& json, std::size_t first_weight) {
   require_keys(json, {"name", "scale", "ring", "features", "state_inputs", "layers", "masked", "outputs",
-                      "state", "solver", "steps", "tolerance", "steps_cut_edges", "clamps_ringing"});
+                      "state", "steps", "tolerance", "steps_cut_edges", "clamps_ringing"});
   StageDescription stage;
   stage.name = json.at("name").get<std::string>();
   const auto scale = static_cast<unsigned>(number_at(json, "scale", 1, 64, 1));
@@ -118,10 +119,7 @@ StageDescription parse_stage(const Json& json, std::size_t first_weight) {
   if (json.contains("ring")) stage.ring = offset_at(json, "ring", 1);
   stage.masked = json.value("masked", false);
   parse_gate(json, first_weight, stage);
-  stage.solver = static_cast<SolverKind>(choice_at(json, "solver", {"none", "relaxation", "multigrid"}));
-  if (stage.solver != SolverKind::none) {
-    stage.steps = number_at(json, "steps", 2, stage.solver == SolverKind::relaxation ? 32 : 1000, 0);
-  }
+  if (json.contains("steps")) stage.steps = number_at(json, "steps", 2, 1000, 0);
   stage.tolerance = json.value("tolerance", stage.tolerance);
   stage.steps_cut_edges = json.value("steps_cut_edges", true);
   stage.clamps_ringing = json.value("clamps_ringing", false);
@@ -130,31 +128,20 @@ StageDescription parse_stage(const Json& json, std::size_t first_weight) {
 
 /// `before` is null at the first stage.
 void check_stage(const StageDescription& stage, const StageDescription* before, bool coarse) {
-  const auto has = [&](Feature feature) { return stage.first_channel(feature) >= 0; };
-  const bool relaxes = stage.solver == SolverKind::relaxation;
-  require(stage.solver == SolverKind::none ? before != nullptr : stage.outputs.edges >= 0,
-          "a stage needs a solver and the output 'edges', unless it is a last one that predicts errors");
+  const auto has = [&](Feature feature) { return stage.features.has(feature); };
   const bool has_trust = stage.outputs.trust >= 0;
-  require(relaxes || stage.outputs.choice < 0, "only relaxation works with a choice");
-  require(relaxes || !coarse || !has_trust, "multigrid has no trust for coarse measurements");
+  require(stage.solves() ? stage.outputs.edges >= 0 : before != nullptr,
+          "a stage needs steps and the output 'edges', unless it is a last one that predicts errors");
   require(has_trust || stage.outputs.anchor < 0, "an anchor needs a trust");
   require(has_trust || coarse || stage.halvings == 0,
           "a stage for pixels needs a trust to work at another scale");
   require(!stage.masked || stage.halvings == 0, "only a stage at scale 1 can be masked");
-  require(!relaxes || (stage.outputs.choice >= 0 && stage.outputs.trust >= 0),
-          "relaxation needs a choice and a trust");
   require(!has(Feature::like_support) || has(Feature::like_steps), "'like_support' needs 'like_steps'");
-  require(!relaxes || !has(Feature::departure), "'departure' needs the multigrid solver");
-  require(!has(Feature::block_misfit) || (coarse && relaxes),
-          "'block_misfit' needs coarse measurements and relaxation");
   require(!coarse || !(has(Feature::near_misfits) || has(Feature::extreme_misfits) || has(Feature::coverage)),
           "it has a feature that coarse measurements lack");
   if (before == nullptr) return;
-  require(before->solver != SolverKind::none, "only the last stage can go without a solver");
-  if (stage.solver != SolverKind::none) {
-    require(stage.solver == before->solver, "all stages must use one solver");
-    require(has_trust == (before->outputs.trust >= 0), "all stages need a trust, or none");
-  }
+  require(before->solves(), "only the last stage can go without steps");
+  require(!stage.solves() || has_trust == (before->outputs.trust >= 0), "all stages need a trust, or none");
   require(before->halvings == stage.halvings || before->halvings == stage.halvings + 1,
           "its scale must be that of the stage before, or half of it");
   require(stage.state_inputs == before->state_channels,
@@ -162,15 +149,16 @@ void check_stage(const StageDescription& stage, const StageDescription* before, 
           before->state_channels);
 }
 
-Pipeline parse_pipeline(const Json& stages, bool coarse, std::size_t& weight_count) {
+Pipeline parse_pipeline(const Json& stages, bool coarse, Description& description) {
   require(stages.is_array() && !stages.empty() && stages.size() <= kMostStages, "it needs 1 to {} stages",
           kMostStages);
   Pipeline pipeline;
   for (const Json& json : stages) {
     try {
-      StageDescription stage = parse_stage(json, weight_count);
+      StageDescription stage = parse_stage(json, description.weight_count);
       check_stage(stage, pipeline.empty() ? nullptr : &pipeline.back(), coarse);
-      weight_count = stage.gate.end_weight();
+      description.solver->check(stage, coarse, description.is_logarithmic(coarse));
+      description.weight_count = stage.gate.end_weight();
       pipeline.push_back(std::move(stage));
     } catch (const InvalidInput& error) {
       refuse("in stage {} for {}, {}", pipeline.size(), coarse ? "coarse input" : "pixels", error.what());
@@ -183,30 +171,30 @@ Pipeline parse_pipeline(const Json& stages, bool coarse, std::size_t& weight_cou
 
 }  // namespace
 
-int StageDescription::first_channel(Feature feature) const {
-  int first = 0;
-  for (const Feature listed : features) {
-    if (listed == feature) return first;
-    first += channels_of(listed);
-  }
-  return -1;
-}
-
 Description Description::parse(std::string_view text) try {
-  const Json json = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+  Json json = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
     require(depth <= 8, "it is nested too deeply");
     return true;
   });
-  require_keys(json, {"levels", "edges", "pixels", "coarse"});
+  if (!json.contains("format")) format_2::upgrade(json);
+  require(json.at("format") == kFormat,
+          "it has format {}, and this release reads up to {}; upgrade mendfield", json.at("format").dump(),
+          kFormat);
+  require_keys(json, {"format", "solver", "levels", "coarse_levels", "edges", "strips", "flattens", "refills",
+                      "hides_strays", "widens", "pixels", "coarse"});
   Description description;
+  description.solver = &solver_named(json.at("solver").get<std::string>());
   description.logarithmic = choice_at(json, "levels", {"percentiles", "logarithm"}) == 1;
+  description.logarithmic_when_coarse = choice_at(json, "coarse_levels", {"percentiles", "logarithm"}) == 1;
   description.sharp = choice_at(json, "edges", {"soft", "sharp"}) == 1;
-  description.pixels = parse_pipeline(json.at("pixels"), false, description.weight_count);
-  description.coarse = parse_pipeline(json.at("coarse"), true, description.weight_count);
+  description.strips = json.value("strips", false);
+  description.flattens = json.value("flattens", false);
+  description.refills = json.value("refills", false);
+  description.hides_strays = json.value("hides_strays", false);
+  description.widens = json.value("widens", false);
+  description.pixels = parse_pipeline(json.at("pixels"), false, description);
+  description.coarse = parse_pipeline(json.at("coarse"), true, description);
   description.text = json.dump();
-  require(description.coarse.front().solver == description.pixels.front().solver,
-          "all stages must use one solver");
-  require(description.logarithmic || description.uses_multigrid(), "relaxation needs logarithmic levels");
   std::set<std::string> names;
   for (const bool is_coarse : {false, true}) {
     for (const StageDescription& stage : description.pipeline(is_coarse)) {

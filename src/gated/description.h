@@ -1,8 +1,7 @@
-// What a gated model is made of. Its file holds this as JSON, which docs/methods-depth.md specifies, so a new
-// model needs no new code.
+// What a gated model is made of and what it does. Its file holds this as JSON, which docs/methods-depth.md
+// specifies.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,11 +11,7 @@
 
 namespace mendfield::gated {
 
-enum class SolverKind {
-  none,        ///< The stage only predicts errors.
-  relaxation,  ///< Jacobi's method with momentum. It reaches a pixel farther with each step.
-  multigrid,   ///< Preconditioned conjugate gradients, on the CPU alone.
-};
+struct SolverKind;
 
 struct StageDescription {
   std::string name;
@@ -24,7 +19,7 @@ struct StageDescription {
   Offset ring{2, 3};
 
   /// The gate's input is these features, and then the state that the stage before left.
-  std::vector<Feature> features;
+  FeatureList features;
   int state_inputs = 0;
   nn::Network gate;
   /// The gate's activations are zero except at free pixels and their neighbours.
@@ -33,25 +28,33 @@ struct StageDescription {
   nn::Channels state{};
   int state_channels = 0;
 
-  SolverKind solver = SolverKind::none;
-  int steps = 0;
-  double tolerance = 1e-3;  ///< Of the multigrid solver, as a share of its first error.
+  int steps = 0;            ///< The solver's iterations.
+  double tolerance = 1e-3;  ///< It may stop at this share of its first error.
   bool steps_cut_edges = true;
   bool clamps_ringing = false;
 
-  /// Where a feature starts in the gate's input, or -1.
-  [[nodiscard]] int first_channel(Feature feature) const;
+  /// A last stage may have no field, and only predict the errors.
+  [[nodiscard]] bool solves() const { return steps > 0; }
 };
 
 using Pipeline = std::vector<StageDescription>;
 
 struct Description {
+  static constexpr int kFormat = 3;
+
   /// Throws InvalidInput, naming the fault, unless the text describes a model that can run.
   static Description parse(std::string_view text);
 
+  const SolverKind* solver = nullptr;
   /// Levels are logarithms on a fixed scale, and not fitted to each frame's percentiles.
   bool logarithmic = false;
-  bool sharp = false;  ///< Its own kind of edges.
+  bool logarithmic_when_coarse = false;
+  bool sharp = false;         ///< Its own kind of edges.
+  bool strips = false;        ///< A large result may be upsampled in strips.
+  bool flattens = false;      ///< Upsampled walls are smoothed.
+  bool refills = false;       ///< After a repair that rejects many, it fills again from the rest.
+  bool hides_strays = false;  ///< It does not see measurements that all their neighbours contradict.
+  bool widens = false;        ///< The judge of risk widens its deviations.
   /// For measurements of single pixels, and for coarse ones.
   Pipeline pixels;
   Pipeline coarse;
@@ -59,10 +62,8 @@ struct Description {
   std::string text;
 
   [[nodiscard]] const Pipeline& pipeline(bool is_coarse) const { return is_coarse ? coarse : pixels; }
-  [[nodiscard]] bool uses_multigrid() const { return pixels.front().solver == SolverKind::multigrid; }
-  /// Multigrid meets a coarse pixel by a linear constraint, and a mean of values is not linear in logarithms.
   [[nodiscard]] bool is_logarithmic(bool is_coarse) const {
-    return logarithmic && !(is_coarse && uses_multigrid());
+    return is_coarse ? logarithmic_when_coarse : logarithmic;
   }
   [[nodiscard]] bool can_repair() const { return pixels.front().outputs.trust >= 0; }
 };

@@ -10,46 +10,47 @@ namespace {
 /// Earlier stages mostly serve the last one, but a little loss of their own keeps them stable.
 constexpr float kEarlierStageShare = 0.05F;
 
-/// Coarse measurements would fix nearly all of a grid that is hardly finer than they are.
-bool is_too_coarse(const StageDescription& stage, Offset size, Offset measured_size) {
-  return stage.solver == SolverKind::multigrid && stage.halvings > 0 && size != measured_size &&
-         (2 * (size.y >> stage.halvings) < 3 * measured_size.y ||
-          2 * (size.x >> stage.halvings) < 3 * measured_size.x);
-}
-
 }  // namespace
+
+std::span<const StageDescription> stages_for(const Description& description, Offset size,
+                                             Offset measured_size, bool uncertainty) {
+  std::span stages(description.pipeline(size != measured_size));
+  const auto is_too_small = [&](int halvings, int Offset::*axis) {
+    return static_cast<double>(size.*axis >> halvings) <
+           double{description.solver->least_fineness} * measured_size.*axis;
+  };
+  while (size != measured_size && stages[0].halvings > 0 &&
+         (is_too_small(stages[0].halvings, &Offset::y) || is_too_small(stages[0].halvings, &Offset::x))) {
+    stages = stages.subspan(1);
+  }
+  return stages.back().solves() || uncertainty ? stages : stages.first(stages.size() - 1);
+}
 
 void Executor::prepare(const LoadedField& field, const Frames& frames, const Options& options) {
   const Description& description = field.description();
   const int images = static_cast<int>(frames.conditions.size());
-  const Offset measured_size{frames.values.height / images, frames.values.width};
-  const Pipeline& all = description.pipeline(frames.size != measured_size);
-  require(images == 1 || !description.uses_multigrid(), "the multigrid solver takes one frame at a time");
-  skipped_stages_ = 0;
-  while (is_too_coarse(all[skipped_stages_], frames.size, measured_size)) ++skipped_stages_;
-  const auto pipeline = std::span(all).subspan(skipped_stages_);
+  require(images == 1 || description.solver->takes_batches, "the solver '{}' takes one frame at a time",
+          description.solver->name);
+  const std::span stages = stages_for(
+      description, frames.size, {frames.values.height / images, frames.values.width}, options.uncertainty);
   sharp_ = frames.conditions[0].sharp;
-  stage_count_ = static_cast<int>(pipeline.size());
-  if (pipeline.back().solver == SolverKind::none && !options.uncertainty) --stage_count_;
+  stage_count_ = static_cast<int>(stages.size());
 
-  scene_.read(frames, field.device(), pipeline.front().halvings, !description.uses_multigrid());
+  tape_.start(field.device());
+  scales_.read(frames, field.device(), stages.front().halvings);
   if (std::ssize(stages_) < stage_count_) stages_.resize(stage_count_);
-  Context context{&field, &scene_, nullptr, options.training, options.uncertainty};
   for (int i = 0; i < stage_count_; ++i) {
-    const int halvings = pipeline[i].halvings;
-    if (description.uses_multigrid() && (i == 0 || halvings != pipeline[i - 1].halvings)) {
-      int end = i;
-      while (end < stage_count_ && pipeline[end].halvings == halvings) ++end;
-      context.multigrid = &multigrids_[halvings];
-      context.multigrid->prepare(scene_, pipeline.subspan(i, end - i), i, options.training);
-    }
-    stages_[i].lay_out(
-        context, pipeline[i],
-        {i, i > 0 ? &stages_[i - 1] : nullptr, i + 1 < stage_count_ ? &pipeline[i + 1] : nullptr,
-         i > 1 ? &stages_[i - 2] : nullptr});
+    stages_[i].lay_out(field, {&scales_, &tape_, stages, i, options.training},
+                       i > 0 ? &stages_[i - 1] : nullptr, options.uncertainty);
   }
   for (int i = stage_count_ - 1; i >= 0; --i)
     stages_[i].select_pixels(i + 1 < stage_count_ ? &stages_[i + 1] : nullptr);
+}
+
+int Executor::take_iterations() {
+  int iterations = 0;
+  for (Stage& stage : stages_) iterations += stage.solver().take_iterations();
+  return iterations;
 }
 
 void Executor::run() {
@@ -59,7 +60,7 @@ void Executor::run() {
 void Executor::write(const ResultArrays& out) {
   const Stage& last = stages_[stage_count_ - 1];
   const Raster& raster = last.raster();
-  const Device device = scene_.device();
+  const Device device = scales_.device();
   const bool in_bands = device == Device::cpu && raster.images == 1;
   const int bands = in_bands ? std::clamp(raster.height / 32, 1, thread_count()) : 1;
   const int snaps = sharp_ ? kSnaps : 0;
@@ -79,36 +80,36 @@ void Executor::write(const ResultArrays& out) {
       sweep.run(Snap{conditions, planes[0].slice(kSettledFilled), planes[i - 1], planes[i]},
                 {(snaps - i) * kSnapReach}, {planes[i]});
     }
-    sweep.run(WriteResult{conditions, scene_.is_coarse() ? DeviceImage{} : scene_.values(), planes[0],
+    sweep.run(WriteResult{conditions, scales_.is_coarse() ? DeviceImage{} : scales_.values(), planes[0],
                           planes[snaps], last.error(), out});
   };
   in_bands ? Sweep::in_bands(raster, bands, snaps * kSnapReach, chain) : chain(Sweep(device, raster), 0);
 }
 
 void Executor::read_truth(const Truth& truth) {
-  const Device device = scene_.device();
+  const Device device = scales_.device();
   truths_.resize(stages_[0].description().halvings + 1);
   truth_store_.lay_out(device, [&] {
     for (int i = 0; i < std::ssize(truths_); ++i) {
-      truths_[i] = {.conditions = scene_.evidence().conditions,
-                    .measured = truth_store_.take(scene_.raster(i), 1),
-                    .coverage = truth_store_.take(scene_.raster(i), 1)};
+      truths_[i] = {.conditions = scales_.evidence().conditions,
+                    .measured = truth_store_.take(scales_.raster(i), 1),
+                    .coverage = truth_store_.take(scales_.raster(i), 1)};
     }
   });
-  Sweep(device, scene_.raster())
+  Sweep(device, scales_.raster())
       .run(ReadMeasurements{device_image("the truth", truth.values, device, truth_copies_[0]),
                             {},
                             device_image("the cost", truth.cost, device, truth_copies_[1]),
                             truths_[0]});
   for (int i = 1; i < std::ssize(truths_); ++i) {
-    const Raster& finer = scene_.raster(i - 1);
-    Sweep(device, scene_.raster(i)).run(Halve{truths_[i - 1], {finer.height, finer.width}, truths_[i]});
+    const Raster& finer = scales_.raster(i - 1);
+    Sweep(device, scales_.raster(i)).run(Halve{truths_[i - 1], {finer.height, finer.width}, truths_[i]});
   }
 }
 
 void Executor::score(const Truth& truth, Address<float> by_weights) {
-  const Device device = scene_.device();
-  const int images = scene_.raster().images;
+  const Device device = scales_.device();
+  const int images = scales_.raster().images;
   read_truth(truth);
   sums_.resize(stage_count_);
   sum_store_.lay_out(device, [&] {
@@ -124,13 +125,21 @@ void Executor::score(const Truth& truth, Address<float> by_weights) {
     for (int i = 0; by_weights && i < stage_count_; ++i) stages_[i].lay_out_gradients();
     for (int i = stage_count_ - 1; i >= 0; --i) {
       Stage& stage = stages_[i];
-      const bool solves = stage.description().solver != SolverKind::none;
-      const bool is_last = i + 1 == stage_count_ || stages_[i + 1].description().solver == SolverKind::none;
-      const Loss loss{stage.evidence(), truths_[stage.description().halvings],
-                      stage.result(),   stage.error(),
-                      stage.gate(),     stage.description().outputs,
-                      is_last,          !solves ? 0 : is_last ? 1 : kEarlierStageShare,
-                      sums_[i],         losses + std::ptrdiff_t{i} * images};
+      const bool is_last = stage.place().solves_last();
+      const Outputs& outputs = stage.description().outputs;
+      const Loss loss{stage.evidence(),
+                      truths_[stage.description().halvings],
+                      stage.result(),
+                      stage.error(),
+                      stage.gate(),
+                      outputs.error,
+                      {{outputs.trust, kTrustStart}, stage.solver().own_trusting_output()},
+                      is_last,
+                      !stage.description().solves() ? 0
+                      : is_last                     ? 1
+                                                    : kEarlierStageShare,
+                      sums_[i],
+                      losses + std::ptrdiff_t{i} * images};
       const Sweep sweep(device, stage.raster());
       sweep.run(SumLoss{loss});
       Sweep(device, {images, 1, 1}).run(TotalLoss{loss, stage.raster().width});

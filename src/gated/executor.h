@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <span>
 
 #include "gated/stage.h"
@@ -14,6 +13,11 @@ struct Truth {
   ImageView values;  ///< NaN where unknown.
   ImageView cost;    ///< What an error of one level costs. It is positive.
 };
+
+/// The stages that run for a result of this size from measurements of that one. The first are left out if
+/// their grid is too close to that of coarse measurements.
+std::span<const StageDescription> stages_for(const Description& description, Offset size,
+                                             Offset measured_size, bool uncertainty = false);
 
 /// Once it has met its largest frames, it allocates nothing.
 class Executor {
@@ -27,11 +31,12 @@ class Executor {
   void prepare(const LoadedField& field, const Frames& frames, const Options& options);
 
   [[nodiscard]] int stage_count() const { return stage_count_; }
-  /// The pipeline's first stages, if their scale is too coarse for these frames. They are not counted above.
-  [[nodiscard]] int skipped_stages() const { return skipped_stages_; }
-  /// Stages must run in order. Returns the solver's iterations.
-  int run_stage(int index) { return stages_[index].run(); }
+  [[nodiscard]] const Stage& stage(int index) const { return stages_[index]; }
+  /// Stages must run in order.
+  void run_stage(int index) { stages_[index].run(); }
   void run();
+  /// The solvers' iterations since the last call. It may wait for the device.
+  int take_iterations();
 
   /// After the last stage. The arrays are on the field's device.
   void write(const ResultArrays& out);
@@ -42,19 +47,16 @@ class Executor {
   /// Waits for that work. Each frame's loss is summed over the stages, and its mean error is the last one's.
   void read_losses(std::span<CropLoss> losses);
 
-  [[nodiscard]] MultigridField& multigrid() { return multigrids_[0]; }
-
  private:
   /// Rounds of moving flying pixels onto a surface.
   static constexpr int kSnaps = 4;
 
   void read_truth(const Truth& truth);
 
-  Scene scene_;
-  std::map<int, MultigridField> multigrids_;  // By their halvings.
+  Scales scales_;
+  linear::Tape tape_;
   std::deque<Stage> stages_;
   int stage_count_ = 0;
-  int skipped_stages_ = 0;
   bool sharp_ = false;
 
   PlaneStore result_store_;

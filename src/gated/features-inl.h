@@ -132,19 +132,48 @@ MENDFIELD_KERNEL Lanes feature_channel(const StageInput& input, const Site& at, 
 template <Feature kFeature>
 inline constexpr int kChannelsOf = channels_of(kFeature);
 
+/// One feature, whose channels start at `first`.
 template <Feature kFeature>
-MENDFIELD_KERNEL void run(const Compute<kFeature>& kernel, const Site& at) {
+MENDFIELD_KERNEL void compute_feature(const StageInput& input, const PlaneView& out, int first,
+                                      int like_support, const Site& at) {
   MENDFIELD_UNROLL
   for (int c = 0; c < kChannelsOf<kFeature>; ++c) {
     if constexpr (kFeature == Feature::like_steps) {
-      const LikeStep like = like_step(kernel.input, at, c);
-      put(kernel.out, at, c, signed_step(like.step));
-      if (kernel.like_support) put(kernel.like_support, at, c, rough_log(like.total + 1e-4F, 0.2F));
+      const LikeStep like = like_step(input, at, c);
+      put(out, at, first + c, signed_step(like.step));
+      if (like_support >= 0) put(out, at, like_support + c, rough_log(like.total + 1e-4F, 0.2F));
     } else if constexpr (kFeature != Feature::like_support) {
-      put(kernel.out, at, c, feature_channel<kFeature>(kernel.input, at, c));
+      put(out, at, first + c, feature_channel<kFeature>(input, at, c));
     }
   }
 }
+
+#ifdef MENDFIELD_THRUST
+template <std::size_t... kAll>
+MENDFIELD_KERNEL void compute_listed(const ComputeFeatures& kernel, int i, const Site& at,
+                                     std::index_sequence<kAll...> /*all*/) {
+  const FeatureList& list = kernel.features;
+  ((list.features[i] == static_cast<Feature>(kAll)
+        ? compute_feature<static_cast<Feature>(kAll)>(kernel.input, kernel.out, list.first_channels[i],
+                                                      list.like_support, at)
+        : void()),
+   ...);
+}
+#else
+/// Each feature is compiled as a kernel of its own.
+template <Feature kFeature>
+struct OneFeature {
+  StageInput input;
+  PlaneView out;
+  int first;
+  int like_support;
+};
+
+template <Feature kFeature>
+MENDFIELD_KERNEL void run(const OneFeature<kFeature>& kernel, const Site& at) {
+  compute_feature<kFeature>(kernel.input, kernel.out, kernel.first, kernel.like_support, at);
+}
+#endif
 
 MENDFIELD_KERNEL void feature_channel_backward(const FeatureBackward& kernel, const Site& at, int c,
                                                Lanes slope) {

@@ -2,6 +2,7 @@
 // formulas, so they never change; features-inl.h has them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -13,7 +14,7 @@ enum class Feature {
   step_sizes,       ///< To the 8 neighbours, without their signs.
   near_steps,       ///< To the 4 neighbours along the axes.
   far_steps,        ///< Along the axes, at 3 pixels.
-  ring_steps,       ///< To the 8 pixels that the stage chooses among.
+  ring_steps,       ///< To the 8 pixels of the stage's ring.
   like_steps,       ///< The mean step to pixels of like colour, on rings at about 3 and 6 pixels.
   departure,        ///< The estimate less the first guess.
   misfit,           ///< With its sign, and its size.
@@ -24,7 +25,7 @@ enum class Feature {
   near_colours,     ///< Colour distances to the 8 neighbours.
   colours_across,   ///< Between opposite neighbours.
   far_colours,      ///< Along the axes, at 3 pixels.
-  ring_colours,     ///< To the 8 pixels that the stage chooses among.
+  ring_colours,     ///< To the 8 pixels of the stage's ring.
   like_support,     ///< How well the rings of `like_steps`, which writes it, match the colour.
   chroma_gradient,  ///< The change of colour apart from brightness.
   brightness,
@@ -69,6 +70,26 @@ inline constexpr std::array<FeatureInfo, 35> kFeatures = {{
 constexpr int channels_of(Feature feature) {
   return kFeatures.at(static_cast<std::size_t>(feature)).channels;
 }
+
+/// The features that a gate reads, and where each starts in its input.
+struct FeatureList {
+  int count = 0;
+  int channels = 0;
+  int like_support = -1;  ///< Its first channel, which `like_steps` writes.
+  std::array<Feature, kFeatures.size()> features{};
+  std::array<int, kFeatures.size()> first_channels{};
+
+  void add(Feature feature) {
+    if (feature == Feature::like_support) like_support = channels;
+    features.at(count) = feature;
+    first_channels.at(count++) = channels;
+    channels += channels_of(feature);
+  }
+  [[nodiscard]] bool has(Feature feature) const {
+    return std::count(features.begin(), features.begin() + count, feature) > 0;
+  }
+};
+
 constexpr bool follows_estimate(Feature feature) { return feature < Feature::near_colours; }
 
 }  // namespace mendfield::gated

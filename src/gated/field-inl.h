@@ -1,8 +1,7 @@
 // One stage's Gaussian field, and its gradients. Part of kernels-inl.h.
 //
-// The gate first proposes a value u for each pixel: a weighted mean of the estimate there, the estimate on a
-// ring of 8 pixels, and the measurement, plus a shift. Pixels of like colour weigh more, as far as its focus
-// says. The stage's result x then minimises
+// From a proposal u, which is the estimate so far unless the solver makes its own, the stage's result x
+// minimises
 //
 //   E(x) = sum over neighbours p, q of  w (x_q - x_p - t)^2 / 2
 //        + sum over pixels of  anchor (x - u)^2 / 2  +  trust (x - measurement)^2 / 2,
@@ -12,92 +11,11 @@
 //   t = the mean over both ends of  (slope (1 + gain) + tilt / 4) . (q - p)  +  keep (u_q - u_p) / 4.
 //
 // The weights stand where a Field of Experts has its mixtures' scales. With t equal to a plane's own steps,
-// that plane is the minimum whatever the weights, so texture is not printed into it. A gate without a choice
-// proposes the estimate itself, one without an anchor has none, and one without a trust uses 1 / noise^2.
+// that plane is the minimum whatever the weights, so texture is not printed into it. A gate without an
+// anchor has none, and one without a trust uses 1 / noise^2.
 
-MENDFIELD_KERNEL Lanes output(const Field& field, const Site& at, int first, int channel = 0,
-                              Offset step = {}) {
-  return first >= 0 ? get(field.gate, at, first + channel, step) : Lanes(0.0F);
-}
-MENDFIELD_KERNEL void output_backward(const FieldGradients& gradients, const Site& at, int first, int channel,
-                                      Offset step, Lanes slope) {
-  if (first >= 0) add(gradients.by_gate, at, first + channel, step, slope);
-}
-
-inline constexpr float kLogitScale = 2;
-inline constexpr float kLogitLimit = 14;
-inline constexpr float kShiftScale = 0.25F;
-
-/// A positive weight from an output. An output of 0 gives e^start.
-MENDFIELD_KERNEL Lanes weight_of(Lanes output, float start) {
-  return quick_exp(clamp(mad(output, kLogitScale, start), -kLogitLimit, kLogitLimit));
-}
-/// The derivative of its logarithm. Past the limits it lets through only what leads back.
-MENDFIELD_KERNEL Lanes weight_backward(Lanes output, float start, Lanes by_log) {
-  const Lanes logit = mad(output, kLogitScale, start);
-  return where(abs(logit) < kLogitLimit || logit * by_log > 0.0F, by_log * kLogitScale);
-}
-
-inline constexpr int kCandidates = 9;  // The ring, and then the measurement.
-inline constexpr float kChoiceStart = -1;
 inline constexpr float kAnchorStart = -2;
-inline constexpr float kTrustStart = 4;
 inline constexpr float kStartingTrust = 54.6F;  // e^kTrustStart.
-
-struct Choice {
-  Lanes weights[kCandidates];
-  Lanes steps[kCandidates];
-  Lanes unlike[kCandidates];  ///< In colour.
-  Lanes logits[kCandidates];
-  Lanes total;
-  Lanes step;
-};
-
-MENDFIELD_KERNEL Choice choose(const Field& field, const Site& at) {
-  const StageInput& input = field.input;
-  Choice choice;  // NOLINT(*-member-init)
-  const Lanes focus = output(field, at, field.outputs.focus) + 1.0F;
-  choice.total = 1.0F;
-  Lanes sum = 0.0F;
-  MENDFIELD_UNROLL
-  for (int k = 0; k < kCandidates; ++k) {
-    const Offset q = on_ring(input.ring, k);
-    choice.steps[k] = k < 8 ? step_to(input.estimate, at, q) : misfit(input, at);
-    choice.unlike[k] =
-        k < 8 ? colour_contrast(colour_distance(input.evidence, at, {}, q)) + 1.0F : Lanes(0.0F);
-    choice.logits[k] = get(field.gate, at, field.outputs.choice + k) - focus * choice.unlike[k];
-    choice.weights[k] = where(k < 8 ? inside(at, q) : is_measured(input.evidence, at),
-                              weight_of(choice.logits[k], kChoiceStart));
-    choice.total += choice.weights[k];
-    sum = mad(choice.weights[k], choice.steps[k], sum);
-  }
-  choice.step = sum / choice.total;
-  return choice;
-}
-
-MENDFIELD_KERNEL void run(const Propose& field, const Site& at) {
-  const Lanes step = mad(output(field, at, field.outputs.shift), kShiftScale, choose(field, at).step);
-  put(field.proposal, at, 0, get(field.input.estimate, at) + where(is_free(field.input.evidence, at), step));
-}
-
-MENDFIELD_KERNEL void run(const Backward<Propose>& kernel, const Site& at) {
-  const Field& field = kernel.field;
-  const FieldGradients& gradients = kernel.gradients;
-  const Lanes slope = where(is_free(field.input.evidence, at), get(gradients.by_proposal, at));
-  add(gradients.input.by_estimate, at, 0, {}, slope);
-  output_backward(gradients, at, field.outputs.shift, 0, {}, slope * kShiftScale);
-  const Choice choice = choose(field, at);
-  MENDFIELD_UNROLL
-  for (int k = 0; k < kCandidates; ++k) {
-    const Lanes by_step = slope * choice.weights[k] / choice.total;
-    k < 8 ? step_backward(gradients.input.by_estimate, at, on_ring(field.input.ring, k), by_step)
-          : misfit_backward(field.input, gradients.input, at, by_step);
-    const Lanes by_logit =
-        weight_backward(choice.logits[k], kChoiceStart, by_step * (choice.steps[k] - choice.step));
-    output_backward(gradients, at, field.outputs.choice, k, {}, by_logit);
-    output_backward(gradients, at, field.outputs.focus, 0, {}, -by_logit * choice.unlike[k]);
-  }
-}
 
 inline constexpr float kLogWeightLimit = 6;
 inline constexpr float kTargetScale = 0.125F;  // A quarter, and a half for the mean over the ends.
@@ -115,11 +33,11 @@ struct Edge {
 MENDFIELD_KERNEL Lanes along(Offset q, Lanes y, Lanes x) {
   return q.y == 0 ? x : q.x == 0 ? y : q.x > 0 ? y + x : y - x;
 }
-MENDFIELD_KERNEL Lanes both_ends(const Field& field, const Site& at, int first, int channel, Offset q) {
+MENDFIELD_KERNEL Lanes both_ends(const StageField& field, const Site& at, int first, int channel, Offset q) {
   return output(field, at, first, channel) + output(field, at, first, channel, q);
 }
 
-MENDFIELD_KERNEL Edge edge_of(const Field& field, const Site& at, int d) {
+MENDFIELD_KERNEL Edge edge_of(const StageField& field, const Site& at, int d) {
   const Evidence& evidence = field.input.evidence;
   const Outputs& outputs = field.outputs;
   const Offset q = direction(d);
@@ -158,7 +76,7 @@ MENDFIELD_KERNEL void run(const WeighEdges& field, const Site& at) {
 }
 
 MENDFIELD_KERNEL void run(const Backward<WeighEdges>& kernel, const Site& at) {
-  const Field& field = kernel.field;
+  const StageField& field = kernel.field;
   const FieldGradients& gradients = kernel.gradients;
   MENDFIELD_UNROLL
   for (int d = 0; d < 4; ++d) {
@@ -194,14 +112,14 @@ struct OwnTerms {
   Lanes misfit;  ///< Of the proposal.
 };
 
-MENDFIELD_KERNEL OwnTerms own_terms(const Field& field, const Site& at) {
+MENDFIELD_KERNEL OwnTerms own_terms(const StageField& field, const Site& at) {
   const StageInput& input = field.input;
   const Lanes noise = get_or_zero(input.evidence.noise, at);
   Lanes trust = where(noise > 0.0F, 1.0F / max(noise * noise, 1e-12F));
   if (field.outputs.trust >= 0) {
     trust = weight_of(get(field.gate, at, field.outputs.trust), kTrustStart);
-    // For multigrid, an output of 0 gives about the stated precision.
-    if (!field.relaxes) trust = trust / mad(kStartingTrust * noise, noise, 1.0F);
+    // An output of 0 then gives about the stated precision.
+    if (field.noise_scales_trust) trust = trust / mad(kStartingTrust * noise, noise, 1.0F);
   }
   return {field.outputs.anchor >= 0 ? weight_of(get(field.gate, at, field.outputs.anchor), kAnchorStart)
                                     : Lanes(0.0F),
@@ -209,28 +127,18 @@ MENDFIELD_KERNEL OwnTerms own_terms(const Field& field, const Site& at) {
           misfit(input, at) + (get(input.estimate, at) - get(field.proposal, at))};
 }
 
-/// The weight of the edge in a direction, whichever end owns it.
-MENDFIELD_KERNEL Lanes weight_towards(const PlaneView& weights, const Site& at, int d) {
-  return get(weights, at, d % 4, d < 4 ? Offset{} : direction(d));
-}
-
 MENDFIELD_KERNEL void run(const SumForces& field, const Site& at) {
   const OwnTerms own = own_terms(field, at);
   Lanes force = own.trust * own.misfit;
-  Lanes diagonal = own.anchor + own.trust + 1e-12F;
   MENDFIELD_UNROLL
-  for (int d = 0; d < 4; ++d) {
-    force += get(field.fluxes, at, d) - get(field.fluxes, at, d, direction(d + 4));
-    if (!field.relaxes) continue;
-    diagonal += weight_towards(field.weights, at, d) + weight_towards(field.weights, at, d + 4);
-  }
+  for (int d = 0; d < 4; ++d) force += get(field.fluxes, at, d) - get(field.fluxes, at, d, direction(d + 4));
   const Mask free = is_free(field.input.evidence, at);
   put(field.system, at, 0, where(free, force));
-  put(field.system, at, 1, where(free, field.relaxes ? 1.0F / diagonal : diagonal));
+  put(field.system, at, 1, where(free, own.anchor + own.trust + 1e-12F));
 }
 
 MENDFIELD_KERNEL void run(const Backward<SumForces>& kernel, const Site& at) {
-  const Field& field = kernel.field;
+  const StageField& field = kernel.field;
   const FieldGradients& gradients = kernel.gradients;
   const Outputs& outputs = field.outputs;
   const OwnTerms own = own_terms(field, at);
@@ -246,45 +154,6 @@ MENDFIELD_KERNEL void run(const Backward<SumForces>& kernel, const Site& at) {
                   weight_backward(output(field, at, outputs.anchor), kAnchorStart, own.anchor * by_diagonal));
 }
 
-/// Where Jacobi's method would move the correction.
-MENDFIELD_KERNEL Lanes jacobi(const Relax& relax, const Site& at) {
-  Lanes sums[2] = {get(relax.system, at, 0), 0.0F};
-  if (relax.last) {
-    MENDFIELD_UNROLL
-    for (int d = 0; d < 8; ++d) {
-      sums[d % 2] =
-          mad(weight_towards(relax.weights, at, d), get(relax.last, at, 0, direction(d)), sums[d % 2]);
-    }
-  }
-  return (sums[0] + sums[1]) * get(relax.system, at, 1);
-}
-
-MENDFIELD_KERNEL void run(const Relax& relax, const Site& at) {
-  const Lanes last = get_or_zero(relax.last, at);
-  const Lanes next = mad(jacobi(relax, at) - last, relax.rate,
-                         mad(last - get_or_zero(relax.before_last, at), relax.momentum, last));
-  put(relax.out, at, 0, where(get(relax.system, at, 1) > 0.0F, next));
-}
-
-MENDFIELD_KERNEL void run(const RelaxBackward& kernel, const Site& at) {
-  const Relax& relax = kernel.forward;
-  const Relax& by = kernel.gradients;
-  const Lanes softness = get(relax.system, at, 1);
-  const Lanes slope = where(softness > 0.0F, get(by.out, at));
-  const Lanes by_force = slope * softness * relax.rate;
-  add(by.system, at, 0, {}, by_force);
-  add(by.system, at, 1, {}, -by_force * jacobi(relax, at));
-  if (relax.before_last) add(by.before_last, at, 0, {}, slope * -relax.momentum);
-  if (!relax.last) return;
-  add(by.last, at, 0, {}, slope * (1 - relax.rate + relax.momentum));
-  MENDFIELD_UNROLL
-  for (int d = 0; d < 8; ++d) {
-    add(by.last, at, 0, direction(d), by_force * weight_towards(relax.weights, at, d));
-    add(by.weights, at, d % 4, d < 4 ? Offset{} : direction(d),
-        by_force * get(relax.last, at, 0, direction(d)));
-  }
-}
-
 /// By the implicit function theorem: with A c = force and A y = dL/dc, dL/dforce = y and dL/dA = -y c^T.
 MENDFIELD_KERNEL void run(const SolutionBackward& kernel, const Site& at) {
   const Lanes adjoint = get(kernel.adjoint, at);
@@ -297,10 +166,4 @@ MENDFIELD_KERNEL void run(const SolutionBackward& kernel, const Site& at) {
     const Lanes other = get(kernel.solution, at, 0, q) - get(kernel.proposal, at, 0, q);
     put(kernel.gradients.by_weights, at, d, adjoint * other + get(kernel.adjoint, at, 0, q) * correction);
   }
-}
-
-MENDFIELD_KERNEL void run(const Correct& kernel, const Site& at) {
-  put(kernel.out, at, 0,
-      select(is_free(kernel.input.evidence, at), get(kernel.proposal, at) + get(kernel.correction, at),
-             get(kernel.input.estimate, at)));
 }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "gated/format_1.h"
+#include "gated/format_1/description.h"
+#include "gated/solver.h"
 
 namespace mendfield::gated {
 
@@ -29,22 +30,18 @@ GatedField GatedField::untrained(Description description, Random random) {
 }
 
 GatedField GatedField::from(const ModelContents& contents) {
-  const bool described = contents.settings.contains("description");
-  GatedField field{
-      Description::parse(described ? contents.setting("description") : describe_format_1(contents)), {}};
-  // In format 1, coarse measurements may share the other gates.
-  const bool shared = !described && !contents.tensors.contains("coarse.gate0.mix");
+  if (!contents.settings.contains("description")) return from(*format_1::upgrade(contents));
+  GatedField field{Description::parse(contents.setting("description")), {}};
   // Every array is checked before the memory for the next is taken.
   for (const Matrix& matrix : field.matrices()) {
-    const std::string name =
-        shared && matrix.coarse ? matrix.name.substr(matrix.name.find('.') + 1) : matrix.name;
-    const auto values = contents.get<float>(name, {matrix.rows, matrix.columns});
+    const auto values = contents.get<float>(matrix.name, {matrix.rows, matrix.columns});
     field.weights.insert(field.weights.end(), values.begin(), values.end());
   }
   return field;
 }
 
 void GatedField::store(ModelContents& contents) const {
+  contents.format = Description::kFormat;
   contents.settings["description"] = description.text;
   for (const Matrix& matrix : matrices()) {
     contents.put<float>(matrix.name, {matrix.rows, matrix.columns},
@@ -66,9 +63,9 @@ std::vector<GatedField::Matrix> GatedField::matrices() const {
 }
 
 void LoadedField::load(const GatedField& field, Device device, bool for_training) {
-  require(
-      device == Device::cpu || !field.description.uses_multigrid(),
-      "this model uses the multigrid solver, which has no CUDA path; use the model 'pyramid', or the CPU");
+  require(device == Device::cpu || field.description.solver->runs_on_gpu,
+          "this model's solver, '{}', has no CUDA path; use the default model, or the CPU",
+          field.description.solver->name);
   description_ = &field.description;
   weights_.upload(device, field.weights);
   if (!for_training) return;

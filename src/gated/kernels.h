@@ -19,18 +19,20 @@ namespace mendfield::gated {
 struct Evidence {
   Address<const Conditions> conditions{};  ///< One for each image.
   PlaneView colour{};                      ///< Brightness, then two chroma axes.
-  /// The mean of the measurements under the pixel, in levels. Of coarse measurements: their misfit.
+  /// The mean of the measurements under the pixel, in levels. For coarse ones a solver may put their misfit
+  /// here.
   PlaneView measured{};
   /// The share of the pixel that was measured, times the confidence. Not given for coarse measurements.
   PlaneView coverage{};
   PlaneView noise{};     ///< A standard deviation in levels, or 0 if none was stated.
   PlaneView extremes{};  ///< The largest and the smallest measurement.
   PlaneView centroid{};  ///< In pixels from the centre, along y and x.
+  // The solver supplies these.
   PlaneView block_misfit{};
   PlaneView first_guess{};
   PlaneView gap{};
   PlaneView slopes{};        ///< Along y and x, and their trust.
-  PlaneView surroundings{};  ///< The channels of Surroundings.
+  PlaneView surroundings{};  ///< The features `level`, `unevenness` and `walk_variance`.
   float log2_ratio = 0;
   float blocks_per_row = 0;  ///< Coarse measurements per pixel, along each axis.
   float blocks_per_column = 0;
@@ -72,13 +74,6 @@ struct Halve {
   Evidence out;
 };
 
-/// The measurement if there is one, or else the coarser guess; and the gap.
-struct Guess {
-  Evidence evidence;
-  PlaneView coarser;
-  PlaneView out;
-};
-
 /// Hands planes to the next stage. With `evidence`, fixed pixels get their measurement instead.
 struct PassOn {
   PlaneView in;
@@ -98,50 +93,6 @@ struct MarkNearFree {
   PlaneView out;
 };
 
-/// Output i is the sum over k of weights[i taps + k] input[firsts[i] + k].
-struct AxisTable {
-  Address<const int> firsts;
-  Address<const float> weights;
-  int taps = 0;
-};
-
-struct ResampleDown {
-  AxisTable table;
-  PlaneView in;
-  PlaneView out;
-};
-
-struct ResampleAcross {
-  AxisTable table;
-  PlaneView in;
-  PlaneView out;
-};
-
-struct ResampleBackward {
-  AxisTable table;
-  bool down;
-  PlaneView by_in;
-  PlaneView by_out;
-};
-
-/// out = e^(levels / gain), the quantity that a coarse pixel averages. With `by_out` it runs backwards.
-struct Exponentiate {
-  Address<const Conditions> conditions;
-  PlaneView levels;
-  PlaneView out;
-  PlaneView by_levels{};
-  PlaneView by_out{};
-};
-
-/// out = measured - gain log(seen). With `by_out` it runs backwards.
-struct CompareCoarse {
-  Evidence coarse;
-  PlaneView seen;
-  PlaneView out;
-  PlaneView by_seen{};
-  PlaneView by_out{};
-};
-
 // A stage: features-inl.h and field-inl.h.
 
 /// What all kernels of a stage share.
@@ -153,19 +104,16 @@ struct StageInput {
 
 struct InputGradients {
   PlaneView by_estimate;
-  PlaneView by_measured;  ///< Coarse measurements only, as is the next.
-  PlaneView by_block_misfit;
+  PlaneView by_measured{};  ///< Only if the solver makes that plane from the estimate, as for the next.
+  PlaneView by_block_misfit{};
 };
 
-struct ComputeFeature {
-  Feature feature;
+/// Writes the channels of each feature in turn.
+struct ComputeFeatures {
   StageInput input;
+  FeatureList features;
   PlaneView out;
-  PlaneView like_support{};
 };
-
-template <Feature kFeature>
-struct Compute : ComputeFeature {};
 
 struct FeatureBackward {
   Feature feature;
@@ -175,17 +123,16 @@ struct FeatureBackward {
 };
 
 /// A stage's Gaussian field, and the planes that it is built in.
-struct Field {
+struct StageField {
   StageInput input;
   Outputs outputs;
   PlaneView gate;
   bool steps_cut_edges;
-  bool relaxes;
-  PlaneView proposal;
-  PlaneView weights;  ///< Of the 4 edges that a pixel owns.
-  PlaneView fluxes;   ///< weight (step - target) of those edges.
-  /// The force on the proposal. Then, for relaxation, 1 / the diagonal, and for multigrid the pixel's own
-  /// share of the diagonal. Both are 0 at fixed pixels.
+  bool noise_scales_trust;
+  PlaneView proposal;  ///< What the solver corrects. It may be the estimate itself.
+  PlaneView weights;   ///< Of the 4 edges that a pixel owns.
+  PlaneView fluxes;    ///< weight (step - target) of those edges.
+  /// The force on the proposal, and the pixel's own share of the diagonal. Both are 0 at fixed pixels.
   PlaneView system;
 };
 
@@ -197,30 +144,13 @@ struct FieldGradients {
   PlaneView by_system;   ///< By the force, and by the diagonal itself.
 };
 
-struct Propose : Field {};
-struct WeighEdges : Field {};
-struct SumForces : Field {};
+struct WeighEdges : StageField {};
+struct SumForces : StageField {};
 
 template <class Forward>
 struct Backward {
-  Field field;
+  StageField field;
   FieldGradients gradients;
-};
-
-/// A step of Jacobi's method with momentum for the correction to the proposal. Earlier ones may be absent.
-struct Relax {
-  PlaneView weights;
-  PlaneView system;
-  float rate;
-  float momentum;
-  PlaneView before_last;
-  PlaneView last;
-  PlaneView out;
-};
-
-struct RelaxBackward {
-  Relax forward;
-  Relax gradients;  ///< The gradient by each of its planes.
 };
 
 /// For a solver that converges: the gradients by the system, from A^-1 times that by the solution.
@@ -229,13 +159,6 @@ struct SolutionBackward {
   PlaneView proposal;
   PlaneView solution;
   FieldGradients gradients;
-};
-
-struct Correct {
-  StageInput input;
-  PlaneView proposal;
-  PlaneView correction;
-  PlaneView out;
 };
 
 // Results: result-inl.h.
@@ -263,7 +186,6 @@ struct Snap {
 struct ResultArrays {
   Address<float> depth;
   Address<float> stddev{};
-  Address<std::uint8_t> filled{};
   Address<std::uint8_t> rejected{};
 };
 
@@ -290,13 +212,21 @@ struct CropLoss {
   float by_error_bar = 0;
 };
 
+/// An output that is the logarithm of a measurement's weight, up to kLogitScale and this start.
+struct TrustingOutput {
+  int channel = -1;
+  float start = 0;
+};
+inline constexpr float kTrustStart = 4;
+
 struct Loss {
   Evidence evidence;
   Evidence truth;  ///< Its coverage is what an error of one level costs.
   PlaneView estimate;
   PlaneView error;  ///< The gate's error outputs. Optional.
   PlaneView gate;   ///< All of its outputs. Without them, trust is not judged.
-  Outputs outputs;
+  int error_channel;
+  TrustingOutput trusting[2];  // NOLINT(*-avoid-c-arrays): kernels index it
   bool is_last;
   float share;     ///< Of the whole loss.
   PlaneView sums;  ///< One row, which gets each column's LossSums.
@@ -313,28 +243,16 @@ struct LossBackward : Loss {
   PlaneView by_gate;
 };
 
-using ForwardKernel = std::variant<ReadMeasurements, ReadPhoto, Halve, Guess, PassOn, MarkNearFree,
-                                   ResampleDown, ResampleAcross, Exponentiate, CompareCoarse, Propose,
-                                   WeighEdges, SumForces, Relax, Correct, Settle, Snap, WriteResult>;
-using TrainingKernel =
-    std::variant<PassOnBackward, ResampleBackward, FeatureBackward, Backward<Propose>, Backward<WeighEdges>,
-                 Backward<SumForces>, RelaxBackward, SolutionBackward, SumLoss, TotalLoss, LossBackward>;
+using ForwardKernel = std::variant<ReadMeasurements, ReadPhoto, Halve, PassOn, MarkNearFree, WeighEdges,
+                                   SumForces, Settle, Snap, WriteResult>;
+using TrainingKernel = std::variant<PassOnBackward, FeatureBackward, Backward<WeighEdges>,
+                                    Backward<SumForces>, SolutionBackward, SumLoss, TotalLoss, LossBackward>;
 
 void run_row(const ForwardKernel& kernel, const Row& row);
-void run_row(const ComputeFeature& kernel, const Row& row);
+void run_row(const ComputeFeatures& kernel, const Row& row);
 void run_row(const TrainingKernel& kernel, const Row& row);
 void run_on_gpu(const ForwardKernel& kernel, const Raster& raster);
-void run_on_gpu(const ComputeFeature& kernel, const Raster& raster);
+void run_on_gpu(const ComputeFeatures& kernel, const Raster& raster);
 void run_on_gpu(const TrainingKernel& kernel, const Raster& raster);
-
-/// Calls `visitor(Compute<feature>)`, so that each feature is compiled on its own.
-template <class Visitor, std::size_t... kAll>
-void visit_feature(const Visitor& visitor, const ComputeFeature& kernel,
-                   std::index_sequence<kAll...> /*all*/) {
-  ((kernel.feature == static_cast<Feature>(kAll) ? visitor(Compute<static_cast<Feature>(kAll)>{kernel})
-                                                 : void()),
-   ...);
-}
-using AllFeatures = std::make_index_sequence<kFeatures.size()>;
 
 }  // namespace mendfield::gated

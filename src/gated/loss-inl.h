@@ -16,7 +16,7 @@ inline constexpr float kErrorBarShare = 0.04F;
 MENDFIELD_KERNEL Lanes soft_abs(Lanes error) { return sqrt(mad(error, error, kSoftness * kSoftness)); }
 
 /// A term of the loss, and its derivative.
-struct Term {
+struct Penalty {
   Lanes value;
   Lanes slope;
 };
@@ -25,7 +25,7 @@ struct PixelError {
   Lanes cost;   ///< 0 where the pixel is not scored.
   Lanes count;  ///< Small at right measurements, which would otherwise drown the few that are wrong.
   Lanes levels;
-  Term error;  ///< Closer to the user's own unit, in which a level too far is larger than one too near.
+  Penalty error;  ///< Closer to the user's own unit, in which a level too far is larger than one too near.
 };
 
 MENDFIELD_KERNEL PixelError pixel_error(const Loss& loss, const Site& at) {
@@ -34,7 +34,7 @@ MENDFIELD_KERNEL PixelError pixel_error(const Loss& loss, const Site& at) {
   const Lanes cost = where(is_free(loss.evidence, at), get(loss.truth.coverage, at));
   Lanes count = where(cost > 0.0F, 1.0F);
   const Lanes levels = get(loss.estimate, at) - truth;
-  Term felt{levels, 1.0F};
+  Penalty felt{levels, 1.0F};
   if (!is_coarse(loss.evidence) && !conditions.noisy) {
     const Mask right =
         get(loss.evidence.coverage, at) > 0.2F && abs(get(loss.evidence.measured, at) - truth) < 1.0F;
@@ -54,24 +54,19 @@ MENDFIELD_KERNEL PixelError pixel_error(const Loss& loss, const Site& at) {
 }
 
 MENDFIELD_KERNEL bool judges_trust(const Loss& loss, const Site& at, int k) {
-  return loss.gate && (k == 0 ? loss.outputs.trust : loss.outputs.choice) >= 0 && !is_coarse(loss.evidence) &&
+  return loss.gate && loss.trusting[k].channel >= 0 && !is_coarse(loss.evidence) &&
          loss.evidence.conditions[at.image].repair;
-}
-
-/// The two outputs by which a measurement counts: its trust, and its weight in the proposal.
-MENDFIELD_KERNEL int trusting_output(const Loss& loss, int k) {
-  return k == 0 ? loss.outputs.trust : loss.outputs.choice + kCandidates - 1;
 }
 
 /// How wrong the measurement is, times a ramp of the logarithm of its weight; the derivative is by the
 /// output. The error alone has no slope by a weight that already outweighs all others, so it cannot teach a
 /// repair.
-MENDFIELD_KERNEL Term misplaced_trust(const Loss& loss, const Site& at, int k, Lanes cost) {
+MENDFIELD_KERNEL Penalty misplaced_trust(const Loss& loss, const Site& at, int k, Lanes cost) {
   const Lanes wrong = abs(get(loss.evidence.measured, at) - get(loss.truth.measured, at)) -
                       mad(get_or_zero(loss.evidence.noise, at), 3.0F, 2.0F);
   cost = where(is_measured(loss.evidence, at), kMisplacedTrustCost * cost * clamp(wrong, 0.0F, 60.0F));
-  const Lanes logit = mad(get(loss.gate, at, trusting_output(loss, k)), kLogitScale,
-                          2 + (k == 0 ? kTrustStart : kChoiceStart));
+  const Lanes logit =
+      mad(get(loss.gate, at, loss.trusting[k].channel), kLogitScale, 2 + loss.trusting[k].start);
   const Lanes size = sqrt(mad(logit, logit, 1.0F));
   return {0.5F * cost * (logit + size), (0.5F * kLogitScale) * cost * (1.0F + logit / size)};
 }
@@ -81,7 +76,7 @@ MENDFIELD_KERNEL Mask has_truth(const Loss& loss, const Site& at, Offset step) {
 }
 
 /// Of the error in the step to a neighbour. It levels off, so that it leaves edges to the other terms.
-MENDFIELD_KERNEL Term roughness(const Loss& loss, const Site& at, Offset step, Lanes cost) {
+MENDFIELD_KERNEL Penalty roughness(const Loss& loss, const Site& at, Offset step, Lanes cost) {
   const Lanes error = step_to(loss.estimate, at, step) - step_to(loss.truth.measured, at, step);
   const Lanes size = soft_abs(error);
   const Lanes damping = 1.0F / (1.0F + size);
@@ -91,7 +86,7 @@ MENDFIELD_KERNEL Term roughness(const Loss& loss, const Site& at, Offset step, L
 
 /// The smaller of the two steps of a slope through the pixel, unless the truth has such a slope too. The
 /// derivative is by the step ahead or, if `behind` holds, by the other.
-MENDFIELD_KERNEL Term flying(const Loss& loss, const Site& at, Offset step, Lanes cost, Mask& behind) {
+MENDFIELD_KERNEL Penalty flying(const Loss& loss, const Site& at, Offset step, Lanes cost, Mask& behind) {
   const Offset back{-step.y, -step.x};
   const Lanes first = step_to(loss.estimate, at, step);
   const Lanes second = step_to(loss.estimate, at, back);
@@ -108,7 +103,7 @@ MENDFIELD_KERNEL Term flying(const Loss& loss, const Site& at, Offset step, Lane
 /// Of u = log(|error| / prediction). Output 0 has a Gaussian's negative log-likelihood, which is least at the
 /// root mean square, and grows slowly for outliers. Output 1 has the pinball loss with its kink rounded off,
 /// which is least at the 90% quantile.
-MENDFIELD_KERNEL Term error_bar_penalty(const Loss& loss, const Site& at, int output, Lanes error) {
+MENDFIELD_KERNEL Penalty error_bar_penalty(const Loss& loss, const Site& at, int output, Lanes error) {
   constexpr float kOutlier = 2;
   constexpr float kCoverage = 0.9F;
   constexpr float kPinballWeight = 8;
@@ -162,16 +157,16 @@ MENDFIELD_KERNEL void run(const TotalLoss& loss, const Position& at) {
 MENDFIELD_KERNEL void run(const LossBackward& loss, const Site& at) {
   const CropLoss crop = loss.losses[at.image];
   const PixelError pixel = pixel_error(loss, at);
-  const Term& error = pixel.error;
+  const Penalty& error = pixel.error;
   add(loss.by_estimate, at, 0, {},
       error.slope * error.value * (crop.by_absolute / soft_abs(error.value) + 2 * crop.by_square));
   for (int k = 0; k < 2; ++k) {
     if (loss.error) {
-      add(loss.by_gate, at, loss.outputs.error + k, {},
+      add(loss.by_gate, at, loss.error_channel + k, {},
           -crop.by_error_bar * pixel.count * error_bar_penalty(loss, at, k, pixel.levels).slope);
     }
     if (judges_trust(loss, at, k)) {
-      add(loss.by_gate, at, trusting_output(loss, k), {},
+      add(loss.by_gate, at, loss.trusting[k].channel, {},
           crop.by_absolute * misplaced_trust(loss, at, k, pixel.cost).slope);
     }
     if (!loss.is_last) continue;

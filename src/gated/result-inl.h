@@ -60,7 +60,6 @@ MENDFIELD_KERNEL void run(const WriteResult& kernel, const Site& at) {
   Lanes value = to_value(conditions.levels, get(kernel.levels, at));
   if (kernel.values.given()) value = select(filled > 0.0F, value, read(kernel.values, at));
   write(kernel.out.depth, at, value);
-  if (kernel.out.filled) write(kernel.out.filled, at, filled);
   if (kernel.out.rejected) write(kernel.out.rejected, at, get(kernel.settled, at, kSettledRejected));
   if (!kernel.out.stddev) return;
   // The root mean square finds the bad pixels best, and the 90% quantile holds its share of errors best. The

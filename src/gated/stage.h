@@ -1,104 +1,76 @@
-// One stage at work: features, gate, field and solve. Inference and training run the same `run`. They differ
+// One stage at work: features, gate, field and solver. Inference and training run the same `run`. They differ
 // only in where the planes between its kernels lie: in windows of a few rows, or whole.
 #pragma once
 
 #include <vector>
 
-#include "gated/coarse_misfit.h"
 #include "gated/gated_field.h"
-#include "gated/multigrid_field.h"
+#include "gated/solver.h"
+#include "gated/stage_regions.h"
 
 namespace mendfield::gated {
 
-/// What a stage gets from the run that it is part of.
-struct Context {
-  const LoadedField* field = nullptr;
-  const Scene* scene = nullptr;
-  MultigridField* multigrid = nullptr;  ///< That of its scale, unless it relaxes.
-  bool training = false;                ///< Keep all that a backward pass needs.
-  bool uncertainty = false;
-};
-
 class Stage {
  public:
-  struct Links {
-    int index = 0;
-    Stage* before = nullptr;
-    const StageDescription* next = nullptr;  ///< Null if no stage runs after it.
-    /// An earlier stage whose result and state nothing will read again.
-    const Stage* spent = nullptr;
-  };
-
-  void lay_out(const Context& context, const StageDescription& description, const Links& links);
+  /// `before` is null at the first stage. With `uncertainty`, the last stage keeps its error outputs.
+  void lay_out(const LoadedField& field, const StagePlace& place, Stage* before, bool uncertainty);
   /// Finds the pixels that the result depends on. `next`, if there is one, must have done so.
   void select_pixels(const Stage* next);
-  /// Returns the solver's iterations.
-  int run();
+  void run();
 
-  [[nodiscard]] const StageDescription& description() const { return *description_; }
-  [[nodiscard]] const Raster& raster() const { return raster_; }
+  [[nodiscard]] const StagePlace& place() const { return place_; }
+  [[nodiscard]] const StageDescription& description() const { return place_.description(); }
+  [[nodiscard]] const Raster& raster() const { return place_.raster(); }
   [[nodiscard]] const Evidence& evidence() const { return input_.evidence; }
   [[nodiscard]] const PlaneView& result() const { return result_; }
   [[nodiscard]] const PlaneView& error() const { return error_; }
+  [[nodiscard]] FieldSolver& solver() const { return *solver_; }
 
   // Training. The loss adds to the first two gradients, and stages then run backwards from the last.
   void lay_out_gradients();
   [[nodiscard]] const PlaneView& by_result() const { return by_result_; }
-  [[nodiscard]] const PlaneView& by_gate() const { return gradients_.activations.back(); }
+  [[nodiscard]] const PlaneView& by_gate() const { return gradients_.by_gate; }
   /// Only training keeps the gate's outputs.
   [[nodiscard]] PlaneView gate() const {
-    return context_.training ? bands_[0].activations.back() : PlaneView{};
+    return place_.training ? bands_[0].activations.back() : PlaneView{};
   }
   void backward(Address<float> by_weights);
 
  private:
-  /// The planes between the kernels: for one band of rows, or for all.
-  struct Planes {
+  /// The planes between the kernels, for one band of rows or for all.
+  struct Band {
     std::vector<PlaneView> activations;
-    PlaneView proposal;
-    PlaneView weights;
-    PlaneView fluxes;
-    PlaneView system;
-    std::vector<PlaneView> corrections;  ///< After each step of relaxation.
+    StageField field;
   };
 
-  [[nodiscard]] Device device() const { return context_.scene->device(); }
-  [[nodiscard]] bool relaxes() const { return description_->solver == SolverKind::relaxation; }
-  [[nodiscard]] bool enlarges() const {
-    return links_.before != nullptr && links_.before->raster_ != raster_;
+  [[nodiscard]] Device device() const { return place_.scales->device(); }
+  [[nodiscard]] bool enlarges() const { return before_ != nullptr && before_->raster() != raster(); }
+  /// How many rows the gate's outputs run ahead of the stage's last kernel.
+  [[nodiscard]] int gate_lead() const {
+    return field_in_bands_ && description().solves() ? solver_->lead() + 1 : 0;
   }
-  [[nodiscard]] bool meets_coarse_misfit() const { return relaxes() && context_.scene->is_coarse(); }
-  /// Whether it hands an earlier stage's result to the multigrid of its own scale.
-  [[nodiscard]] bool starts_multigrid() const {
-    return links_.before != nullptr && links_.before->context_.multigrid != context_.multigrid;
-  }
-  /// How many rows the edges run ahead of the stage's last kernel.
-  [[nodiscard]] int edges_lead() const { return relaxes() ? description_->steps : 1; }
-  [[nodiscard]] const Region* region(int activation) const {
-    return skips_pixels_ ? &regions_[activation] : nullptr;
-  }
-  [[nodiscard]] Field field_in(const Planes& planes) const;
-  [[nodiscard]] Relax relaxation(const Planes& planes, int step) const;
 
-  void take_planes();
-  void take_gate_planes(PlaneStore& store, bool windows, int last_rows, Planes& planes) const;
-  void take_field_planes(PlaneStore& store, bool windows, Planes& planes) const;
-  void start_estimate() const;
-  void run_gate(const Sweep& sweep, const Planes& planes, int lead) const;
-  void run_field(const Sweep& sweep, const Planes& planes) const;
-  void field_backward(const Sweep& sweep);
+  // stage_layout.cpp
+  void take_inputs();
+  void take_band(int index);
+  void take_outputs(bool uncertainty);
+  [[nodiscard]] PlaneView take_lasting(nn::Channels source, int channels, PlaneStore& store) const;
 
-  Context context_;
-  const StageDescription* description_ = nullptr;
-  Links links_;
-  Raster raster_;
+  void run_gate(const Sweep& sweep, const Band& band) const;
+  void run_field(const Sweep& sweep, int band);
+
+  const LoadedField* field_ = nullptr;
+  StagePlace place_;
+  const Stage* before_ = nullptr;
+  const SolverKind* solver_kind_ = nullptr;
+  std::unique_ptr<FieldSolver> solver_;
   StageInput input_;
-  CoarseMisfit coarse_misfit_;
+  StageRegions regions_;
 
-  bool in_bands_ = false;
+  bool gate_in_bands_ = false;
   bool field_in_bands_ = false;
   int band_count_ = 1;
-  std::vector<Planes> bands_;
+  std::vector<Band> bands_;
   PlaneStore store_;
   PlaneStore masked_store_{false};  // The next masked gate reads just the pixels that this one wrote.
   PlaneView mask_;
@@ -106,14 +78,9 @@ class Stage {
   PlaneView state_;
   PlaneView error_;
 
-  bool skips_pixels_ = false;
-  Region solved_;  // The free pixels and their neighbours.
-  Region state_region_;
-  std::vector<Region> regions_;
-
   PlaneStore gradient_store_;
-  Planes gradients_;
-  InputGradients input_gradients_;
+  std::vector<PlaneView> by_activations_;
+  FieldGradients gradients_;
   PlaneView by_result_;
 };
 

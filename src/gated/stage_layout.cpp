@@ -1,4 +1,4 @@
-// Where a stage's planes lie, and which of their pixels it computes.
+// Where a stage's planes lie.
 #include <algorithm>
 
 #include "compute/parallel.h"
@@ -9,144 +9,112 @@ namespace {
 
 /// Each band computes some of its neighbours' rows again, so it must be several times as high as those.
 constexpr int kRowsPerLead = 4;
-/// The field of a lower raster is cheaper to hold whole than to compute twice at the bands' ends.
-constexpr int kRowsPerStepForBandedField = 11;
+/// The field reads the gate's outputs and its own fluxes over this many rows.
+constexpr int kRowsRead = 3;
 
 }  // namespace
 
-void Stage::lay_out(const Context& context, const StageDescription& description, const Links& links) {
-  context_ = context;
-  description_ = &description;
-  links_ = links;
-  raster_ = context.scene->raster(description.halvings);
-  in_bands_ = device() == Device::cpu && !context.training && raster_.images == 1;
-  field_in_bands_ = in_bands_ && description.solver != SolverKind::none &&
-                    (!relaxes() || raster_.height >= kRowsPerStepForBandedField * description.steps);
-  skips_pixels_ = in_bands_ && context.scene->has_fixed_pixels();
-  const int lead = description.gate.lead(0) + (field_in_bands_ ? edges_lead() + 1 : 0);
-  band_count_ =
-      in_bands_ ? std::clamp(raster_.height / (kRowsPerLead * std::max(lead, 1)), 1, thread_count()) : 1;
+void Stage::lay_out(const LoadedField& field, const StagePlace& place, Stage* before, bool uncertainty) {
+  field_ = &field;
+  place_ = place;
+  before_ = before;
+  if (solver_kind_ != field.description().solver) solver_ = field.description().solver->make();
+  solver_kind_ = field.description().solver;
+  input_ = {solver_->prepare(place, before != nullptr ? &before->solver() : nullptr), {}, description().ring};
+
+  gate_in_bands_ = device() == Device::cpu && !place.training && raster().images == 1;
+  field_in_bands_ = gate_in_bands_ && solver_->follows_rows();
+  const int lead = std::max(description().gate.lead(0) + gate_lead(), 1);
+  band_count_ = gate_in_bands_ ? std::clamp(raster().height / (kRowsPerLead * lead), 1, thread_count()) : 1;
   if (std::ssize(bands_) < band_count_) bands_.resize(band_count_);
-  store_.lay_out(device(), [&] { take_planes(); });
+  store_.lay_out(device(), [&] {
+    take_inputs();
+    for (int band = 0; band < band_count_; ++band) take_band(band);
+    take_outputs(uncertainty);
+  });
 }
 
-void Stage::take_planes() {
-  const StageDescription& stage = *description_;
-  const Scene& scene = *context_.scene;
-  input_ = {context_.multigrid != nullptr ? context_.multigrid->evidence() : scene.evidence(stage.halvings),
-            {},
-            stage.ring};
-  if (meets_coarse_misfit()) coarse_misfit_.lay_out(scene, stage.halvings, store_, input_.evidence);
-  if (enlarges() || (links_.before == nullptr && meets_coarse_misfit())) {
-    input_.estimate = store_.take(raster_, 1);
-  } else {
-    input_.estimate = links_.before != nullptr ? links_.before->result_ : evidence().first_guess;
-  }
-  const bool inherits_mask = links_.before != nullptr && !enlarges() && links_.before->description_->masked;
-  mask_ = !stage.masked ? PlaneView{} : inherits_mask ? links_.before->mask_ : store_.take(raster_, 1);
-
-  for (int band = 0; band < band_count_; ++band) {
-    Planes& planes = bands_[band];
-    const bool shares_outputs = band > 0 && !field_in_bands_ && stage.solver != SolverKind::none;
-    // The field reads the outputs over three rows.
-    take_gate_planes(store_, in_bands_,
-                     shares_outputs                                  ? -1
-                     : field_in_bands_                               ? 3
-                     : stage.solver == SolverKind::none && in_bands_ ? 1
-                                                                     : 0,
-                     planes);
-    if (shares_outputs) planes.activations.back() = bands_[0].activations.back();
-    if (band == 0 || field_in_bands_) take_field_planes(store_, field_in_bands_, planes);
-  }
-
-  // What later stages read must be whole.
-  const Stage* spent =
-      in_bands_ && links_.spent != nullptr && links_.spent->raster_ == raster_ ? links_.spent : nullptr;
-  const auto outlast = [&](int activation, int first, int channels, PlaneStore& store) {
-    const PlaneView& source = bands_[0].activations[activation];
-    return source.row_mask < 0 ? source.slice(first, channels) : store.take(raster_, channels);
-  };
-  const int state_channels = links_.next != nullptr ? stage.state_channels : 0;
-  const auto take_state = [&](PlaneStore& store) {
-    state_ = outlast(stage.state.activation, stage.state.first, state_channels, store);
-  };
-  if (spent != nullptr && state_channels > 0 && spent->description_->state_channels == state_channels &&
-      spent->description_->masked == stage.masked) {
-    state_ = spent->state_;
-  } else if (stage.masked && state_channels > 0 && links_.next->masked &&
-             links_.next->halvings == stage.halvings) {
-    masked_store_.lay_out(device(), [&] { take_state(masked_store_); });
-  } else {
-    take_state(store_);
-  }
-  error_ = outlast(stage.gate.activations() - 1, stage.outputs.error,
-                   context_.uncertainty && links_.next == nullptr ? 2 : 0, store_);
-  result_ = stage.solver == SolverKind::none ? input_.estimate
-            : spent != nullptr               ? spent->result_
-                                             : store_.take(raster_, 1);
+void Stage::take_inputs() {
+  input_.estimate = before_ == nullptr ? evidence().first_guess
+                    : enlarges()       ? store_.take(raster(), 1)
+                                       : before_->result_;
+  const bool inherits_mask = before_ != nullptr && !enlarges() && before_->mask_;
+  mask_ = !description().masked ? PlaneView{} : inherits_mask ? before_->mask_ : store_.take(raster(), 1);
 }
 
-/// `last_rows` is the window of the outputs: 0 holds them whole, and -1 leaves them out.
-void Stage::take_gate_planes(PlaneStore& store, bool windows, int last_rows, Planes& planes) const {
-  const nn::Network& gate = description_->gate;
+/// If the field is not in bands, all bands write the gate's outputs into the planes of the first.
+void Stage::take_band(int index) {
+  const StageDescription& stage = description();
+  const nn::Network& gate = stage.gate;
   const int last = gate.activations() - 1;
-  planes.activations.resize(gate.activations());
+  Band& band = bands_[index];
+  band.activations.resize(gate.activations());
   for (int k = 0; k < last; ++k)
-    planes.activations[k] = store.take(raster_, gate.channels(k), windows ? gate.window_rows(k) : 0);
-  if (last_rows >= 0) planes.activations[last] = store.take(raster_, gate.channels(last), last_rows);
+    band.activations[k] = store_.take(raster(), gate.channels(k), gate_in_bands_ ? gate.window_rows(k) : 0);
+  if (index > 0 && !field_in_bands_) {
+    band.activations[last] = bands_[0].activations[last];
+    return;
+  }
+
+  const auto take = [&](int channels, int rows) {
+    return store_.take(raster(), channels, field_in_bands_ ? rows : 0);
+  };
+  band.activations[last] = take(gate.channels(last), kRowsRead);
+  if (!stage.solves()) return;
+  band.field = {.input = input_,
+                .outputs = stage.outputs,
+                .gate = band.activations[last],
+                .steps_cut_edges = stage.steps_cut_edges,
+                .noise_scales_trust = solver_kind_->noise_scales_trust,
+                .proposal = input_.estimate,
+                .weights = take(4, solver_->lead() + 2),
+                .fluxes = take(4, kRowsRead),
+                .system = take(2, solver_->lead())};
+  solver_->take_planes(store_, index, field_in_bands_);
 }
 
-void Stage::take_field_planes(PlaneStore& store, bool windows, Planes& planes) const {
-  if (description_->solver == SolverKind::none) return;
-  const auto take = [&](int channels, int rows) { return store.take(raster_, channels, windows ? rows : 0); };
-  planes.proposal = take(relaxes() ? 1 : 0, edges_lead() + 2);
-  planes.weights = take(4, edges_lead() + 2);
-  planes.fluxes = take(4, 3);
-  planes.system = take(2, edges_lead());
-  planes.corrections.resize(relaxes() ? description_->steps : 0);
-  for (std::size_t step = 0; step < planes.corrections.size(); ++step) {
-    planes.corrections[step] =
-        step < 3 || windows || context_.training ? take(1, 3) : planes.corrections[step - 3];
+/// The channels themselves if they are whole, and otherwise planes for a copy.
+PlaneView Stage::take_lasting(nn::Channels source, int channels, PlaneStore& store) const {
+  const PlaneView& activation = bands_[0].activations[source.activation];
+  return activation.row_mask < 0 ? activation.slice(source.first, channels) : store.take(raster(), channels);
+}
+
+void Stage::take_outputs(bool uncertainty) {
+  const StageDescription& stage = description();
+  const StageDescription* next = place_.next();
+  // Nothing will read the result and the state of the stage before last again.
+  const Stage* spent = gate_in_bands_ && before_ != nullptr ? before_->before_ : nullptr;
+  if (spent != nullptr && spent->raster() != raster()) spent = nullptr;
+
+  const int state_channels = next != nullptr ? stage.state_channels : 0;
+  if (state_channels == 0) {
+    state_ = {};
+  } else if (spent != nullptr && spent->state_.channels == state_channels &&
+             spent->description().masked == stage.masked) {
+    state_ = spent->state_;
+  } else if (stage.masked && next->masked) {
+    masked_store_.lay_out(device(),
+                          [&] { state_ = take_lasting(stage.state, state_channels, masked_store_); });
+  } else {
+    state_ = take_lasting(stage.state, state_channels, store_);
   }
+  error_ = take_lasting({stage.gate.activations() - 1, stage.outputs.error},
+                        uncertainty && next == nullptr ? 2 : 0, store_);
+  result_ = !stage.solves() ? input_.estimate : spent != nullptr ? spent->result_ : store_.take(raster(), 1);
 }
 
 void Stage::lay_out_gradients() {
+  const nn::Network& gate = description().gate;
+  by_activations_.resize(gate.activations());
   gradient_store_.lay_out(device(), [&] {
-    take_gate_planes(gradient_store_, false, 0, gradients_);
-    take_field_planes(gradient_store_, false, gradients_);
-    by_result_ = gradient_store_.take(raster_, 1);
-    input_gradients_ = {gradient_store_.take(raster_, 1), {}, {}};
-    if (meets_coarse_misfit()) coarse_misfit_.lay_out_gradients(gradient_store_, input_gradients_);
+    const auto take = [&](int channels) { return gradient_store_.take(raster(), channels); };
+    for (int k = 0; k < gate.activations(); ++k) by_activations_[k] = take(gate.channels(k));
+    by_result_ = take(1);
+    const PlaneView by_estimate = take(1);
+    gradients_ = {{by_estimate}, by_activations_.back(), by_estimate, take(4), take(2)};
+    if (description().solves()) solver_->take_gradient_planes(gradient_store_, gradients_);
   });
   gradient_store_.clear();
-}
-
-void Stage::select_pixels(const Stage* next) {
-  if (!skips_pixels_) return;
-  const StageDescription& stage = *description_;
-  const std::vector<nn::Layer>& layers = stage.gate.layers();
-  regions_.resize(stage.gate.activations());
-  if (next != nullptr && next->raster_ == raster_) {
-    solved_ = next->solved_;
-  } else {
-    state_region_.select_below(raster_, evidence().coverage, 1);
-    solved_.grow(state_region_, 1);
-  }
-  state_region_ = solved_;
-  if (stage.masked) {
-    std::ranges::fill(regions_, solved_);
-    return;
-  }
-  if (next != nullptr && next->raster_ == raster_) state_region_ = next->regions_[0];
-  if (next != nullptr && next->raster_ != raster_) {
-    regions_[0].halve(next->regions_[0]);
-    state_region_.grow(regions_[0], 1);
-  }
-  regions_.back() = solved_;
-  for (std::size_t k = layers.size(); k > 0; --k) {
-    if (stage.state.activation == static_cast<int>(k)) regions_[k].add(state_region_);
-    regions_[k - 1].grow(regions_[k], layers[k - 1].reach());
-  }
 }
 
 }  // namespace mendfield::gated

@@ -39,6 +39,7 @@ int resume(Trainer& trainer, const TrainingPlan& plan) try {
   for (const auto& [name, value] : plan.settings) {
     // Checkpoints of format 1 lack some settings.
     if (!checkpoint.settings.contains(name)) continue;
+    if (plan.also_resumes.contains(name) && checkpoint.setting(name) == plan.also_resumes.at(name)) continue;
     require(checkpoint.setting(name) == value, "it was made with {} {}, and this run has {}", name,
             checkpoint.setting(name), value);
   }

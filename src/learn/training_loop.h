@@ -33,6 +33,8 @@ struct TrainingPlan {
   CheckpointOptions checkpoint;
   bool has_gpu_path = false;
   std::string timed_as = "training";  ///< The steps' name among the summary's times.
+  /// Other values of those settings with which a checkpoint resumes too.
+  std::map<std::string, std::string> also_resumes{};
 };
 
 /// A short text that differs if the bytes do, for a plan's settings.

@@ -105,6 +105,18 @@ AxisMap AxisMap::block_means(int inputs, int block) {
   return map;
 }
 
+AxisMap AxisMap::starting_inside(int inputs, int outputs) {
+  AxisMap map(inputs);
+  const auto edge = [&](std::int64_t i) { return static_cast<int>(i * inputs / outputs); };
+  std::vector<double> row;
+  for (int i = 0; i < outputs; ++i) {
+    const int count = std::max(edge(i + 1) - edge(i), 1);
+    row.assign(count, 1.0 / count);
+    map.append(edge(i), row);
+  }
+  return map;
+}
+
 AxisMap AxisMap::of_blocks(int block) const {
   AxisMap map((inputs_ + block - 1) / block);
   std::vector<double> row;
@@ -218,6 +230,33 @@ void BandedCholesky::solve(float* values, std::ptrdiff_t stride, std::ptrdiff_t 
   for (int i = size_ - 1; i >= 0; --i) {
     for (int j = i + 1; j <= std::min(size_ - 1, i + bandwidth_); ++j) eliminate(i, j, lower_[at(j, i)]);
     divide(i);
+  }
+}
+
+AxisMap BandedCholesky::inverse() const {
+  constexpr float kNegligible = 1e-7F;
+  // Columns that lie far enough apart do not overlap, so one solve gives them all.
+  for (int reach = 16;; reach *= 2) {
+    const int sides = std::min(2 * reach + 1, size_);
+    std::vector<float> columns(std::size_t{1} * size_ * sides);
+    const auto entry = [&](int row, int column) -> float& {
+      return columns[std::size_t{1} * row * sides + column % sides];
+    };
+    for (int i = 0; i < size_; ++i) entry(i, i) = 1;
+    solve(columns.data(), sides, 1, sides);
+    bool overlaps = false;
+    for (int i = reach; sides < size_ && i < size_; ++i)
+      overlaps |= std::abs(entry(i, i - reach)) > kNegligible * entry(i, i);
+    if (overlaps) continue;
+
+    AxisMap map(size_);
+    std::vector<double> row(sides);
+    for (int i = 0; i < size_; ++i) {
+      const int first = std::clamp(i - reach, 0, size_ - sides);
+      for (int k = 0; k < sides; ++k) row[k] = entry(i, first + k);
+      map.append(first, row);
+    }
+    return map;
   }
 }
 

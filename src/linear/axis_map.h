@@ -23,6 +23,8 @@ class AxisMap {
   static AxisMap sampling(int inputs, std::span<const double> places);
   /// The means of blocks of `block` inputs, of which the last may be shorter.
   static AxisMap block_means(int inputs, int block);
+  /// Each output is the mean of the inputs that start inside it, or the one that it lies in.
+  static AxisMap starting_inside(int inputs, int outputs);
 
   /// The same map for inputs that are equal within blocks of this size, with one input for each block.
   [[nodiscard]] AxisMap of_blocks(int block) const;
@@ -43,6 +45,8 @@ class AxisMap {
   void apply(const float* in, float* out) const;
 
  private:
+  friend class BandedCholesky;
+
   explicit AxisMap(int inputs) : inputs_(inputs) {}
   void append(int first_input, std::span<const double> weights);
   void append_sample(double place);
@@ -63,6 +67,8 @@ class BandedCholesky {
 
   /// Solves in place for `count` right-hand sides at once. Entry i of side k is `values[i stride + k step]`.
   void solve(float* values, std::ptrdiff_t stride, std::ptrdiff_t step, int count) const;
+  /// The inverse, whose entries fall off quickly beside the diagonal, as far as float32 can see them.
+  [[nodiscard]] AxisMap inverse() const;
 
  private:
   [[nodiscard]] std::size_t at(int row, int column) const {

@@ -16,26 +16,27 @@
 
 #include <optional>
 
-#include "linear/measurements.h"
+#include "linear/coarse_kernels.h"
+#include "linear/footprints.h"
 #include "linear/multigrid.h"
 
 namespace mendfield::linear {
 
 class CoarsePixels {
  public:
-  /// `measurements` must stay as they are until the next call.
-  void prepare(const Grid& grid, const Measurements& measurements);
+  /// What `measurements` views must stay as it is until the next call.
+  void prepare(const Grid& grid, const MeasurementView& measurements, Tape& tape = Tape::on_cpu());
 
   /// x = U filled, which meets the constraints if `filled` holds the exact values.
-  void interpolate(const Image<float>& filled, float* x);
+  void interpolate(Pixels<const float> filled, float* x);
   /// x += U (y - H x) over the exact pixels, after which x meets the constraints. `remove_reaction` is the
   /// transpose of this map.
   void meet_constraints(float* x);
   /// rhs += H^T L (y - H x), plus H^T sqrt(L) `normals` if they are given.
-  void add_pull(const float* x, const Image<float>* normals, float* rhs);
+  void add_pull(const float* x, Pixels<const float> normals, float* rhs);
   /// out += H^T L H x.
   void add_product(const float* x, float* out);
-  /// The sum of L (y - H x)^2 / 2.
+  /// On the CPU: the sum of L (y - H x)^2 / 2.
   double energy(const float* x);
 
   /// Call between the fine multigrid's `sum_diagonal` and its `factor`.
@@ -47,22 +48,18 @@ class CoarsePixels {
   void precondition(const float* residual, Multigrid& fine);
 
  private:
-  /// Replaces each value of `seen_` by `change(value, y, L, i)`; L counts as 0 at exact pixels.
-  template <class Change>
-  void change_seen(const Change& change);
+  template <Change kChange>
+  void change_seen(Pixels<const float> other = {});
   void factor_coarse();
-  void find_give(const Multigrid& fine);
-  /// Multiplies `seen_` by -G.
-  void scale_by_give();
 
+  Tape* tape_ = nullptr;
   Grid grid_;
-  const Measurements* measurements_ = nullptr;
+  MeasurementView measurements_;
   std::optional<Footprints> footprints_;
-  bool any_noisy_ = false;
-  bool any_free_ = false;
-  Image<float> seen_;
-  Image<float> give_;  // -G.
-  Image<float> correction_;
+  PixelBuffer<float> memory_;
+  Pixels<float> seen_;
+  Pixels<float> give_;  // -G.
+  Pixels<float> correction_;
   Grid coarse_grid_;
   Planes coarse_free_;
   Multigrid coarse_;

@@ -1,41 +1,46 @@
 // Cheap estimates from the measurements alone, by pushing them up an image pyramid and pulling them down.
 #pragma once
 
-#include <array>
 #include <vector>
 
-#include "linear/measurements.h"
+#include "linear/first_guess_kernels.h"
+#include "linear/tape.h"
 
 namespace mendfield::linear {
+
+/// Images that halve, rounding up, down to one pixel.
+template <class T>
+class Pyramid {
+ public:
+  std::span<const Pixels<T>> lay_out(Device device, Offset size);
+
+ private:
+  DeviceBuffer<T> memory_;
+  std::vector<Pixels<T>> levels_;
+};
 
 /// A value for each 2x2 cell of the measurements.
 class PushPull {
  public:
-  enum Channel { kValue, kGap, kChannels };
-
-  /// At least one pixel must be known. The gap is about log2 of the distance to a measurement, in cells.
-  const Image<float>& run(const Measurements& measured);
+  /// At least one pixel must be known.
+  Pixels<const CellGuess> run(Tape& tape, const MeasurementView& measured);
 
  private:
-  std::vector<Image<float>> levels_;
+  Pyramid<CellGuess> guesses_;
 };
 
-/// The slope of the surface in each 4x4 block, from planes fitted wherever one fits and spread from there.
-/// It lets a floor run on into a hole that has no far side.
+/// The slope of the surface in each block, from planes fitted wherever one fits and spread from there. It
+/// lets a floor run on into a hole that has no far side.
 class SlopeField {
  public:
-  enum Channel { kSlopeY, kSlopeX, kTrust, kChannels };
-  static constexpr int kBlock = 4;
-
-  /// Slopes are in levels per pixel, and the trust is in [0, 1].
-  const Image<float>& run(const Measurements& measured);
-
-  /// Sums over measurements of 1, y, x, v, yy, yx, xx, vy, vx, and vv less the noise's variance.
-  using Moments = std::array<double, 10>;
+  Pixels<const Slope> run(Tape& tape, const MeasurementView& measured);
 
  private:
-  std::vector<Image<Moments>> moments_;
-  std::vector<Image<float>> levels_;
+  Pyramid<Moments> moments_;
+  Pyramid<Slope> slopes_;
 };
+
+/// *count = the number of measurements.
+void count_known(Tape& tape, const MeasurementView& measured, double* count);
 
 }  // namespace mendfield::linear

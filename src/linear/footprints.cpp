@@ -3,25 +3,34 @@
 #include <algorithm>
 
 #include "compute/parallel.h"
-#include "linear/kernels.h"
+#include "linear/tape_kernels.h"
 
 namespace mendfield::linear {
+namespace {
 
-Footprints::Axis::Axis(int coarse, int fine, FootprintShape shape)
-    : measure(shape == FootprintShape::area ? AxisMap::area(coarse, fine) : AxisMap::bicubic(coarse, fine)),
-      magnitude(measure.magnitude()),
-      smooth(measure.smoothed(std::max(1, (fine / coarse + 1) / 2))),
-      measure_transposed(measure.transposed()),
-      smooth_transposed(smooth.transposed()),
-      gram(measure, smooth) {}
+/// In the order of Footprints::Map.
+std::vector<AxisMap> maps_of(int coarse, int fine, FootprintShape shape) {
+  const AxisMap measure = footprint_map(shape, coarse, fine);
+  const AxisMap smooth = measure.smoothed(std::max(1, (fine / coarse + 1) / 2));
+  return {measure, measure.magnitude(), smooth, measure.transposed(), smooth.transposed()};
+}
+
+}  // namespace
+
+Footprints::Axis::Axis(int coarse, int fine, const Layout& layout)
+    : maps(maps_of(coarse, fine, layout.shape)), gram(maps[kMeasure], maps[kSmooth]) {
+  if (layout.device == Device::cpu) return;
+  maps.push_back(gram.inverse());
+  tables.upload(layout.device, maps);
+}
 
 Footprints::Footprints(const Layout& layout)
     : layout_(layout),
-      vertical_(layout.coarse_size.y, layout.fine_size.y, layout.shape),
-      horizontal_(layout.coarse_size.x, layout.fine_size.x, layout.shape),
+      vertical_(layout.coarse_size.y, layout.fine_size.y, layout),
+      horizontal_(layout.coarse_size.x, layout.fine_size.x, layout),
       half_way_grid_(layout.coarse_size.y, layout.fine_size.x, 0),
-      rows_(layout.coarse_size.y, layout.fine_size.x) {
-  half_way_.reset(half_way_grid_, 1);
+      rows_(row_memory_.uninitialised(layout.device, half_way_grid_.size())) {
+  if (layout.device == Device::cpu) half_way_.reset(half_way_grid_, 1);
 }
 
 float Footprints::area() const {
@@ -29,11 +38,15 @@ float Footprints::area() const {
   return pixels(layout_.fine_size) / pixels(layout_.coarse_size);
 }
 
-void Footprints::shrink(AxisMap Axis::*map, const Grid& grid, const float* fine, Image<float>& coarse,
+void Footprints::shrink(Map map, const Grid& grid, const float* fine, Pixels<float> coarse,
                         const float* weights) {
-  const AxisMap& vertical = vertical_.*map;
-  coarse.assign(layout_.coarse_size.y, layout_.coarse_size.x);
-  parallel_rows(coarse.height(), 4 * grid.width(), [&](int y) {
+  if (Tape& tape = *layout_.tape; tape.records()) {
+    const PixelsOrPlane in{{}, const_cast<float*>(fine), weights};
+    tape.run(rows_.size, Resample{vertical_.tables[map], true, grid, in, {rows_}});
+    return tape.run(coarse.size, Resample{horizontal_.tables[map], false, grid, {rows_}, {coarse}});
+  }
+  const AxisMap& vertical = vertical_.maps[map];
+  parallel_rows(coarse.size.y, 4 * grid.width(), [&](int y) {
     for (int x = 0; x < 2; ++x) {
       float* sums = half_way_[0] + half_way_grid_.index(y, x);
       const int count = (grid.width() + 1 - x) / 2;
@@ -44,17 +57,21 @@ void Footprints::shrink(AxisMap Axis::*map, const Grid& grid, const float* fine,
         add_row(factor, weights != nullptr ? weights + first : nullptr, fine + first, count, sums);
       }
     }
-    half_way_grid_.load_row(half_way_[0], y, rows_.row(y));
-    (horizontal_.*map).apply(rows_.row(y), coarse.row(y));
+    half_way_grid_.load_row(half_way_[0], y, &rows_(y, 0));
+    horizontal_.maps[map].apply(&rows_(y, 0), &coarse(y, 0));
   });
 }
 
-void Footprints::add_enlarged(AxisMap Axis::*map, const Grid& grid, const Image<float>& coarse, float* fine,
+void Footprints::add_enlarged(Map map, const Grid& grid, Pixels<float> coarse, float* fine,
                               const float* weights) {
-  const AxisMap& vertical = vertical_.*map;
-  parallel_rows(coarse.height(), 2 * grid.width(), [&](int y) {
-    (horizontal_.*map).apply(coarse.row(y), rows_.row(y));
-    half_way_grid_.store_row(rows_.row(y), y, half_way_[0]);
+  if (Tape& tape = *layout_.tape; tape.records()) {
+    tape.run(rows_.size, Resample{horizontal_.tables[map], false, grid, {coarse}, {rows_}});
+    return tape.run(grid.size(), Resample{vertical_.tables[map], true, grid, {rows_}, {{}, fine, weights}});
+  }
+  const AxisMap& vertical = vertical_.maps[map];
+  parallel_rows(coarse.size.y, 2 * grid.width(), [&](int y) {
+    horizontal_.maps[map].apply(&coarse(y, 0), &rows_(y, 0));
+    half_way_grid_.store_row(&rows_(y, 0), y, half_way_[0]);
   });
   parallel_rows(grid.height(), grid.width() / 2, [&](int y) {
     for (int x = 0; x < 2; ++x) {
@@ -68,36 +85,41 @@ void Footprints::add_enlarged(AxisMap Axis::*map, const Grid& grid, const Image<
   });
 }
 
-void Footprints::solve_gram(Image<float>& coarse) const {
-  const int width = coarse.width();
+void Footprints::solve_gram(Pixels<float> coarse) const {
+  if (Tape& tape = *layout_.tape; tape.records()) {
+    const Pixels<float> between = rows_.part({}, coarse.size);
+    tape.run(coarse.size, Resample{vertical_.tables[kInverseGram], true, {}, {coarse}, {between}});
+    return tape.run(coarse.size, Resample{horizontal_.tables[kInverseGram], false, {}, {between}, {coarse}});
+  }
+  const int width = coarse.size.x;
   parallel_ranges(width, 128, [&](std::int64_t begin, std::int64_t end) {
-    vertical_.gram.solve(coarse.row(0) + begin, width, 1, static_cast<int>(end - begin));
+    vertical_.gram.solve(&coarse(0, 0) + begin, width, 1, static_cast<int>(end - begin));
   });
-  parallel_ranges(coarse.height(), 32, [&](std::int64_t begin, std::int64_t end) {
-    horizontal_.gram.solve(coarse.row(static_cast<int>(begin)), 1, width, static_cast<int>(end - begin));
+  parallel_ranges(coarse.size.y, 32, [&](std::int64_t begin, std::int64_t end) {
+    horizontal_.gram.solve(&coarse(static_cast<int>(begin), 0), 1, width, static_cast<int>(end - begin));
   });
 }
 
-void Footprints::measure(const Grid& grid, const float* fine, Image<float>& coarse, const float* weights) {
-  shrink(&Axis::measure, grid, fine, coarse, weights);
+void Footprints::measure(const Grid& grid, const float* fine, Pixels<float> coarse, const float* weights) {
+  shrink(kMeasure, grid, fine, coarse, weights);
 }
 
-void Footprints::measure_magnitude(const Grid& grid, const float* fine, Image<float>& coarse) {
-  shrink(&Axis::magnitude, grid, fine, coarse);
+void Footprints::measure_magnitude(const Grid& grid, const float* fine, Pixels<float> coarse) {
+  shrink(kMagnitude, grid, fine, coarse);
 }
 
-void Footprints::add_measure_transposed(const Grid& grid, const Image<float>& coarse, float* fine,
+void Footprints::add_measure_transposed(const Grid& grid, Pixels<float> coarse, float* fine,
                                         const float* weights) {
-  add_enlarged(&Axis::measure_transposed, grid, coarse, fine, weights);
+  add_enlarged(kMeasureTransposed, grid, coarse, fine, weights);
 }
 
-void Footprints::add_interpolated(const Grid& grid, Image<float>& coarse, float* fine) {
+void Footprints::add_interpolated(const Grid& grid, Pixels<float> coarse, float* fine) {
   solve_gram(coarse);
-  add_enlarged(&Axis::smooth_transposed, grid, coarse, fine);
+  add_enlarged(kSmoothTransposed, grid, coarse, fine);
 }
 
-void Footprints::interpolate_transposed(const Grid& grid, const float* fine, Image<float>& coarse) {
-  shrink(&Axis::smooth, grid, fine, coarse);
+void Footprints::interpolate_transposed(const Grid& grid, const float* fine, Pixels<float> coarse) {
+  shrink(kSmooth, grid, fine, coarse);
   solve_gram(coarse);
 }
 

@@ -1,16 +1,23 @@
 // H, which takes a fine image to what coarse pixels see of it, and a smooth right inverse U: H U = I.
 #pragma once
 
-#include "linear/axis_map.h"
+#include "linear/axis_table.h"
 #include "linear/grid.h"
+#include "linear/measurements.h"
+#include "linear/tape.h"
 
 namespace mendfield::linear {
 
-enum class FootprintShape { area, bicubic };
+/// What coarse pixels of this shape see along one axis.
+inline AxisMap footprint_map(FootprintShape shape, int coarse, int fine) {
+  return shape == FootprintShape::area ? AxisMap::area(coarse, fine) : AxisMap::bicubic(coarse, fine);
+}
 
 class Footprints {
  public:
   struct Layout {
+    Tape* tape = nullptr;  ///< All work goes to it.
+    Device device = Device::cpu;
     Offset coarse_size;
     Offset fine_size;
     FootprintShape shape = FootprintShape::area;
@@ -24,42 +31,43 @@ class Footprints {
   [[nodiscard]] float area() const;
 
   /// coarse = H W fine, where the diagonal W is the plane `weights`, or 1.
-  void measure(const Grid& grid, const float* fine, Image<float>& coarse, const float* weights = nullptr);
+  void measure(const Grid& grid, const float* fine, Pixels<float> coarse, const float* weights = nullptr);
   /// coarse = |H| fine, which is positive wherever `fine` is.
-  void measure_magnitude(const Grid& grid, const float* fine, Image<float>& coarse);
+  void measure_magnitude(const Grid& grid, const float* fine, Pixels<float> coarse);
   /// fine += W H^T coarse.
-  void add_measure_transposed(const Grid& grid, const Image<float>& coarse, float* fine,
+  void add_measure_transposed(const Grid& grid, Pixels<float> coarse, float* fine,
                               const float* weights = nullptr);
   /// fine += U coarse. It overwrites `coarse`.
-  void add_interpolated(const Grid& grid, Image<float>& coarse, float* fine);
+  void add_interpolated(const Grid& grid, Pixels<float> coarse, float* fine);
   /// coarse = U^T fine.
-  void interpolate_transposed(const Grid& grid, const float* fine, Image<float>& coarse);
+  void interpolate_transposed(const Grid& grid, const float* fine, Pixels<float> coarse);
 
  private:
+  enum Map { kMeasure, kMagnitude, kSmooth, kMeasureTransposed, kSmoothTransposed, kInverseGram };
+
   /// Along one axis U = S H^T (H S H^T)^-1, where S smooths.
   struct Axis {
-    Axis(int coarse, int fine, FootprintShape shape);
+    Axis(int coarse, int fine, const Layout& layout);
 
-    AxisMap measure;
-    AxisMap magnitude;
-    AxisMap smooth;
-    AxisMap measure_transposed;
-    AxisMap smooth_transposed;
+    std::vector<AxisMap> maps;  ///< By Map.
     BandedCholesky gram;
+    /// For a GPU, which multiplies by the inverse in place of the factors' long chain of steps.
+    AxisTables tables;
   };
 
-  void shrink(AxisMap Axis::*map, const Grid& grid, const float* fine, Image<float>& coarse,
+  void shrink(Map map, const Grid& grid, const float* fine, Pixels<float> coarse,
               const float* weights = nullptr);
-  void add_enlarged(AxisMap Axis::*map, const Grid& grid, const Image<float>& coarse, float* fine,
+  void add_enlarged(Map map, const Grid& grid, Pixels<float> coarse, float* fine,
                     const float* weights = nullptr);
-  void solve_gram(Image<float>& coarse) const;
+  void solve_gram(Pixels<float> coarse) const;
 
   Layout layout_;
   Axis vertical_;
   Axis horizontal_;
   Grid half_way_grid_;  // Coarse rows of fine columns.
   Planes half_way_;
-  Image<float> rows_;
+  PixelBuffer<float> row_memory_;
+  Pixels<float> rows_;  // The same, as plain pixels.
 };
 
 }  // namespace mendfield::linear

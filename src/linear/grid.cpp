@@ -20,6 +20,13 @@ Grid::Grid(int height, int width, int reach) : height_(height), width_(width), r
   part_size_ = round_up_to_lanes(static_cast<int>(cells)) | kMaxLanes;
 }
 
+float* PlaneMemory::zeroed(Device device, std::size_t count) {
+  count += kMaxLanes;
+  if (count > capacity_) capacity_ = std::max(count, capacity_ + capacity_ / 2);
+  memory_.uninitialised(device, capacity_);
+  return static_cast<float*>(memory_.zeroed(device, count).opaque());
+}
+
 void Grid::store_row(const float* pixels, int y, float* plane) const {
   float* __restrict even = plane + index(y, 0);
   float* __restrict odd = plane + index(y, 1);

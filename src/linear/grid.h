@@ -7,7 +7,8 @@
 
 #include <cstddef>
 
-#include "compute/buffer.h"
+#include "compute/aligned.h"
+#include "compute/device.h"
 #include "compute/offset.h"
 #include "mendfield/image.h"
 
@@ -36,24 +37,27 @@ class Grid {
   /// `reach` is the farthest that work on a pixel looks along either axis, in pixels.
   Grid(int height, int width, int reach);
 
-  [[nodiscard]] int height() const { return height_; }
-  [[nodiscard]] int width() const { return width_; }
+  [[nodiscard]] constexpr int height() const { return height_; }
+  [[nodiscard]] constexpr int width() const { return width_; }
+  [[nodiscard]] Offset size() const { return {height_, width_}; }
   [[nodiscard]] int reach() const { return reach_; }
   [[nodiscard]] int cell_rows() const { return (height_ + 1) / 2; }
   [[nodiscard]] int cell_columns() const { return (width_ + 1) / 2; }
   /// Cells from one row of a part to the next.
-  [[nodiscard]] int pitch() const { return pitch_; }
-  [[nodiscard]] std::ptrdiff_t part_size() const { return part_size_; }
+  [[nodiscard]] constexpr int pitch() const { return pitch_; }
+  [[nodiscard]] constexpr std::ptrdiff_t part_size() const { return part_size_; }
   [[nodiscard]] std::ptrdiff_t plane_size() const { return kParts * part_size(); }
 
-  [[nodiscard]] int cell(int row, int column) const { return origin_ + row * pitch_ + column; }
+  [[nodiscard]] constexpr int cell(int row, int column) const { return origin_ + row * pitch_ + column; }
   /// `plane[cell + at(offset)]` is the pixel at `offset` from the cell's top left one.
-  [[nodiscard]] std::ptrdiff_t at(Offset offset) const {
+  [[nodiscard]] constexpr std::ptrdiff_t at(Offset offset) const {
     return part_of(offset) * part_size() + cell_shift(offset);
   }
   /// From a cell to the cell of that pixel.
-  [[nodiscard]] int cell_shift(Offset offset) const { return (offset.y >> 1) * pitch_ + (offset.x >> 1); }
-  [[nodiscard]] std::ptrdiff_t index(int y, int x) const { return origin_ + at({y, x}); }
+  [[nodiscard]] constexpr int cell_shift(Offset offset) const {
+    return (offset.y >> 1) * pitch_ + (offset.x >> 1);
+  }
+  [[nodiscard]] constexpr std::ptrdiff_t index(int y, int x) const { return origin_ + at({y, x}); }
 
   /// The grid with one pixel for each of this one's cells.
   [[nodiscard]] Grid coarser() const { return {cell_rows(), cell_columns(), reach_}; }
@@ -78,18 +82,31 @@ class Grid {
   int part_size_ = 0;
 };
 
+/// Zeroed memory for planes, which only kernels may read if it is a GPU's. As a vector's, it grows by more
+/// than is asked, so that a video whose holes keep growing seldom allocates.
+class PlaneMemory {
+ public:
+  /// There is room to read one vector past the end.
+  float* zeroed(Device device, std::size_t count);
+
+ private:
+  DeviceBuffer<float> memory_;
+  std::size_t capacity_ = 0;
+};
+
 /// Planes of one grid, side by side.
 class Planes {
  public:
   /// Sets every value to zero.
-  void reset(const Grid& grid, int count) {
+  void reset(const Grid& grid, int count, Device device = Device::cpu) {
     plane_size_ = grid.plane_size();
-    buffer_.zeroed(plane_size_ * count);
+    first_ = memory_.zeroed(device, plane_size_ * count);
   }
-  float* operator[](int plane) const { return buffer_.data() + plane * plane_size_; }
+  float* operator[](int plane) const { return first_ + plane * plane_size_; }
 
  private:
-  Buffer<float> buffer_;
+  PlaneMemory memory_;
+  float* first_ = nullptr;
   std::ptrdiff_t plane_size_ = 0;
 };
 

@@ -8,14 +8,12 @@
 #define HWY_TARGET_INCLUDE "linear/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "compute/simd-inl.h"
+#include "compute/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mendfield::linear::HWY_NAMESPACE {
 
 using namespace compute::HWY_NAMESPACE;
-
-constexpr float kTiny = 1e-20F;
 
 template <Form form>
 HWY_INLINE Vector accumulate(const Term& term, std::ptrdiff_t i, Vector centre, Vector sum) {
@@ -119,58 +117,16 @@ void masked_reciprocal(const Cells& cells, const float* mask, const float* x, fl
   }
 }
 
-/// Only couplings that pull a pixel towards its neighbour shape the interpolation.
-HWY_INLINE Vector pull(const float* coupling) { return hn::Max(load(coupling), splat(0)); }
+namespace lanes = compute::HWY_NAMESPACE::lanes;
+using lanes::Lanes, lanes::load_lanes, lanes::mad, lanes::max, lanes::min, lanes::store_lanes;
+#include "linear/interpolation-inl.h"
 
-void edge_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 9>& onward,
-                  bool horizontal, const std::array<float*, 2>& out) {
-  const int along = horizontal ? 1 : 3;
-  const int across = horizontal ? 3 : 1;
-  for (const int i : Vectors(chunks)) {
-    // Collapse the stencil onto the line through the two coarse pixels. Fixed neighbours act as ground.
-    Vector total = pull(pixel.ground + i) + splat(kTiny);
-    for (const int k : {4 - across, 4 + across}) {
-      total += pull(pixel.couplings[k] + i) * (splat(1) - load(pixel.free[k] + i));
-    }
-    Vector sides[2];
-    for (int side = 0; side < 2; ++side) {
-      const int coarse = 4 + (2 * side - 1) * along;
-      sides[side] = splat(0);
-      for (const int k : {coarse - across, coarse, coarse + across}) {
-        const Vector coupling = pull(pixel.couplings[k] + i);
-        const Vector free = load(pixel.free[k] + i);
-        // A corner leads to the coarse pixel only if no edge runs between the two.
-        const Vector path =
-            free * (k == coarse ? coupling : hn::Min(coupling, splat(2) * pull(onward[k] + i)));
-        total += hn::MulAdd(coupling, splat(1) - free, path);
-        sides[side] += path;
-      }
-      sides[side] *= load(pixel.free[coarse] + i);
-    }
-    const Vector share = load(pixel.free[4] + i) / total;
-    for (int side = 0; side < 2; ++side) store(sides[side] * share, out[side] + i);
-  }
+void edge_weights(ChunkSpan chunks, const EdgeWeights& kernel) {
+  for (const int i : Vectors(chunks)) interpolate(kernel, i);
 }
 
-void centre_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 4>& from_row,
-                    const std::array<const float*, 4>& from_column, const std::array<float*, 4>& out) {
-  for (const int i : Vectors(chunks)) {
-    Vector couplings[9];
-    Vector total = splat(kTiny);
-    for (int k = 0; k < 9; ++k) {
-      couplings[k] = pull((k == 4 ? pixel.ground : pixel.couplings[k]) + i);
-      total += couplings[k];
-    }
-    const Vector share = load(pixel.free[4] + i) / total;
-    for (int corner = 0; corner < 4; ++corner) {
-      const int row = corner / 2 * 6;
-      const int column = corner % 2 * 2;
-      Vector sum = couplings[row + column] * load(pixel.free[row + column] + i);
-      sum = hn::MulAdd(couplings[row + 1], load(from_row[corner] + i), sum);
-      sum = hn::MulAdd(couplings[3 + column], load(from_column[corner] + i), sum);
-      store(sum * share, out[corner] + i);
-    }
-  }
+void centre_weights(ChunkSpan chunks, const CentreWeights& kernel) {
+  for (const int i : Vectors(chunks)) interpolate(kernel, i);
 }
 
 void add_row(float factor, const float* weights, const float* row, int count, float* out) {
@@ -219,15 +175,13 @@ void masked_reciprocal(const Cells& cells, const float* mask, const float* x, fl
 }
 
 HWY_EXPORT(edge_weights);
-void edge_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 9>& onward,
-                  bool horizontal, const std::array<float*, 2>& out) {
-  HWY_DYNAMIC_DISPATCH(edge_weights)(chunks, pixel, onward, horizontal, out);
+void run_cells(ChunkSpan chunks, const EdgeWeights& kernel) {
+  HWY_DYNAMIC_DISPATCH(edge_weights)(chunks, kernel);
 }
 
 HWY_EXPORT(centre_weights);
-void centre_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 4>& from_row,
-                    const std::array<const float*, 4>& from_column, const std::array<float*, 4>& out) {
-  HWY_DYNAMIC_DISPATCH(centre_weights)(chunks, pixel, from_row, from_column, out);
+void run_cells(ChunkSpan chunks, const CentreWeights& kernel) {
+  HWY_DYNAMIC_DISPATCH(centre_weights)(chunks, kernel);
 }
 
 HWY_EXPORT(add_row);

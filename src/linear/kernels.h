@@ -25,7 +25,9 @@ double weighted_distance(const Cells& cells, const float* weight, const float* a
 /// y *= sqrt(x).
 void scale_by_root(const Cells& cells, const float* x, float* y);
 
-/// out = mask / max(|x|, tiny).
+inline constexpr float kTiny = 1e-20F;
+
+/// out = mask / max(|x|, kTiny).
 void masked_reciprocal(const Cells& cells, const float* mask, const float* x, float* out);
 
 /// One pixel of each cell and its 3x3 neighbourhood, row by row. The middle coupling is unused.
@@ -37,13 +39,24 @@ struct Neighbourhood {
 
 /// For a pixel between two coarse ones: the weights of the one before it and the one after it.
 /// `onward[k]` couples the corner neighbour k to the coarse pixel on its side.
-void edge_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 9>& onward,
-                  bool horizontal, const std::array<float*, 2>& out);
+struct EdgeWeights {
+  Neighbourhood pixel;
+  std::array<const float*, 9> onward;
+  bool horizontal;
+  std::array<float*, 2> out;
+};
 
 /// For a pixel between four coarse ones, row by row. `from_row[i]` and `from_column[i]` are the weights of
 /// coarse pixel i at the neighbour that shares its row, and at the one that shares its column.
-void centre_weights(ChunkSpan chunks, const Neighbourhood& pixel, const std::array<const float*, 4>& from_row,
-                    const std::array<const float*, 4>& from_column, const std::array<float*, 4>& out);
+struct CentreWeights {
+  Neighbourhood pixel;
+  std::array<const float*, 4> from_row;
+  std::array<const float*, 4> from_column;
+  std::array<float*, 4> out;
+};
+
+void run_cells(ChunkSpan chunks, const EdgeWeights& kernel);
+void run_cells(ChunkSpan chunks, const CentreWeights& kernel);
 
 /// out += factor weights row, over `count` floats. Null weights are 1.
 void add_row(float factor, const float* weights, const float* row, int count, float* out);

@@ -4,15 +4,31 @@
 #include <limits>
 #include <utility>
 
-#include "linear/footprints.h"
+#include "compute/pixels.h"
 
 namespace mendfield::linear {
+
+enum class FootprintShape { area, bicubic };
 
 /// The precision of a measurement without noise.
 inline constexpr float kExact = std::numeric_limits<float>::infinity();
 
 /// 1 / stddev^2 for a deviation in levels, within what float32 can tell from exact and from unknown.
-inline float noisy_precision(float stddev) { return std::clamp(1 / (stddev * stddev), 1e-5F, 1e6F); }
+constexpr float noisy_precision(float stddev) {
+  const float precision = 1 / (stddev * stddev);
+  return precision < 1e-5F ? 1e-5F : precision > 1e6F ? 1e6F : precision;
+}
+
+/// Measurements on any device.
+struct MeasurementView {
+  Offset size;
+  FootprintShape footprint = FootprintShape::area;
+  Pixels<const float> values;
+  Pixels<const float> precision;
+  /// If these are false, no precision is finite, and none lies between 0 and kExact.
+  bool any_free = true;
+  bool any_noisy = true;
+};
 
 /// What is known of one channel of an image.
 struct Measurements {
@@ -29,6 +45,16 @@ struct Measurements {
 
   [[nodiscard]] Offset measured_size() const { return {values.height(), values.width()}; }
   [[nodiscard]] bool is_coarse() const { return measured_size() != size; }
+
+  [[nodiscard]] MeasurementView view() const {
+    const auto all = precision.elements();
+    return {size,
+            footprint,
+            pixels_of(values),
+            pixels_of(precision),
+            std::ranges::any_of(all, [](float own) { return own != kExact; }),
+            std::ranges::any_of(all, [](float own) { return own > 0 && own != kExact; })};
+  }
 };
 
 }  // namespace mendfield::linear

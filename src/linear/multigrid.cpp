@@ -1,6 +1,7 @@
 #include "linear/multigrid.h"
 
 #include <cstdlib>
+#include <utility>
 
 namespace mendfield::linear {
 namespace {
@@ -16,25 +17,28 @@ constexpr float kSameColourShare = 0.5F;
 
 class Multigrid::Level {
  public:
-  /// Without `free`, the level's own mask is used, which the finer level fills.
-  void allocate(const Grid& grid, StencilShape shape, const float* free) {
-    stencil.reset(grid, shape);
-    const int vectors = kVectorCount - (shape.radius == 1 ? 1 : 0);
-    vectors_.reset(grid, shape.channels * vectors);
-    if (free == nullptr) own_free_.reset(grid, shape.channels);
-    free_ = free != nullptr ? free : own_free_[0];
+  /// The floats that a level takes. Only the finest is given its mask of unknowns.
+  static std::size_t size_of(const Grid& grid, StencilShape shape, bool is_finest) {
+    return grid.plane_size() *
+           (Stencil::plane_count(shape) + shape.channels * (vector_count(shape) + (is_finest ? 0 : 1)));
   }
+  static StencilShape coarser(StencilShape shape) { return {(shape.radius + 2) / 2, shape.channels}; }
 
-  void select_chunks() { chunks.select(grid(), free_, channels()); }
-
-  [[nodiscard]] bool is_last() const { return chunks.all().empty() || grid().height() * grid().width() == 1; }
-
-  void allocate_coarser(Level& coarse) const {
-    coarse.allocate(grid().coarser(), {(radius() + 2) / 2, channels()}, nullptr);
-    for (int channel = 0; channel < channels(); ++channel) {
-      hand_down(free_ + stencil.at({channel, {}}), coarse, coarse.own_free_[channel]);
+  /// Lies in zeroed `memory`. Without `finer`, its unknowns are those of `free`.
+  void lay_out(Tape& tape, const Grid& grid, StencilShape shape, float* memory, const Level* finer,
+               const float* free) {
+    stencil = {grid, shape, memory};
+    vectors_ = memory + Stencil::plane_count(shape) * grid.plane_size();
+    float* own_free = vector(vector_count(shape));
+    for (int channel = 0; finer != nullptr && channel < channels(); ++channel) {
+      store(tape, grid, finer->by_cell(finer->free_ + finer->stencil.at({channel, {}})),
+            own_free + stencil.at({channel, {}}));
     }
+    free_ = finer != nullptr ? own_free : free;
+    domain.select(tape, grid, free_, channels());
   }
+
+  [[nodiscard]] bool is_last() const { return domain.is_known_empty() || grid().size() == Offset{1, 1}; }
 
   void write_programs(const Level* coarse) {
     write_smoother_setup();
@@ -44,24 +48,21 @@ class Multigrid::Level {
   }
 
   void factor_smoother() {
-    smoother_setup_.run(chunks);
-    chunks.for_each([&](ChunkSpan piece) {
-      masked_reciprocal({piece, stencil.parts(), grid().part_size()}, free_, vector(kRelaxation),
-                        vector(kRelaxation));
-    });
+    domain.run(smoother_setup_);
+    domain.invert(free_, vector(kRelaxation), Reads::own_place);
   }
 
   void factor_coarser(Level& coarse) {
     for (int channel = 0; channel < channels(); ++channel) compute_interpolation(channel);
     for (std::size_t i = 0; i < galerkin_count_; ++i) {
       const GalerkinBatch& batch = galerkin_[i];
-      batch.program.run(chunks);
+      domain.run(batch.program);
       for (std::size_t k = 0; k < batch.planes.size(); ++k) hand_down(scratch(k), coarse, batch.planes[k]);
     }
   }
 
   void descend(Level* coarse) {
-    descent_.run(chunks);
+    domain.run(descent_);
     for (int channel = 0; coarse != nullptr && channel < channels(); ++channel) {
       hand_down(transfer(channel), *coarse, coarse->vector(kInput) + coarse->stencil.at({channel, {}}));
     }
@@ -69,10 +70,10 @@ class Multigrid::Level {
 
   void ascend(const Level* coarse) {
     for (int channel = 0; coarse != nullptr && channel < channels(); ++channel) {
-      coarse->grid().load(coarse->vector(kOutput) + coarse->stencil.at({channel, {}}),
-                          transfer(channel) + grid().cell(0, 0), grid().pitch());
+      load(domain.tape(), coarse->grid(), coarse->vector(kOutput) + coarse->stencil.at({channel, {}}),
+           by_cell(transfer(channel)));
     }
-    ascent_.run(chunks);
+    domain.run(ascent_);
   }
 
   enum Vector {
@@ -86,10 +87,10 @@ class Multigrid::Level {
     kVectorCount
   };
 
-  [[nodiscard]] float* vector(int which) const { return vectors_[which * channels()]; }
+  [[nodiscard]] float* vector(int which) const { return vectors_ + grid().plane_size() * which * channels(); }
 
   Stencil stencil;
-  Chunks chunks;
+  Domain domain;
 
  private:
   /// As many coarse coefficients as there is scratch space for.
@@ -98,18 +99,26 @@ class Multigrid::Level {
     std::vector<float*> planes;
   };
 
+  static int vector_count(StencilShape shape) { return kVectorCount - (shape.radius == 1 ? 1 : 0); }
+
   [[nodiscard]] const Grid& grid() const { return stencil.grid(); }
   [[nodiscard]] int radius() const { return stencil.shape().radius; }
   [[nodiscard]] int channels() const { return stencil.shape().channels; }
-  [[nodiscard]] float* at(int which, Site site) const { return vector(which) + stencil.at(site); }
+  [[nodiscard]] float* at(int which, Node node) const { return vector(which) + stencil.at(node); }
   [[nodiscard]] float* scratch(std::size_t i) const {
     return vector(kWork) + static_cast<std::ptrdiff_t>(i) * grid().part_size();
   }
   /// One value per cell, on its way to or from the coarser level.
   [[nodiscard]] float* transfer(int channel) const { return at(kResidual, {channel, {}}); }
 
+  /// One part of a plane, as an image of the coarser level's size.
+  template <class Float>
+  [[nodiscard]] Pixels<Float> by_cell(Float* part) const {
+    return {Address(part + grid().cell(0, 0)), {grid().cell_rows(), grid().cell_columns()}, grid().pitch()};
+  }
+  /// Follows the pass that wrote `cells`.
   void hand_down(const float* cells, const Level& coarse, float* plane) const {
-    coarse.grid().store(cells + grid().cell(0, 0), grid().pitch(), plane);
+    store(domain.tape(), coarse.grid(), by_cell(cells), plane, Reads::own_place);
   }
 
   /// P: the weight with which a cell's coarse pixel reaches the fine pixel at `step` from it.
@@ -124,11 +133,11 @@ class Multigrid::Level {
     return weight_to_fill(channel, step) + grid().cell_shift(step);
   }
 
-  [[nodiscard]] Neighbourhood neighbourhood(Site p) const {
+  [[nodiscard]] Neighbourhood neighbourhood(Node p) const {
     Neighbourhood around{.couplings{}, .free{}, .ground = at(kResidual, p)};
     int k = 0;
     for_offsets(-1, 1, [&](Offset step) {
-      const Site q{p.channel, p.pixel + step};
+      const Node q{p.channel, p.pixel + step};
       around.couplings[k] = stencil.coupling(p, q);
       around.free[k++] = free_ + stencil.at(q);
     });
@@ -146,17 +155,14 @@ class Multigrid::Level {
       along_row[k] = stencil.coupling({channel, {step.y, 1 + step.x}}, {channel, {0, 1 + step.x}});
       along_column[k] = stencil.coupling({channel, {1 + step.y, step.x}}, {channel, {1 + step.y, 0}});
     }
-    chunks.for_each([&](ChunkSpan piece) {
-      edge_weights(piece, in_row, along_row, true, {out(0, 1), out(0, -1)});
-      edge_weights(piece, in_column, along_column, false, {out(1, 0), out(-1, 0)});
-    });
+    domain.run(EdgeWeights{in_row, along_row, true, {out(0, 1), out(0, -1)}}, Reads::own_place);
+    domain.run(EdgeWeights{in_column, along_column, false, {out(1, 0), out(-1, 0)}}, Reads::own_place);
     const int below = grid().pitch();
-    const Neighbourhood in_centre = neighbourhood({channel, {1, 1}});
-    chunks.for_each([&](ChunkSpan piece) {
-      centre_weights(piece, in_centre, {out(0, 1), out(0, -1), out(0, 1) + below, out(0, -1) + below},
-                     {out(1, 0), out(1, 0) + 1, out(-1, 0), out(-1, 0) + 1},
-                     {out(1, 1), out(1, -1), out(-1, 1), out(-1, -1)});
-    });
+    domain.run(CentreWeights{neighbourhood({channel, {1, 1}}),
+                             {out(0, 1), out(0, -1), out(0, 1) + below, out(0, -1) + below},
+                             {out(1, 0), out(1, 0) + 1, out(-1, 0), out(-1, 0) + 1},
+                             {out(1, 1), out(1, -1), out(-1, 1), out(-1, -1)}},
+               Reads::anywhere);
   }
 
   /// Leaves the smoother's diagonal in kRelaxation and each row's sum in kResidual.
@@ -164,11 +170,11 @@ class Multigrid::Level {
     Program& program = smoother_setup_;
     program.reset(grid());
     for (int part = 0; part < stencil.parts(); ++part) {
-      const Site p = Stencil::site_of(part);
+      const Node p = Stencil::node_of(part);
       const float* self = stencil.coupling(p, p);
       if (radius() > 1) {
         program.add_step({Form::magnitude, at(kSurplus, p)});
-        stencil.for_neighbours(p, [&](Site q) {
+        stencil.for_neighbours(p, [&](Node q) {
           if (q != p && Stencil::part_of(q) == part) program.add_term({stencil.coupling(p, q)});
         });
         program.add_step({Form::scaled, at(kSurplus, p)});
@@ -179,14 +185,14 @@ class Multigrid::Level {
       if (p.pixel == Offset{}) continue;
       program.add_step({Form::scaled, at(kResidual, p)});
       stencil.for_neighbours(p,
-                             [&](Site q) { program.add_term({.a = stencil.coupling(p, q), .factor = -1}); });
+                             [&](Node q) { program.add_term({.a = stencil.coupling(p, q), .factor = -1}); });
     }
   }
 
   /// Adds p's pull from the colours that `source(part)` names a vector for.
   template <class Source>
-  void add_neighbours(Program& program, Site p, const Source& source) const {
-    stencil.for_neighbours(p, [&](Site q) {
+  void add_neighbours(Program& program, Node p, const Source& source) const {
+    stencil.for_neighbours(p, [&](Node q) {
       const float* values = source(Stencil::part_of(q));
       if (values == nullptr || (q == p && radius() == 1)) return;
       program.add_term({q == p ? at(kSurplus, p) : stencil.coupling(p, q), values + stencil.at(q)});
@@ -199,21 +205,21 @@ class Multigrid::Level {
     program.reset(grid(), radius());
     const float* work = vector(kWork);
     for (int part = 0; part < stencil.parts(); ++part) {
-      const Site p = Stencil::site_of(part);
+      const Node p = Stencil::node_of(part);
       program.add_step({Form::product, at(kWork, p), at(kInput, p), at(kRelaxation, p)});
       add_neighbours(program, p, [&](int other) { return other < part ? work : nullptr; });
     }
     if (!has_coarser) return;
     const int with_residual = radius() == 1 ? stencil.parts() - 1 : stencil.parts();
     for (int part = 0; part < with_residual; ++part) {
-      const Site p = Stencil::site_of(part);
-      program.add_step({Form::product, at(kResidual, p)});
+      const Node p = Stencil::node_of(part);
+      program.add_step({.out = at(kResidual, p), .is_independent = part > 0});
       add_neighbours(program, p, [&](int other) { return other >= part ? work : nullptr; });
     }
     for (int channel = 0; channel < channels(); ++channel) {
       program.add_step({Form::product, transfer(channel)});
       for_offsets(-1, 1, [&](Offset step) {
-        const Site p{channel, step};
+        const Node p{channel, step};
         if (Stencil::part_of(p) < with_residual) program.add_term({weight(channel, step), at(kResidual, p)});
       });
     }
@@ -225,8 +231,8 @@ class Multigrid::Level {
     program.reset(grid(), radius());
     const int corrected = radius() == 1 ? stencil.parts() - 1 : stencil.parts();
     for (int part = 0; has_coarser && part < corrected; ++part) {
-      const Site p = Stencil::site_of(part);
-      program.add_step({Form::product, at(kWork, p), at(kWork, p)});
+      const Node p = Stencil::node_of(part);
+      program.add_step({.out = at(kWork, p), .base = at(kWork, p), .is_independent = part > 0});
       for_offsets(-1, 1, [&](Offset step) {
         const Offset coarse = p.pixel - step;
         if (part_of(coarse) != 0) return;
@@ -235,7 +241,7 @@ class Multigrid::Level {
       });
     }
     for (int part = stencil.parts() - 1; part >= 0; --part) {
-      const Site p = Stencil::site_of(part);
+      const Node p = Stencil::node_of(part);
       program.add_step({Form::product, at(kOutput, p), at(kInput, p), at(kRelaxation, p)});
       add_neighbours(program, p, [&](int other) { return vector(other > part ? kOutput : kWork); });
     }
@@ -246,8 +252,8 @@ class Multigrid::Level {
     const std::size_t batch_size = std::size_t{2} * stencil.parts();
     galerkin_count_ = 0;
     for (int channel = 0; channel < channels(); ++channel) {
-      const Site p{channel, {}};
-      coarse.for_neighbours(p, [&](Site q) {
+      const Node p{channel, {}};
+      coarse.for_neighbours(p, [&](Node q) {
         if (!Stencil::owns(p, q)) return;
         if (galerkin_count_ == 0 || galerkin_[galerkin_count_ - 1].planes.size() == batch_size) {
           if (galerkin_count_ == galerkin_.size()) galerkin_.emplace_back();
@@ -261,24 +267,23 @@ class Multigrid::Level {
     }
   }
 
-  void write_coarse_coupling(Program& program, int channel, Site other, float* out) const {
+  void write_coarse_coupling(Program& program, int channel, Node other, float* out) const {
     const int shift = grid().cell_shift(2 * other.pixel);
     program.add_step({Form::triple, out});
     for_offsets(-1, 1, [&](Offset from) {
       for_offsets(-1, 1, [&](Offset to) {
-        const Site q{other.channel, 2 * other.pixel + to};
+        const Node q{other.channel, 2 * other.pixel + to};
         if (std::abs(q.pixel.y - from.y) > radius() || std::abs(q.pixel.x - from.x) > radius()) return;
         program.add_term(
             {weight(channel, from), stencil.coupling({channel, from}, q), weight(q.channel, to) + shift});
       });
     });
-    if (other != Site{channel, {}}) return;
+    if (other != Node{channel, {}}) return;
     program.add_step({Form::scaled, out});
     program.add_term({.a = out, .factor = kDiagonalMargin});
   }
 
-  Planes vectors_;
-  Planes own_free_;
+  float* vectors_ = nullptr;
   const float* free_ = nullptr;
   Program smoother_setup_;
   Program descent_;
@@ -292,27 +297,33 @@ Multigrid::Multigrid(Multigrid&&) noexcept = default;
 Multigrid& Multigrid::operator=(Multigrid&&) noexcept = default;
 Multigrid::~Multigrid() = default;
 
-void Multigrid::prepare(const Grid& grid, StencilShape shape, const float* free) {
-  const auto level = [&](std::size_t i) -> Level& {
-    if (i == levels_.size()) levels_.push_back(std::make_unique<Level>());
-    return *levels_[i];
-  };
-  level(0).allocate(grid, shape, free);
-  for (depth_ = 1;; ++depth_) {
-    Level& fine = level(depth_ - 1);
-    fine.select_chunks();
-    if (fine.is_last()) break;
-    fine.allocate_coarser(level(depth_));
-    fine.write_programs(&level(depth_));
+void Multigrid::prepare(Tape& tape, const Grid& grid, StencilShape shape, const float* free) {
+  std::size_t size = Level::size_of(grid, shape, true);
+  for (auto [own, own_shape] = std::pair(grid, shape); own.size() != Offset{1, 1};) {
+    own = own.coarser();
+    own_shape = Level::coarser(own_shape);
+    size += Level::size_of(own, own_shape, false);
   }
-  level(depth_ - 1).write_programs(nullptr);
+  float* memory = memory_.zeroed(tape.device(), size);
+
+  Level* finer = nullptr;
+  for (depth_ = 0; finer == nullptr || !finer->is_last(); ++depth_) {
+    if (depth_ == levels_.size()) levels_.push_back(std::make_unique<Level>());
+    Level& level = *levels_[depth_];
+    level.lay_out(tape, finer != nullptr ? finer->stencil.grid().coarser() : grid,
+                  finer != nullptr ? Level::coarser(finer->stencil.shape()) : shape, memory, finer, free);
+    memory += Level::size_of(level.stencil.grid(), level.stencil.shape(), finer == nullptr);
+    if (finer != nullptr) finer->write_programs(&level);
+    finer = &level;
+  }
+  finer->write_programs(nullptr);
 
   const Stencil& finest = stencil();
   diagonal_.reset(grid);
   for (int part = 0; part < finest.parts(); ++part) {
-    const Site p = Stencil::site_of(part);
+    const Node p = Stencil::node_of(part);
     diagonal_.add_step({Form::scaled, finest.coupling(p, p)});
-    finest.for_neighbours(p, [&](Site q) {
+    finest.for_neighbours(p, [&](Node q) {
       diagonal_.add_term(
           {.a = q == p ? finest.ground() + finest.at(p) : finest.coupling(p, q), .factor = -1});
     });
@@ -320,12 +331,12 @@ void Multigrid::prepare(const Grid& grid, StencilShape shape, const float* free)
 }
 
 Stencil& Multigrid::stencil() const { return levels_[0]->stencil; }
-const Chunks& Multigrid::chunks() const { return levels_[0]->chunks; }
+const Domain& Multigrid::domain() const { return levels_[0]->domain; }
 const float* Multigrid::softness() const { return levels_[0]->vector(Level::kRelaxation); }
 float* Multigrid::input() const { return levels_[0]->vector(Level::kInput); }
 float* Multigrid::output() const { return levels_[0]->vector(Level::kOutput); }
 
-void Multigrid::sum_diagonal() { diagonal_.run(chunks()); }
+void Multigrid::sum_diagonal() { domain().run(diagonal_); }
 
 void Multigrid::factor() {
   for (std::size_t i = 0; i < depth_; ++i) {

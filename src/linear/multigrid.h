@@ -5,8 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "linear/kernels.h"
-#include "linear/program.h"
+#include "linear/domain.h"
 #include "linear/stencil.h"
 
 namespace mendfield::linear {
@@ -20,11 +19,11 @@ class Multigrid {
 
   /// Lays out the levels. `free` has a plane per channel, 1 at unknowns and 0 elsewhere; it must stay as it
   /// is until the next call.
-  void prepare(const Grid& grid, StencilShape shape, const float* free);
+  void prepare(Tape& tape, const Grid& grid, StencilShape shape, const float* free);
 
   /// The finest operator. Fill in each unknown's ground and couplings, then call `factor`.
   [[nodiscard]] Stencil& stencil() const;
-  [[nodiscard]] const Chunks& chunks() const;
+  [[nodiscard]] const Domain& domain() const;
 
   /// Sets each pixel's coupling to itself to -A_pp.
   void sum_diagonal();
@@ -42,8 +41,9 @@ class Multigrid {
  private:
   class Level;
 
+  PlaneMemory memory_;
   std::vector<std::unique_ptr<Level>> levels_;
-  std::size_t depth_ = 0;  // Levels in use; the rest keep their memory for later.
+  std::size_t depth_ = 0;  // Levels in use; the rest keep their programs' memory for later.
   Program diagonal_;
 };
 

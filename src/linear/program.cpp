@@ -23,11 +23,6 @@ void Program::add_term(const Term& term) {
   ++first_terms_.back();
 }
 
-void Program::run_one(std::size_t step, ChunkSpan chunks) const {
-  const std::size_t first = first_terms_[step];
-  run_step(steps_[step], std::span(terms_).subspan(first, first_terms_[step + 1] - first), chunks);
-}
-
 void Program::run(const Chunks& chunks) const {
   constexpr std::size_t kFewChunks = 128;
   constexpr std::int64_t kLeastBand = 768;

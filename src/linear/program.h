@@ -31,6 +31,8 @@ struct Step {
   const float* base = nullptr;
   const float* scale = nullptr;
   const float* centre = nullptr;  ///< For `Form::difference`, which also multiplies `base` by it.
+  /// It and the step before it do not read each other's results, so a GPU needs no barrier between them.
+  bool is_independent = false;
 };
 
 void run_step(const Step& step, std::span<const Term> terms, ChunkSpan chunks);
@@ -44,11 +46,17 @@ class Program {
   /// Adds to the latest step.
   void add_term(const Term& term);
 
-  /// Runs all steps over one band of the image while it is in the cache, and bands in parallel.
+  [[nodiscard]] std::span<const Step> steps() const { return steps_; }
+  [[nodiscard]] std::span<const Term> terms(std::size_t step) const {
+    return std::span(terms_).subspan(first_terms_[step], first_terms_[step + 1] - first_terms_[step]);
+  }
+  [[nodiscard]] bool reaches_neighbours() const { return skew_ != 0; }
+
+  /// On the CPU. Runs all steps over one band of the image while it is in the cache, and bands in parallel.
   void run(const Chunks& chunks) const;
 
  private:
-  void run_one(std::size_t step, ChunkSpan chunks) const;
+  void run_one(std::size_t step, ChunkSpan chunks) const { run_step(steps_[step], terms(step), chunks); }
 
   std::vector<Step> steps_;
   std::vector<std::size_t> first_terms_;

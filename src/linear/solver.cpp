@@ -1,28 +1,31 @@
 #include "linear/solver.h"
 
-#include <algorithm>
+#include <utility>
+
+#include "linear/tape_kernels.h"
 
 namespace mendfield::linear {
 
-void Solver::prepare(const Grid& grid, StencilShape shape, const float* free, CoarsePixels* coarse) {
-  multigrid_.prepare(grid, shape, free);
+void Solver::prepare(const Grid& grid, StencilShape shape, const float* free, CoarsePixels* coarse,
+                     Tape& tape) {
+  multigrid_.prepare(tape, grid, shape, free);
   coarse_ = coarse;
-  vectors_.reset(grid, coarse != nullptr ? 3 : 2 * shape.channels);
+  vectors_.reset(grid, coarse != nullptr ? 3 : 2 * shape.channels, tape.device());
+  if (!state_.address() || state_.device() != tape.device()) {
+    state_.zeroed(tape.device(), 1);
+    iterations_taken_ = 0;
+  }
 
   const Stencil& a = stencil();
   multiply_.reset(grid);
   for (int part = 0; part < a.parts(); ++part) {
-    const Site p = Stencil::site_of(part);
+    const Node p = Stencil::node_of(part);
     const std::ptrdiff_t at = a.at(p);
     multiply_.add_step({Form::difference, product() + at, a.ground() + at, free + at, direction() + at});
-    a.for_neighbours(p, [&](Site q) {
+    a.for_neighbours(p, [&](Node q) {
       if (q != p) multiply_.add_term({a.coupling(p, q), direction() + a.at(q)});
     });
   }
-}
-
-Cells Solver::cells(ChunkSpan chunks) const {
-  return {chunks, stencil().parts(), stencil().grid().part_size()};
 }
 
 void Solver::factor() {
@@ -31,38 +34,48 @@ void Solver::factor() {
   multigrid_.factor();
 }
 
-double Solver::inner_product(const float* a, const float* b) const {
-  return chunks().sum([&](ChunkSpan piece) { return dot(cells(piece), a, b); });
-}
-
-SolveReport Solver::solve(float* x, const SolveLimits& limits) {
+void Solver::queue_solve(float* x, const SolveLimits& limits) {
+  constexpr Offset kOnce{1, 1};
+  const Domain& domain = multigrid_.domain();
+  Tape& tape = domain.tape();
+  auto* state = static_cast<SolveState*>(state_.address().opaque());
   float* residual = rhs();
   const float* preconditioned = multigrid_.output();
   if (coarse_ != nullptr) coarse_->remove_reaction(residual);
-  double target = 0;
-  double previous_energy = 0;
-  for (int iteration = 0; iteration < limits.iterations; ++iteration) {
+  tape.run(kOnce, StartSolve{state, limits});
+  tape.repeat_until(&state->stopped, [&] {
     coarse_ != nullptr ? coarse_->precondition(residual, multigrid_) : multigrid_.cycle();
-    const double energy = inner_product(residual, preconditioned);
-    if (iteration == 0)
-      target = std::max({limits.relative * limits.relative * energy, limits.absolute, 1e-25});
-    if (!(energy > target)) return {iteration, energy <= target};
+    domain.dot(residual, preconditioned, &state->energy);
+    tape.run(kOnce, ChooseDirection{state, limits});
+    if (tape.leaves(&state->stopped)) return;
 
-    const auto kept = static_cast<float>(iteration == 0 ? 0 : energy / previous_energy);
-    chunks().for_each([&](ChunkSpan piece) { blend(cells(piece), 1, preconditioned, kept, direction()); });
-    multiply_.run(chunks());
+    domain.blend({1}, preconditioned, {1, &state->kept}, direction());
+    domain.run(multiply_);
     if (coarse_ != nullptr) coarse_->add_product(direction(), product());
-    const double curvature = inner_product(direction(), product());
-    if (!(curvature > 0)) return {iteration, false};
+    domain.dot(direction(), product(), &state->curvature);
+    tape.run(kOnce, ChooseLength{state});
+    domain.blend({1, &state->length}, direction(), {1}, x);
+    domain.blend({-1, &state->residual_length}, product(), {1}, residual, Reads::own_place);
+  });
+}
 
-    const auto length = static_cast<float>(energy / curvature);
-    chunks().for_each([&](ChunkSpan piece) {
-      blend(cells(piece), length, direction(), 1, x);
-      if (iteration + 1 < limits.iterations) blend(cells(piece), -length, product(), 1, residual);
-    });
-    previous_energy = energy;
-  }
-  return {limits.iterations, false};
+SolveState Solver::fetch_state() {
+  SolveState state{};
+  state_.download({&state, 1});
+  return state;
+}
+
+SolveReport Solver::solve(float* x, const SolveLimits& limits) {
+  queue_solve(x, limits);
+  multigrid_.domain().tape().play();
+  const SolveState state = fetch_state();
+  return {state.iterations, state.converged};
+}
+
+int Solver::take_iterations() {
+  if (!state_.address()) return 0;
+  const unsigned all = fetch_state().all_iterations;
+  return static_cast<int>(all - std::exchange(iterations_taken_, all));
 }
 
 }  // namespace mendfield::linear

@@ -3,16 +3,9 @@
 
 #include "linear/coarse_pixels.h"
 #include "linear/multigrid.h"
+#include "linear/solver_kernels.h"
 
 namespace mendfield::linear {
-
-/// The tolerances bound r^T M^-1 r, which estimates the error's energy e^T A e. Meeting either ends the
-/// solve.
-struct SolveLimits {
-  int iterations = 200;
-  double relative = 1e-5;  ///< Of the first error, in the energy norm.
-  double absolute = 0;     ///< In energy.
-};
 
 struct SolveReport {
   int iterations = 0;
@@ -23,12 +16,14 @@ struct SolveReport {
 class Solver {
  public:
   /// `free` has a plane per channel, 1 at unknowns and 0 elsewhere. With `coarse`, there is one channel and
-  /// every pixel is unknown. Both must stay as they are until the next call.
-  void prepare(const Grid& grid, StencilShape shape, const float* free, CoarsePixels* coarse = nullptr);
+  /// every pixel is unknown. Both must stay as they are until the next call. All work goes to `tape`, and
+  /// every array lies on its device.
+  void prepare(const Grid& grid, StencilShape shape, const float* free, CoarsePixels* coarse = nullptr,
+               Tape& tape = Tape::on_cpu());
 
-  /// The chunks that hold unknowns.
-  [[nodiscard]] const Chunks& chunks() const { return multigrid_.chunks(); }
-  [[nodiscard]] Cells cells(ChunkSpan chunks) const;
+  /// On the CPU: the chunks that hold unknowns.
+  [[nodiscard]] const Chunks& chunks() const { return multigrid_.domain().chunks(); }
+  [[nodiscard]] Cells cells(ChunkSpan chunks) const { return multigrid_.domain().cells(chunks); }
 
   /// Fill in each unknown's ground and couplings, to fixed pixels too, then call `factor`.
   [[nodiscard]] Stencil& stencil() const { return multigrid_.stencil(); }
@@ -39,17 +34,23 @@ class Solver {
   [[nodiscard]] float* rhs() const { return coarse_ != nullptr ? vectors_[2] : multigrid_.input(); }
 
   /// x += A^-1 rhs. With rhs = b - A x, that starts from x and is as exact as the correction is small.
+  void queue_solve(float* x, const SolveLimits& limits);
+  /// The same, and it waits for the outcome.
   SolveReport solve(float* x, const SolveLimits& limits);
+  /// The iterations of all solves since the last call, whose tape must have been played. It waits for them.
+  int take_iterations();
 
  private:
   [[nodiscard]] float* direction() const { return vectors_[0]; }
   [[nodiscard]] float* product() const { return vectors_[stencil().shape().channels]; }
-  [[nodiscard]] double inner_product(const float* a, const float* b) const;
+  SolveState fetch_state();
 
   Multigrid multigrid_;
   CoarsePixels* coarse_ = nullptr;
   Planes vectors_;
   Program multiply_;
+  DeviceBuffer<SolveState> state_;
+  unsigned iterations_taken_ = 0;
 };
 
 }  // namespace mendfield::linear

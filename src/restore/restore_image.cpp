@@ -72,15 +72,15 @@ Measurements guide_levels(const RestoreOptions& options, linear::Offset size, Jo
     job.assume("There is no depth guide, so the scene counts as flat.");
     return Measurements::exact({size.y, size.x});
   }
-  depth::Readings guide;
-  guide.map.read("depth", options.depth);
+  depth::DepthMap guide;
+  guide.read("depth", options.depth);
   require(options.depth.height == size.y && options.depth.width == size.x,
           "depth is {}x{} pixels, but image is {}x{}", options.depth.width, options.depth.height, size.x,
           size.y);
-  const depth::ValueRange range = guide.map.range();
+  const depth::ValueRange range = guide.range();
   require(range.known > 0, "depth has no measured pixel: every value is unknown");
   Measurements measured;
-  guide.to_levels(range, size, {.kind = options.kind}, measured);
+  depth::to_levels({pixels_of(guide.values), {.range = range}}, size, {.kind = options.kind}, measured);
   return measured;
 }
 

@@ -12,6 +12,8 @@ using test::DepthScene;
 using test::mean_error;
 using test::Refuses;
 
+const DepthOptions kEverywhere{.max_risk = 1};
+
 double error_where_filled(const DepthResult& result, const DepthScene& scene) {
   return mean_error(result.depth, scene.depth, [&](int y, int x) { return result.filled(y, x) != 0; });
 }
@@ -30,7 +32,8 @@ class EveryEngine : public testing::TestWithParam<Engine> {
   const DepthScene scene;
   DepthOptions options{.model = load_model(GetParam().model),
                        .method = GetParam().method,
-                       .sampling = {.chains = 2, .sweeps = 3, .max_burn_in = 3}};
+                       .sampling = {.chains = 2, .sweeps = 3, .max_burn_in = 3},
+                       .max_risk = 1};
 };
 
 TEST_P(EveryEngine, KeepsMeasuredPixelsBitForBit) {
@@ -60,6 +63,7 @@ TEST_P(EveryEngine, GivesOneResultAtAnyThreadCount) {
     const DepthResult two = complete_depth(given, large.color, options);
     EXPECT_TRUE(one.depth == two.depth);
     EXPECT_TRUE(one.stddev == two.stddev);
+    EXPECT_TRUE(one.risk == two.risk);
   }
 }
 
@@ -84,6 +88,7 @@ TEST_P(EveryEngine, AgreesWithCoarsePixelsAtAnyRatio) {
     Image<float> coarse = shrunk(scene.depth, 15, 20, footprint);
     coarse(12, 3) = 0;
     options.footprint = footprint;
+    options.edges = Edges::soft;  // Sharp ones may move a pixel to another surface.
     const DepthResult result = complete_depth(coarse, scene.color, options);
     EXPECT_LT(mean_error(shrunk(result.depth, 15, 20, footprint), coarse,
                          [&](int y, int x) { return coarse(y, x) > 0; }),
@@ -123,28 +128,29 @@ TEST_P(EveryEngine, KeepsAFlatMapFlatAndACompleteMapAsItIs) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Models, EveryEngine,
-                         testing::Values(Engine{"gated", Method::fast}, Engine{"joint", Method::fast},
-                                         Engine{"joint", Method::mean}),
+                         testing::Values(Engine{"cascade", Method::fast}, Engine{"gated", Method::fast},
+                                         Engine{"joint", Method::fast}, Engine{"joint", Method::mean}),
                          testing::PrintToStringParamName());
 
 TEST(GatedModel, FollowsThePhotoAcrossAHole) {
   const DepthScene scene;
-  const double guided = error_where_filled(complete_depth(scene.with_holes(), scene.color), scene);
+  const double guided =
+      error_where_filled(complete_depth(scene.with_holes(), scene.color, kEverywhere), scene);
   EXPECT_LT(guided, 0.02);
-  EXPECT_LT(guided, 0.5 * error_where_filled(complete_depth(scene.with_holes()), scene));
+  EXPECT_LT(guided, 0.5 * error_where_filled(complete_depth(scene.with_holes(), {}, kEverywhere), scene));
 }
 
 TEST(GatedModel, RunsAFloorOnToTheBorder) {
   const DepthScene scene;
   const DepthResult result =
-      complete_depth(scene.without([](int y, int /*x*/) { return y >= 76; }), scene.color);
+      complete_depth(scene.without([](int y, int /*x*/) { return y >= 76; }), scene.color, kEverywhere);
   // The last measured row is 0.17 m farther than the last row.
   EXPECT_LT(mean_error(result.depth, scene.depth, [](int y, int /*x*/) { return y == 95; }), 0.04);
 }
 
 TEST(GatedModel, DoubtsAnEdgeMoreThanAPlane) {
   const DepthScene scene;
-  const DepthResult result = complete_depth(scene.with_holes(), {}, {.uncertainty = true});
+  const DepthResult result = complete_depth(scene.with_holes(), {}, {.uncertainty = true, .max_risk = 1});
   EXPECT_GT(result.stddev(41, 47), 10 * result.stddev(80, 9));
 }
 
@@ -152,7 +158,8 @@ TEST(GatedModel, HandlesTinyImagesAndASinglePoint) {
   for (const auto& [height, width] : {std::pair(1, 1), {1, 9}, {9, 1}, {2, 2}, {40, 33}}) {
     Image<float> given(height, width);
     given(height / 2, width / 2) = 7;
-    EXPECT_THAT(complete_depth(given, {}, {.uncertainty = true}).depth, Image<float>(height, width, 1, 7));
+    EXPECT_THAT(complete_depth(given, {}, {.uncertainty = true, .max_risk = 1}).depth,
+                Image<float>(height, width, 1, 7));
     EXPECT_THAT(
         complete_depth(Image<float>(height, width, 1, 7), Image<std::uint8_t>(3 * height, 3 * width)).depth,
         Image<float>(3 * height, 3 * width, 1, 7));
@@ -164,12 +171,14 @@ TEST(CompleteDepth, LeavesLargeHolesAndPixelsOutsideTheRegionUnknown) {
   const DepthResult small_only = complete_depth(scene.with_holes(), scene.color, {.max_hole = 22 * 22 - 1});
   EXPECT_EQ(small_only.summary.figure("filled_pixels"), 1);
   EXPECT_TRUE(std::isnan(small_only.depth(40, 40)));
-  EXPECT_EQ(complete_depth(scene.with_holes(), {}, {.max_hole = 22 * 22}).summary.figure("filled_pixels"),
+  EXPECT_EQ(complete_depth(scene.with_holes(), {}, {.max_hole = 22 * 22, .max_risk = 1})
+                .summary.figure("filled_pixels"),
             22 * 22 + 1);
 
   Image<std::uint8_t> region(96, 128);
   region(40, 40) = region(0, 0) = 1;
-  const DepthResult inside = complete_depth(scene.with_holes(), scene.color, {.region = region});
+  const DepthResult inside =
+      complete_depth(scene.with_holes(), scene.color, {.region = region, .max_risk = 1});
   EXPECT_EQ(inside.summary.figure("filled_pixels"), 1);
   EXPECT_NEAR(inside.depth(40, 40), scene.depth(40, 40), 0.05);
   EXPECT_TRUE(std::isnan(inside.depth(80, 9)));
@@ -182,6 +191,7 @@ TEST(CompleteDepth, NamesWhatIsWrong) {
   };
   EXPECT_THAT(with({.method = Method::mean}), Refuses("cannot run the method 'mean'"));
   EXPECT_THAT(with({.model = load_model("grey")}), Refuses("depth channel"));
+  EXPECT_THAT(with({.max_risk = NAN}), Refuses("max_risk is nan"));
   EXPECT_THAT(with({.noise = -1}), Refuses("noise is -1"));
   EXPECT_THAT(with({.confidence = scene.color}), Refuses("confidence has 3 channels"));
   EXPECT_THAT([] { complete_depth(Image<float>(4, 4)); }, Refuses("no measured pixel"));

@@ -21,8 +21,9 @@ auto is_near(const std::vector<float>& expected) {
 }
 
 DepthResult complete_with(const std::string& file, const ImageView& color) {
-  return complete_depth(test::DepthScene().with_holes(), color,
-                        {.model = load_model(kFixtures / file), .method = Method::fast, .uncertainty = true});
+  return complete_depth(
+      test::DepthScene().with_holes(), color,
+      {.model = load_model(kFixtures / file), .method = Method::fast, .uncertainty = true, .max_risk = 1});
 }
 
 TEST(StoredModels, AGatedModelGivesTheSameResult) {
@@ -52,19 +53,15 @@ TEST(StoredModels, AGatedCheckpointOpensAndResumes) {
   EXPECT_THAT(resumed.summary.assumptions, testing::Contains(testing::HasSubstr("at step 3")));
   // The one step that was left changed its gates a little.
   const auto result_of = [&](const Model& model) {
-    return complete_depth(scene.with_holes(), scene.color, {.model = model}).depth;
+    return complete_depth(scene.with_holes(), scene.color, {.model = model, .max_risk = 1}).depth;
   };
   EXPECT_THAT(test::mean_error(result_of(resumed.model), result_of(stored)),
               testing::AllOf(testing::Gt(0), testing::Lt(3e-3)));
 }
 
-TEST(StoredModels, ADescribedCheckpointGivesTheSameResultAndResumes) {
-  const DepthResult guided = complete_with("gated-checkpoint-2.safetensors", test::DepthScene().color);
-  EXPECT_THAT(profile(guided.depth), is_near({2.2032F, 1.9810F, 1.8984F, 1.4712F, 1.2768F}));
-  EXPECT_THAT(profile(guided.stddev), is_near({0.0251F, 0.0221F, 0.0291F, 0.0128F, 0.0106F}));
-
-  const Model stored = load_model(kFixtures / "gated-checkpoint-2.safetensors");
-  const auto copy = std::filesystem::path(testing::TempDir()) / "stored-described.checkpoint";
+void expect_to_resume(const std::string& file) {
+  const Model stored = load_model(kFixtures / file);
+  const auto copy = std::filesystem::path(testing::TempDir()) / file;
   stored.save(copy);
   const TrainingResult resumed = train_gated({}, {.steps = 40,
                                                   .batch = 2,
@@ -73,6 +70,37 @@ TEST(StoredModels, ADescribedCheckpointGivesTheSameResultAndResumes) {
                                                   .description = stored.settings().at("description"),
                                                   .crop_size = 32});
   EXPECT_THAT(resumed.summary.assumptions, testing::Contains(testing::HasSubstr("at step 38")));
+}
+
+TEST(StoredModels, ARelaxationCheckpointGivesTheSameResultAndResumes) {
+  const DepthResult guided = complete_with("gated-checkpoint-2.safetensors", test::DepthScene().color);
+  EXPECT_THAT(profile(guided.depth), is_near({2.2032F, 1.9810F, 1.8984F, 1.4712F, 1.2768F}));
+  EXPECT_THAT(profile(guided.stddev), is_near({0.0251F, 0.0221F, 0.0291F, 0.0128F, 0.0106F}));
+  expect_to_resume("gated-checkpoint-2.safetensors");
+}
+
+TEST(StoredModels, AMultigridCheckpointGivesTheSameResultAndResumes) {
+  const DepthResult guided = complete_with("multigrid-checkpoint-2.safetensors", test::DepthScene().color);
+  EXPECT_THAT(profile(guided.depth), is_near({2.2701F, 2.2229F, 2.1749F, 1.2177F, 1.2043F}));
+  EXPECT_THAT(profile(guided.stddev), is_near({0.0332F, 0.0334F, 0.0308F, 0.0157F, 0.0134F}));
+  expect_to_resume("multigrid-checkpoint-2.safetensors");
+}
+
+TEST(StoredModels, AdaptingABuiltInModelResumesAfterThatModelHasChanged) {
+  const auto path = std::filesystem::path(testing::TempDir()) / "adapting.checkpoint";
+  std::filesystem::remove(path);
+  GatedTrainingOptions options{.start = load_model(kFixtures / "../../pinned/fixtures/cascade-2.safetensors"),
+                               .steps = 1,
+                               .batch = 1,
+                               .generated = 1,
+                               .checkpoint = {path},
+                               .crop_size = 32};
+  train_gated({}, options);
+  options.start = load_model("cascade");
+  EXPECT_THAT(train_gated({}, options).summary.assumptions,
+              testing::Contains(testing::HasSubstr("at step 1")));
+  options.start = load_model("pyramid");
+  EXPECT_THAT([&] { train_gated({}, options); }, test::Refuses("start_digest"));
 }
 
 TEST(StoredModels, AFieldCheckpointGivesTheSameResultAndResumes) {

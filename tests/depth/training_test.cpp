@@ -71,21 +71,27 @@ struct Tiles {
 
 // An untrained gate blurs the tiles' edges, and every crop shows many of them. The error is a mean over
 // dozens of crops of frames that training never sees, so no one crop's luck decides it.
-TEST(TrainGated, LowersTheErrorOnScenesThatItLeftOut) {
+void expect_to_learn_tiles(const std::string& description, int steps) {
   std::vector<Tiles> frames;
   frames.reserve(8);
   for (int i = 0; i < 8; ++i) frames.emplace_back(Random(seed()).fork(i));
   std::vector<Example> examples;
   examples.reserve(frames.size());
   for (const Tiles& frame : frames) examples.push_back({frame.photo, frame.depth});
-  const Summary summary = train_gated(examples, {.steps = 300,
+  const Summary summary = train_gated(examples, {.steps = steps,
                                                  .batch = 4,
                                                  .generated = 0,
                                                  .run = {.seed = seed()},
-                                                 .description = test::relaxation_description(),
+                                                 .description = description,
                                                  .crop_size = 32})
                               .summary;
   EXPECT_LT(summary.figure("error_after"), 0.8 * summary.figure("error_before").value_or(0));
+}
+
+TEST(TrainGated, LowersTheDefaultModelsErrorOnScenesThatItLeftOut) { expect_to_learn_tiles({}, 200); }
+
+TEST(TrainGated, LowersTheErrorWithRelaxationToo) {
+  expect_to_learn_tiles(test::relaxation_description(), 300);
 }
 
 /// Stops a run part of the way, resumes it on another thread count, and compares with an unbroken one.

@@ -14,11 +14,11 @@ class DenseField {
  public:
   DenseField(const experts::ExpertField& field, linear::Offset size) : field_(field), size_(size) {}
 
-  [[nodiscard]] int index(linear::Site site) const {
-    return (site.channel * size_.y + site.pixel.y) * size_.x + site.pixel.x;
+  [[nodiscard]] int index(linear::Node node) const {
+    return (node.channel * size_.y + node.pixel.y) * size_.x + node.pixel.x;
   }
   [[nodiscard]] int dimension() const { return field_.channels() * size_.y * size_.x; }
-  [[nodiscard]] linear::Site site(int i) const {
+  [[nodiscard]] linear::Node node(int i) const {
     return {i / (size_.y * size_.x), {i / size_.x % size_.y, i % size_.x}};
   }
 
@@ -29,7 +29,7 @@ class DenseField {
         Eigen::MatrixXd::Zero(Eigen::Index{size_.y - field_.size + 1} * columns, dimension());
     for (int clique = 0; clique < matrix.rows(); ++clique) {
       for (int tap = 0; tap < field_.taps(); ++tap) {
-        const linear::Site at = field_.site_of(tap);
+        const linear::Node at = field_.node_of(tap);
         matrix(clique, index({at.channel, at.pixel + linear::Offset{clique / columns, clique % columns}})) =
             field_.coefficient(expert, tap);
       }
@@ -61,7 +61,7 @@ class DenseField {
   [[nodiscard]] Eigen::VectorXd read(const linear::Grid& grid, const float* image) const {
     Eigen::VectorXd x(dimension());
     for (int i = 0; i < dimension(); ++i)
-      x[i] = image[site(i).channel * grid.plane_size() + grid.index(site(i).pixel.y, site(i).pixel.x)];
+      x[i] = image[node(i).channel * grid.plane_size() + grid.index(node(i).pixel.y, node(i).pixel.x)];
     return x;
   }
 

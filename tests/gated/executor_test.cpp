@@ -29,7 +29,7 @@ TEST(Executor, MeetsCoarsePixelsWhetherOrNotItSkipsTheHalfSize) {
   for (const auto& [width, skipped] : {std::pair(24, 0), {27, 1}}) {
     GatedProblem problem(test::cascade_description(), Given::coarse, {18, width});
     const std::vector<float> result = problem.result(false);
-    EXPECT_EQ(problem.executor.skipped_stages(), skipped);
+    EXPECT_EQ(problem.executor.stage_count(), 2 - skipped);
     Image<float> means(6, width / 3);
     for (int i = 0; i < 18 * width; ++i) means(i / width / 3, i % width / 3) += result[i] / 9;
     EXPECT_THAT(means.elements(), testing::Pointwise(testing::FloatNear(1e-3F), problem.values.elements()));
@@ -86,7 +86,9 @@ TEST(Description, NamesWhatIsWrong) {
   EXPECT_THAT(with("\"square\": 1", "\"square\": 7"), Refuses("square must be a whole number from 1 to 6"));
   EXPECT_THAT(with("\"block_misfit\"", "\"coverage\""), Refuses("coarse measurements lack"));
   EXPECT_THAT(with("pixels1", "pixels0"), Refuses("two layers are named pixels0.mix"));
-  EXPECT_THAT(with("\"relaxation\"", "\"multigrid\""), Refuses("only relaxation works with a choice"));
+  EXPECT_THAT(with("\"relaxation\"", "\"multigrid\""), Refuses("no use for the output 'choice'"));
+  EXPECT_THAT(with("\"relaxation\"", "\"newton\""), Refuses("the solver 'newton' is unknown"));
+  EXPECT_THAT(with("\"format\": 3", "\"format\": 4"), Refuses("upgrade mendfield"));
   EXPECT_THAT(with("{", "["), Refuses("description is faulty"));
 }
 

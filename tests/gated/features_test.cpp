@@ -139,13 +139,16 @@ TEST_F(Features, MatchTheirFormulasOnEveryInstructionSet) {
     for (std::size_t i = 0; i < kFeatures.size(); ++i) {
       const auto feature = static_cast<Feature>(i);
       const bool is_support = feature == Feature::like_support;
-      Sweep(Device::cpu, raster)
-          .run(ComputeFeature{is_support ? Feature::like_steps : feature, input, out, out.slice(8, 2)});
+      FeatureList list;
+      if (is_support) list.add(Feature::like_steps);
+      const int first = list.channels;
+      list.add(feature);
+      Sweep(Device::cpu, raster).run(ComputeFeatures{input, list, out});
       double worst = 0;
       for (int k = 0; k < channels_of(feature) * raster.pixel_count(); ++k) {
         const Offset p{k / raster.width % raster.height, k % raster.width};
         const int c = k / raster.width / raster.height;
-        worst = std::max(std::abs(at(out, p, c + (is_support ? 8 : 0)) - reference(feature, p, c)), worst);
+        worst = std::max(std::abs(at(out, p, first + c) - reference(feature, p, c)), worst);
       }
       EXPECT_LT(worst, 1e-3) << kFeatures[i].name;
     }

@@ -126,7 +126,7 @@ TEST(Solver, MatchesCholeskyWithExactNoisyAndMissingCoarsePixels) {
       LinearSystem system(
           21, 30, {}, [](int, int, int) { return true; }, &coarse);
       system.add_membrane(Random(2));
-      coarse.prepare(system.grid, measured);
+      coarse.prepare(system.grid, measured.view());
 
       // In doubles, a very precise measurement stands in for an exact one.
       const Eigen::SparseMatrix<double> h = footprint_matrix(measured);
@@ -137,15 +137,30 @@ TEST(Solver, MatchesCholeskyWithExactNoisyAndMissingCoarsePixels) {
       const Eigen::VectorXd reference =
           cholesky(system.matrix() + weighted * h, system.rhs + weighted * values);
 
-      coarse.interpolate(measured.values, system.x());
+      coarse.interpolate(pixels_of(measured.values), system.x());
       system.rhs -= system.matrix() * system.solution();
       system.solver.factor();
       system.load_rhs();
-      coarse.add_pull(system.x(), nullptr, system.solver.rhs());
+      coarse.add_pull(system.x(), {}, system.solver.rhs());
       const SolveReport report = system.solver.solve(system.x(), {.iterations = 500, .relative = 1e-6});
       EXPECT_TRUE(report.converged);
       EXPECT_LT(system.error_from(reference), 1e-3) << mixed << " after " << report.iterations;
     }
+  }
+}
+
+TEST(BandedCholesky, HasAnInverseThatSolvesAsItsFactorsDo) {
+  // At a ratio near 1 the inverse reaches far.
+  for (const auto& [coarse, fine] : {std::pair(5, 20), {90, 720}, {200, 207}}) {
+    const AxisMap map = AxisMap::area(coarse, fine);
+    const BandedCholesky gram(map, map);
+    Random random(3);
+    std::vector<float> solved(coarse);
+    for (float& value : solved) value = random.normal();
+    std::vector<float> multiplied(coarse);
+    gram.inverse().apply(solved.data(), multiplied.data());
+    gram.solve(solved.data(), 1, 1, 1);
+    EXPECT_THAT(multiplied, testing::Pointwise(testing::FloatNear(1e-4F), solved));
   }
 }
 

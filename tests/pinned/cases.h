@@ -1,7 +1,8 @@
-// Calls of each built-in model of the first release on generated input, reduced to a few numbers each.
+// Calls of the released models on generated input, reduced to a few numbers each.
 #pragma once
 
 #include <cmath>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -23,7 +24,9 @@ inline void append_samples(const Image<float>& image, std::vector<float>& sample
   for (const int x : {39, 43, 51, 58}) samples.push_back(image(41, x));
 }
 
-inline std::map<std::string, std::vector<float>> released_models_results() {
+/// `stored` holds the files of those whose names have other weights now.
+inline std::map<std::string, std::vector<float>> released_models_results(
+    const std::filesystem::path& stored) {
   const DepthScene scene;
   Random random(4);
   Image<float> noisy = scene.depth;
@@ -35,9 +38,10 @@ inline std::map<std::string, std::vector<float>> released_models_results() {
   std::map<std::string, std::vector<float>> results;
   const auto complete = [&](const std::string& model, const std::string& name, const ImageView& depth,
                             const ImageView& color, DepthOptions options) {
-    options.model = load_model(model);
+    options.model = model.ends_with("-2") ? load_model(stored / (model + ".safetensors")) : load_model(model);
+    options.max_risk = 1;
     options.method = Method::fast;
-    options.uncertainty = model == "gated";
+    options.uncertainty = model != "joint";
     const DepthResult result = complete_depth(depth, color, options);
     append_samples(result.depth, results[model + "." + name]);
     append_samples(result.stddev, results[model + "." + name]);
@@ -52,6 +56,25 @@ inline std::map<std::string, std::vector<float>> released_models_results() {
   complete("gated", "disparity", points, scene.color, {.kind = DepthKind::disparity});
   complete("gated", "bicubic", scene.block_means(4), scene.color, {.footprint = Footprint::bicubic});
   complete("gated", "noisy_coarse", coarse_with_hole, scene.color, {.noise = 0.02});
+  Image<float> with_strays = points;
+  for (int count = 0; float& value : with_strays.elements())
+    value *= value > 0 && ++count % 17 == 0 ? 1.6F : 1;
+  Image<float> coarse_with_stray = scene.block_means(4);
+  coarse_with_stray(5, 25) *= 0.5F;
+  for (const std::string model : {"cascade-2", "pyramid-2"}) {
+    complete(model, "holes", scene.with_holes(), scene.color, {});
+    complete(model, "no_photo", scene.with_holes(), {}, {.edges = Edges::soft});
+    complete(model, "points", points, scene.color, {});
+    complete(model, "disparity", points, scene.color, {.kind = DepthKind::disparity});
+    complete(model, "noise", noisy, scene.color, {.noise = 0.03});
+    complete(model, "strays", with_strays, scene.color, {});
+    complete(model, "repair", with_strays, scene.color, {.repair = true});
+    complete(model, "coarse", scene.block_means(8), scene.color, {});
+    complete(model, "bicubic", scene.block_means(4), scene.color, {.footprint = Footprint::bicubic});
+    complete(model, "samples", scene.block_means(8), scene.color, {.footprint = Footprint::point});
+    complete(model, "noisy_coarse", coarse_with_hole, scene.color, {.noise = 0.02});
+    complete(model, "coarse_repair", coarse_with_stray, scene.color, {.repair = true});
+  }
   append_samples(
       restore_image(noisy, {.noise = 0.03, .white = 3, .model = load_model("grey"), .method = Method::fast})
           .image,

@@ -1,4 +1,5 @@
-// results.txt holds what commit c89362a gave. Its numbers never change.
+// results.txt holds what each model gave in its release: format 1 at commit c89362a, and format 2 at 1ea6f8c.
+// Its numbers never change.
 #include <fstream>
 #include <iterator>
 #include <sstream>
@@ -9,9 +10,11 @@
 namespace mendfield {
 namespace {
 
-TEST(ReleasedModels, GiveTheResultsOfTheFirstRelease) {
-  const auto results = test::released_models_results();
-  std::ifstream file(MENDFIELD_PINNED_RESULTS);
+const std::filesystem::path kFolder = MENDFIELD_PINNED;
+
+TEST(ReleasedModels, GiveTheResultsOfTheirRelease) {
+  const auto results = test::released_models_results(kFolder / "fixtures");
+  std::ifstream file(kFolder / "results.txt");
   std::size_t cases = 0;
   for (std::string name, line; file >> name && std::getline(file, line); ++cases) {
     std::istringstream numbers(line);

@@ -14,7 +14,7 @@ inline std::string relaxation_description() {
   const auto pipeline = [](std::string_view name, std::string_view own_features) {
     const auto stage = [&](int number, int scale, std::string_view taps) {
       return fmt::format(
-          R"({{"name": "{}{}", "scale": {}, "state_inputs": {}, "solver": "relaxation", "steps": 4,
+          R"({{"name": "{}{}", "scale": {}, "state_inputs": {}, "steps": 4,
                "features": ["step_sizes", "near_steps", "far_steps", "ring_steps", "like_steps", "like_support",
                             "misfit", "near_colours", "noise", "is_sharp", {}],
                "layers": [{{"name": "mix", "outputs": 9}},
@@ -28,7 +28,8 @@ inline std::string relaxation_description() {
                        stage(2, 1, R"("cross": [1, 2])"), stage(3, 1, R"("cross": [0, 1])"));
   };
   return fmt::format(
-      R"({{"levels": "logarithm", "edges": "sharp", "pixels": {}, "coarse": {}}})",
+      R"({{"format": 3, "solver": "relaxation", "levels": "logarithm", "coarse_levels": "logarithm",
+           "edges": "sharp", "pixels": {}, "coarse": {}}})",
       pipeline("pixels", R"("near_misfits", "extreme_misfits", "coverage", "centroid", "gap")"),
       pipeline("coarse", R"("block_misfit", "block_phase", "ratio")"));
 }
@@ -46,12 +47,13 @@ inline std::string multigrid_description() {
           name, number, rest);
     };
     constexpr std::string_view kSolves =
-        R"("outputs": ["edges", "tilt", "gain", "keep"], "solver": "multigrid",
+        R"("outputs": ["edges", "tilt", "gain", "keep"], 
         "steps": 200, "tolerance": 1e-6, "state": {"activation": 2, "channels": 8})";
     return fmt::format("[{}, {}, {}]", stage(0, kSolves), stage(1, kSolves),
-                       stage(2, R"("outputs": ["error"], "solver": "none")"));
+                       stage(2, R"("outputs": ["error"])"));
   };
-  return fmt::format(R"({{"levels": "percentiles", "edges": "soft", "pixels": {}, "coarse": {}}})",
+  return fmt::format(R"({{"format": 3, "solver": "clamped_multigrid", "levels": "percentiles",
+                         "coarse_levels": "percentiles", "edges": "soft", "pixels": {}, "coarse": {}}})",
                      pipeline("pixels"), pipeline("coarse"));
 }
 
@@ -61,7 +63,7 @@ inline std::string cascade_description() {
     const auto stage = [&](int number, int scale) {
       return fmt::format(
           R"({{"name": "{}{}", "scale": {}, "state_inputs": {}, "masked": {},
-               "solver": "multigrid", "steps": 200, "tolerance": 1e-6,
+               "steps": 200, "tolerance": 1e-6,
                "features": ["step_sizes", "near_steps", "near_colours", "noise", {}],
                "layers": [{{"name": "mix", "outputs": 8}},
                           {{"name": "spread", "outputs": 8, "cross": [0, 2], "skip": {{"activation": 1}}}},
@@ -72,7 +74,8 @@ inline std::string cascade_description() {
     };
     return fmt::format("[{}, {}]", stage(0, 2), stage(1, 1));
   };
-  return fmt::format(R"({{"levels": "logarithm", "edges": "sharp", "pixels": {}, "coarse": {}}})",
+  return fmt::format(R"({{"format": 3, "solver": "multigrid", "levels": "logarithm",
+                         "coarse_levels": "percentiles", "edges": "sharp", "pixels": {}, "coarse": {}}})",
                      pipeline("pixels", R"("misfit", "coverage", "slopes")", R"("trust", )"),
                      pipeline("coarse", R"("block_phase")", ""));
 }

@@ -15,7 +15,7 @@ namespace mendfield::test {
 class LinearSystem {
  public:
   struct Tap {
-    linear::Site site;
+    linear::Node site;
     float value;
   };
 
@@ -116,7 +116,7 @@ class LinearSystem {
   Eigen::VectorXd rhs;
 
  private:
-  [[nodiscard]] int row(linear::Site site) const {
+  [[nodiscard]] int row(linear::Node site) const {
     return rows_[(site.channel * grid.height() + site.pixel.y) * grid.width() + site.pixel.x];
   }
 

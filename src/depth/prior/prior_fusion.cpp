@@ -13,19 +13,17 @@
 namespace mendfield::depth {
 namespace {
 
-DepthOptions unconditional(DepthOptions options) {
+/// Its maps mark unknown pixels with NaN, and hold only measurements that were kept.
+DepthOptions for_trials(DepthOptions options) {
   options.invalid.reset();
-  options.confidence = options.region = options.prior = {};
-  options.max_hole.reset();
-  options.max_distance.reset();
   options.repair = false;
-  options.uncertainty = true;
   return options;
 }
 
 /// The prior's two estimates from some of the measurements.
 struct GuidedMaps {
-  [[nodiscard]] Estimates at(int y, int x, const DepthResult& plain) const {
+  template <class Maps>
+  [[nodiscard]] Estimates at(int y, int x, const Maps& plain) const {
     const float fitted = std::log(fit.values(y, x));
     return {std::log(plain.depth(y, x)), fitted, fitted + std::log(ratio(y, x) / level),
             plain.stddev(y, x) / plain.depth(y, x), ratio_stddev(y, x) / ratio(y, x)};
@@ -88,7 +86,7 @@ struct PriorFrame {
     }
   }
 
-  DepthCompleter& completer;
+  BareCompleter& completer;
   const ImageView& color;
   const ImageView& confidence;
   RelativeDepth guess;
@@ -111,17 +109,17 @@ Image<float> believed(const ImageView& depth, const ImageView& confidence,
 
 }  // namespace
 
-PriorFusion::PriorFusion(const DepthOptions& options)
-    : options_(options), completer_(unconditional(options)) {}
+PriorFusion::PriorFusion(const DepthOptions& options) : options_(options), completer_(for_trials(options)) {}
 
 void PriorFusion::fuse(const ImageView& depth, const ImageView& color, const ImageView& confidence,
-                       const ImageView& prior, Job& job, DepthResult& result) {
+                       const ImageView& prior, const Image<std::uint8_t>& rejected, Job& job,
+                       const HostMaps& result) {
   const int height = result.depth.height();
   const int width = result.depth.width();
   const PriorFrame frame{completer_, color, confidence,
                          RelativeDepth(prior, options_.prior_kind != options_.kind, height, width),
                          options_.footprint == Footprint::point};
-  const Image<float> measured = believed(depth, confidence, result.rejected, options_);
+  const Image<float> measured = believed(depth, confidence, rejected, options_);
   const HiddenBlocks blocks(measured, result.filled);
   std::vector<HiddenPixel> hidden;
   for (int fold = 0; fold < blocks.folds(); ++fold) frame.try_fold(measured, blocks, fold, hidden);

@@ -1,8 +1,7 @@
 // Improves a completed map with a monocular network's guess. It knows nothing of the model that completes.
 #pragma once
 
-#include "compute/job.h"
-#include "mendfield/depth.h"
+#include "depth/bare_completer.h"
 
 namespace mendfield::depth {
 
@@ -10,13 +9,13 @@ class PriorFusion {
  public:
   explicit PriorFusion(const DepthOptions& options);
 
-  /// `result` is the plain completion of these inputs, with its `stddev`. Only its estimates change.
+  /// `result` is the plain completion of these inputs, which rejected `rejected`. Only its estimates change.
   void fuse(const ImageView& depth, const ImageView& color, const ImageView& confidence,
-            const ImageView& prior, Job& job, DepthResult& result);
+            const ImageView& prior, const Image<std::uint8_t>& rejected, Job& job, const HostMaps& result);
 
  private:
   DepthOptions options_;
-  DepthCompleter completer_;  ///< Fills every pixel, and believes every measurement.
+  BareCompleter completer_;  ///< It does not repair.
 };
 
 }  // namespace mendfield::depth

@@ -26,6 +26,7 @@ DepthOptions for_upsampling(DepthOptions options) {
   options.region = options.prior = {};
   options.max_hole.reset();
   options.max_distance.reset();
+  options.max_risk = 1;
   options.same_view = true;
   return options;
 }
@@ -201,6 +202,7 @@ class RigCompleter::State {
       }
     };
     carry(upsampled.result.stddev, result_.stddev);
+    carry(upsampled.result.risk, result_.risk);
     for (std::size_t i = 0; i < drawn.size(); ++i) result_.filled.elements()[i] |= drawn[i] > 0 ? 1 : 0;
     if (!options_.repair) return;
     std::ranges::transform(

@@ -6,6 +6,8 @@
 #include "depth/training/dice.h"
 #include "depth/training/faults.h"
 #include "depth/training/gaps.h"
+#include "linear/axis_map.h"
+#include "linear/grid.h"
 
 namespace mendfield::depth {
 namespace {

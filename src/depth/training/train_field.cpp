@@ -33,7 +33,7 @@ Channels channels_of(const Example& example, std::size_t number) {
     depth::require_registered(fmt::format("in example {}, depth", number), size, photo);
     channels[0] = Photo::of_levels(depth::PhotoResizer().resize(photo, size)).grey();
   }
-  const depth::LevelScale scale(map.values, range, example.kind, true);
+  const depth::LevelScale scale(map.values.elements(), range, example.kind, true);
   for (float& value : map.values.elements()) value = scale.to_level(value);
   channels.push_back(std::move(map.values));
   return channels;

@@ -23,13 +23,11 @@ constexpr int kMostRowsForSoap = 128;
 
 GatedField starting_field(const GatedTrainingOptions& options) {
   if (options.start) return options.start->contents().decoded<GatedField>();
-  return GatedField::untrained(options.description.empty()
-                                   ? load_model(depth::default_model_on(options.run.device))
-                                         .contents()
-                                         .decoded<GatedField>()
-                                         .description
-                                   : gated::Description::parse(options.description),
-                               Random(options.run.seed).fork(-1));
+  return GatedField::untrained(
+      options.description.empty()
+          ? load_model(depth::kDefaultModel).contents().decoded<GatedField>().description
+          : gated::Description::parse(options.description),
+      Random(options.run.seed).fork(-1));
 }
 
 /// A few crops have gradients of twenty times the usual length, and would drown what the others teach.
@@ -88,7 +86,8 @@ class GatedTrainer : public learn::Trainer {
 
   double step(int number) override {
     loaded_.load(field_, options_.run.device, true);
-    const double loss = on_gpu() ? gradient_of_batch(number) : gradient_crop_by_crop(number);
+    const bool in_one_batch = on_gpu() && field_.description.solver->takes_batches;
+    const double loss = in_one_batch ? gradient_of_batch(number) : gradient_crop_by_crop(number);
     const float rate = rate_ * learn::rate_schedule(number, options_.steps);
     parallel_for(static_cast<int>(matrices_.size()), [&](int i) {
       const GatedField::Matrix& matrix = matrices_[i];
@@ -252,7 +251,7 @@ TrainingResult train_gated(std::span<const Example> examples, const GatedTrainin
           "a model that is adapted keeps its description, so give a start or a description");
   if (options.start) options.start->contents().require_kind(GatedField::kKind, "adapting a gated model");
 
-  const learn::TrainingPlan plan{
+  learn::TrainingPlan plan{
       GatedField::kKind,
       options.steps,
       {{"batch", fmt::to_string(options.batch)},
@@ -267,6 +266,9 @@ TrainingResult train_gated(std::span<const Example> examples, const GatedTrainin
                                       : learn::digest_of(std::as_bytes(std::span(options.description)))}},
       options.checkpoint,
       true};
+  // A built-in model names the one that had its name in the last release, so that adapting it can go on.
+  if (options.start && options.start->contents().settings.contains("succeeds"))
+    plan.also_resumes["start_digest"] = options.start->contents().setting("succeeds");
   TrainingResult result = run_training(plan, options.run, [&] {
     return std::make_unique<GatedTrainer>(examples, options, static_cast<float>(rate));
   });

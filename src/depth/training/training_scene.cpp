@@ -134,8 +134,8 @@ void TrainingScene::finish() {
   map.values = std::move(truth);
   range = map.range();
   truth = std::move(map.values);
-  const LevelScale plain(truth, range, kind, false);
-  fitted_levels = {plain.levels(range), LevelScale(truth, range, kind, true).levels(range)};
+  const LevelScale plain(truth.elements(), range, kind, false);
+  fitted_levels = {plain.levels(range), LevelScale(truth.elements(), range, kind, true).levels(range)};
   median = plain.to_value(0);
   known.assign(truth.height(), truth.width());
   std::ranges::transform(truth.elements(), known.elements().begin(),

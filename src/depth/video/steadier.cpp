@@ -27,6 +27,14 @@ constexpr int kSamplesPerCell = 4;    // Along each side.
 
 float squared(float value) { return value * value; }
 
+/// A risk stays what it was while this frame's odds are within a factor of it. So one that wavers round the
+/// limit does not make its pixel blink.
+float steadied_risk(float past, float fresh) {
+  constexpr float kPlay = 3;
+  const auto with_odds_times = [fresh](float factor) { return factor * fresh / (1 + (factor - 1) * fresh); };
+  return clamped(past, with_odds_times(1 / kPlay), with_odds_times(kPlay));
+}
+
 float relative_variance(float stddev, float depth) { return lesser(squared(stddev / depth), 1e4F); }
 
 }  // namespace
@@ -55,13 +63,13 @@ inline Steadier::Belief Steadier::recall(float from_y, float from_x) const {
           past_variance_(nearest_y, nearest_x)};
 }
 
-SceneMotion::Row Steadier::traced_row(int y, const DepthResult& result) {
+SceneMotion::Row Steadier::traced_row(int y, const HostMaps& result) {
   const SceneMotion::Row traced{scratch(kFromY), scratch(kFromX), scratch(kGain)};
   motion_.trace_row(y, {result.depth.row(y), static_cast<std::size_t>(result.depth.width())}, traced);
   return traced;
 }
 
-bool Steadier::compare_with_past(const DepthResult& result) {
+bool Steadier::compare_with_past(const HostMaps& result) {
   const int height = result.depth.height();
   const int width = result.depth.width();
   const int cell = motion_.flow().cell();
@@ -149,7 +157,7 @@ void Steadier::average_cells() {
   }
 }
 
-inline void Steadier::remember_row(int y, const DepthResult& result) {
+inline void Steadier::remember_row(int y, const HostMaps& result) {
   const int width = result.depth.width();
   const float* depth = result.depth.row(y);
   const float* stddev = result.stddev.row(y);
@@ -160,7 +168,7 @@ inline void Steadier::remember_row(int y, const DepthResult& result) {
   for (int x = 0; x < width; ++x) variance[x] = relative_variance(stddev[x], depth[x]);
 }
 
-void Steadier::update_row(int y, DepthResult& result) {
+void Steadier::update_row(int y, const HostMaps& result, Image<float>& risk) {
   const int width = result.depth.width();
   const std::uint8_t* filled = result.filled.row(y);
   int* columns = columns_.row(thread_index());
@@ -201,6 +209,13 @@ void Steadier::update_row(int y, DepthResult& result) {
     if (is_new) past.variance[i] = greater(past.variance[i], 3 * variance[x]);
     fresh.depth[i] = depth[x];
     fresh.variance[i] = variance[x];
+    if (!risk.empty() && !past_risk_.empty() && !std::isnan(from.y[x] + from.x[x])) {
+      const auto nearest = [](float place, int side) {
+        return static_cast<int>(clamped(place + 0.5F, 0, side - 1));
+      };
+      risk(y, x) = steadied_risk(past_risk_(nearest(from.y[x], past_.height()), nearest(from.x[x], width)),
+                                 risk(y, x));
+    }
   }
   kalman_step(past, fresh, motion, count);
   for (int i = 0; i < count; ++i) {
@@ -211,7 +226,7 @@ void Steadier::update_row(int y, DepthResult& result) {
   }
 }
 
-bool Steadier::steady(const VideoFrame& frame, DepthResult& result) {
+bool Steadier::steady(const VideoFrame& frame, const HostMaps& result, Image<float>& risk) {
   const int height = result.depth.height();
   const int width = result.depth.width();
   const bool follows = std::exchange(has_past_, false) && past_.height() == height &&
@@ -226,10 +241,11 @@ bool Steadier::steady(const VideoFrame& frame, DepthResult& result) {
   const bool continues = follows && compare_with_past(result);
   parallel_rows(height, width, [&](int y) {
     with_wide_vectors([&] { remember_row(y, result); });
-    if (continues) update_row(y, result);
+    if (continues) update_row(y, result, risk);
   });
   std::swap(past_, present_);
   std::swap(past_variance_, present_variance_);
+  past_risk_ = risk;
   has_past_ = true;
   return continues;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compute/parallel.h"
+#include "depth/staged.h"
 #include "depth/video/scene_motion.h"
 
 namespace mendfield::depth {
@@ -12,9 +13,9 @@ class Steadier {
  public:
   explicit Steadier(const VideoOptions& options) : motion_(options) {}
 
-  /// Changes the estimates in `result`, which must have its `stddev`. Returns false if it started afresh, and
-  /// so changed nothing.
-  bool steady(const VideoFrame& frame, DepthResult& result);
+  /// Changes the estimates in `result`, and their `risk` unless that is empty. Returns false if it started
+  /// afresh, and so changed nothing.
+  bool steady(const VideoFrame& frame, const HostMaps& result, Image<float>& risk);
 
   void reset() { has_past_ = false; }
 
@@ -42,20 +43,21 @@ class Steadier {
   float* scratch(WorkRow row) { return scratch_.row(kRows * thread_index() + row); }
 
   /// Sets the grids below from a lattice of samples. Returns false at a cut.
-  bool compare_with_past(const DepthResult& result);
+  bool compare_with_past(const HostMaps& result);
   void spread_photo_change();
   /// Turns the cells' sums into means over their surroundings.
   void average_cells();
   /// What the past says of a place in the earlier frame.
   [[nodiscard]] Belief recall(float from_y, float from_x) const;
-  void remember_row(int y, const DepthResult& result);
-  void update_row(int y, DepthResult& result);
-  SceneMotion::Row traced_row(int y, const DepthResult& result);
+  void remember_row(int y, const HostMaps& result);
+  void update_row(int y, const HostMaps& result, Image<float>& risk);
+  SceneMotion::Row traced_row(int y, const HostMaps& result);
 
   SceneMotion motion_;
   bool has_past_ = false;
   bool had_photo_ = false;
   Image<float> past_, past_variance_;
+  Image<float> past_risk_;
   Image<float> present_, present_variance_;
   /// For each cell: the share by which the depths around it have changed, and the variance that is left.
   Image<float> drift_, unrest_;

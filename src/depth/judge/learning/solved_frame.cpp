@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "depth/bare_completer.h"
 #include "depth/judge/cell_grid.h"
 #include "depth/training/dice.h"
 
@@ -150,8 +151,7 @@ float score_outcome(const Outcome& outcome, const Emphasis& emphasis, const floa
 }  // namespace
 
 DepthResult estimate_unjudged(const ImageView& depth, const ImageView& color, DepthOptions options) {
-  options.uncertainty = true;
-  return complete_depth(depth, color, options);
+  return BareCompleter(std::move(options)).complete(depth, color);
 }
 
 SolvedFrame SolvedFrame::of(SensedFrame frame, Random& random) {

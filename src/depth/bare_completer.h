@@ -1,0 +1,27 @@
+// The first two steps alone, for what learns from a model's own estimates: the prior's fusion and the judge.
+#pragma once
+
+#include "depth/estimator.h"
+#include "depth/staged.h"
+
+namespace mendfield::depth {
+
+class BareCompleter {
+ public:
+  explicit BareCompleter(DepthOptions options) : options_(std::move(options)), estimator_(options_) {}
+
+  /// `depth` and `stddev`, which is the model's own, at every pixel, and `rejected`. They stand until the
+  /// next call.
+  const DepthResult& complete(const ImageView& depth, const ImageView& color,
+                              const ImageView& confidence = {});
+
+ private:
+  DepthOptions options_;
+  FrameReader reader_;
+  Estimator estimator_;
+  Staged<float> depth_, stddev_;
+  Staged<std::uint8_t> rejected_;
+  DepthResult result_;
+};
+
+}  // namespace mendfield::depth

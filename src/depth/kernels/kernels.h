@@ -1,0 +1,19 @@
+// All kernels of depth completion outside the models and the judge. `for_pixels` runs them on any device.
+#pragma once
+
+#include <variant>
+
+#include "depth/kernels/estimating.h"
+#include "depth/kernels/strays.h"
+#include "depth/kernels/writing.h"
+
+namespace mendfield::depth {
+
+using DepthKernel = std::variant<ReadDepth, Weigh, PlacePoints, TallyRun, TallyBlack, HideWild, ResizePhoto,
+                                 PickSamples, HideStrays, CopyPixels<float>, CopyPixels<std::uint8_t>, Reject,
+                                 MendCoarse, AddCoarseDeviation, RaiseDeviation, MeasureBend, SpreadBend,
+                                 Flatten, SetPixels, MarkWanted, WriteResult, TallyFilled>;
+
+void run_on_gpu(const DepthKernel& kernel, Offset size);
+
+}  // namespace mendfield::depth

@@ -1,0 +1,158 @@
+#include "gated/multigrid_solver.h"
+
+#include "core/check.h"
+
+namespace mendfield::gated {
+namespace {
+
+/// Sorts a chunk of a row into its even and its odd pixels.
+void split_chunk(const float* __restrict pixels, float* __restrict even, float* __restrict odd) {
+  for (std::ptrdiff_t i = 0; i < kMaxLanes / 2; ++i) {
+    even[i] = pixels[2 * i];
+    odd[i] = pixels[2 * i + 1];
+  }
+}
+
+/// In the order of `system_planes`.
+PlaneView plane_of(const StageField& field, int i) {
+  return i < 4 ? field.weights.slice(i) : field.system.slice(i - 4);
+}
+
+}  // namespace
+
+const SolverKind kMultigrid{
+    .name = "multigrid",
+    .make = []() -> std::unique_ptr<FieldSolver> { return std::make_unique<MultigridSolver>(); },
+    .check =
+        [](const StageDescription& stage, bool coarse, bool logarithmic) {
+          require(!stage.clamps_ringing, "multigrid does not clamp ringing");
+          MultigridSolver::check(stage, coarse, logarithmic);
+        },
+    // Coarse measurements would fix nearly all of a grid that is hardly finer than they are.
+    .least_fineness = 1.5F};
+
+void MultigridSolver::check(const StageDescription& stage, bool coarse, bool logarithmic) {
+  require(stage.outputs.choice < 0, "multigrid has no use for the output 'choice'");
+  require(!stage.features.has(Feature::block_misfit), "multigrid does not supply 'block_misfit'");
+  require(!coarse || stage.outputs.trust < 0, "multigrid has no trust for coarse measurements");
+  require(!coarse || !logarithmic,
+          "multigrid meets a mean by a linear constraint, so its levels cannot be logarithms");
+}
+
+Evidence MultigridSolver::prepare(const StagePlace& place, FieldSolver* before) {
+  place_ = place;
+  const auto* sharing = place.starts_scale() ? nullptr : dynamic_cast<MultigridSolver*>(before);
+  scale_ = sharing != nullptr ? sharing->scale_ : &own_scale_;
+  system_ = sharing != nullptr && !place.training ? sharing->system_ : &own_system_;
+  if (scale_ == &own_scale_) own_scale_.prepare(place);
+  if (system_ == &own_system_)
+    own_system_.prepare(scale_->grid(), {}, scale_->free(), scale_->coarse(), *place.tape);
+  return scale_->evidence();
+}
+
+void MultigridSolver::store(const PlaneView& view, float* plane) const {
+  linear::store(*place_.tape, scale_->grid(), view.pixels(place_.raster()), plane);
+}
+
+void MultigridSolver::load(const float* plane, const PlaneView& view) const {
+  linear::load(*place_.tape, scale_->grid(), plane, view.pixels(place_.raster()));
+  place_.tape->play();
+}
+
+/// An estimate from a smaller scale is first made to meet the exact coarse pixels.
+void MultigridSolver::start(const PlaneView& estimate) {
+  if (place_.index == 0 || !place_.starts_scale()) return;
+  store(estimate, scale_->estimate());
+  if (scale_->coarse() == nullptr) return;
+  scale_->coarse()->meet_constraints(scale_->estimate());
+  load(scale_->estimate(), estimate);
+}
+
+std::array<float*, 6> MultigridSolver::system_planes() const {
+  const linear::Stencil& stencil = system_->stencil();
+  const Scales& scales = *place_.scales;
+  const bool has_ground =
+      place_.description().outputs.trust >= 0 || !(scales.is_coarse() || scales.has_fixed_pixels());
+  return {stencil.couplings_to(kOwnEdges[0]),
+          stencil.couplings_to(kOwnEdges[1]),
+          stencil.couplings_to(kOwnEdges[2]),
+          stencil.couplings_to(kOwnEdges[3]),
+          system_->rhs(),
+          has_ground ? stencil.ground() : nullptr};
+}
+
+void MultigridSolver::take_rows(const FieldRows& rows, const StageField& field, const PlaneView& /*result*/) {
+  const linear::Grid& grid = scale_->grid();
+  if (rows.sweep.device() != Device::cpu) {
+    TakeSystem kernel{grid, {}, system_planes()};
+    for (int i = 0; i < 6 && kernel.to[i] != nullptr; ++i)
+      kernel.from[i] = plane_of(field, i).pixels(place_.raster());
+    return run_on_gpu(kernel, grid.size());
+  }
+  rows.sweep.for_rows({0, rows.region}, {}, [&](const Row& row) {
+    const std::array<float*, 6> planes = system_planes();
+    for (int i = 0; i < 6 && planes[i] != nullptr; ++i) {
+      const float* pixels = plane_of(field, i).host_row(0, 0, row.y);
+      float* even = planes[i] + grid.index(row.y, 0);
+      float* odd = planes[i] + grid.index(row.y, 1);
+      for (const int x : row.columns) split_chunk(pixels + x, even + x / 2, odd + x / 2);
+    }
+  });
+}
+
+/// Each stage starts from the one before, so a few iterations are enough. Overlapping footprints need more.
+linear::SolveLimits MultigridSolver::limits() const {
+  const bool overlapping =
+      place_.scales->is_coarse() && place_.scales->footprint() == linear::FootprintShape::bicubic;
+  return {.iterations = place_.description().steps * (overlapping ? 2 : 1),
+          .relative = place_.description().tolerance};
+}
+
+void MultigridSolver::lower_energy() {
+  system_->factor();
+  if (scale_->coarse() != nullptr) scale_->coarse()->add_pull(scale_->estimate(), {}, system_->rhs());
+  linear::SolveLimits own_limits = limits();
+  if (!place_.solves_last()) {
+    // Holes in a frame that is mostly measured are close to their solution from the start.
+    const std::ptrdiff_t two_thirds = place_.raster().pixel_count() * 2 / 3;
+    own_limits.spares_one_if = scale_->known();
+    own_limits.is_above = static_cast<double>(two_thirds);
+  }
+  system_->queue_solve(scale_->estimate(), own_limits);
+}
+
+void MultigridSolver::solve(const PlaneView& result) {
+  lower_energy();
+  load(scale_->estimate(), result);
+}
+
+void MultigridSolver::take_gradient_planes(PlaneStore& store, FieldGradients& /*gradients*/) {
+  adjoint_ = store.take(place_.raster(), 1);
+}
+
+void MultigridSolver::solve_backward(const StageField& field, const PlaneView& result,
+                                     const PlaneView& by_result, const FieldGradients& gradients) {
+  const linear::Grid& grid = scale_->grid();
+  const Device device = place_.tape->device();
+  scratch_.reset(grid, 2, device);
+  store(by_result, system_->rhs());
+  // This solve starts from zero, so it takes one more iteration.
+  system_->queue_solve(scratch_[0], {limits().iterations + 1, limits().relative});
+  if (scale_->coarse() != nullptr) scale_->coarse()->add_product(scratch_[0], scratch_[1]);
+  load(scratch_[0], adjoint_);
+  if (scale_->coarse() != nullptr) {
+    // Noisy coarse pixels pull on the proposal too.
+    for_pixels(device, grid.size(),
+               SubtractPlane{grid, scratch_[1], gradients.by_proposal.pixels(place_.raster())});
+  }
+  Sweep(device, place_.raster()).run(SolutionBackward{adjoint_, field.proposal, result, gradients});
+}
+
+void MultigridSolver::start_backward(const PlaneView& /*estimate*/, const InputGradients& gradients) {
+  if (!place_.starts_scale() || scale_->coarse() == nullptr) return;
+  store(gradients.by_estimate, scratch_[0]);
+  scale_->coarse()->remove_reaction(scratch_[0]);
+  load(scratch_[0], gradients.by_estimate);
+}
+
+}  // namespace mendfield::gated

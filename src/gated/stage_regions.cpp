@@ -1,0 +1,39 @@
+#include "gated/stage_regions.h"
+
+#include <algorithm>
+
+namespace mendfield::gated {
+
+void StageRegions::select(const StageDescription& stage, const Raster& raster, const PlaneView& coverage,
+                          const StageRegions* next) {
+  skips_ = true;
+  raster_ = raster;
+  const bool next_is_alike = next != nullptr && next->raster_ == raster;
+  if (next_is_alike) {
+    solved_ = next->solved_;
+  } else {
+    state_.select_below(raster, coverage, 1);
+    solved_.grow(state_, 1);
+  }
+  state_ = solved_;
+  activations_.resize(stage.gate.activations());
+  if (stage.masked) {
+    std::ranges::fill(activations_, solved_);
+    return;
+  }
+
+  if (next_is_alike) {
+    state_ = next->activations_[0];
+  } else if (next != nullptr) {
+    activations_[0].halve(next->activations_[0]);
+    state_.grow(activations_[0], 1);
+  }
+  // From the outputs back to the features, each layer needs its input as far as it reaches.
+  activations_.back() = solved_;
+  for (int k = stage.gate.activations() - 1; k > 0; --k) {
+    if (stage.state.activation == k) activations_[k].add(state_);
+    activations_[k - 1].grow(activations_[k], stage.gate.layers()[k - 1].reach());
+  }
+}
+
+}  // namespace mendfield::gated

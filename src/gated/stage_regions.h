@@ -1,0 +1,35 @@
+// The pixels that a stage must compute when measurements fix the others. Each is null if that is all of them.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gated/description.h"
+
+namespace mendfield::gated {
+
+class StageRegions {
+ public:
+  void select_all() { skips_ = false; }
+  /// `coverage` is on the CPU. `next` is the next stage's, if there is one.
+  void select(const StageDescription& stage, const Raster& raster, const PlaneView& coverage,
+              const StageRegions* next);
+
+  /// The free pixels and their neighbours.
+  [[nodiscard]] const Region* solved() const { return skips_ ? &solved_ : nullptr; }
+  /// Where the next stage reads the state.
+  [[nodiscard]] const Region* state() const { return skips_ ? &state_ : nullptr; }
+  [[nodiscard]] const Region* features() const { return skips_ ? activations_.data() : nullptr; }
+  [[nodiscard]] std::span<const Region> activations() const {
+    return skips_ ? activations_ : std::span<const Region>();
+  }
+
+ private:
+  bool skips_ = false;
+  Raster raster_;
+  Region solved_;
+  Region state_;
+  std::vector<Region> activations_;
+};
+
+}  // namespace mendfield::gated
