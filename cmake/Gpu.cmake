@@ -34,7 +34,8 @@ if(MENDFIELD_CUDA)
   enable_language(CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
   # CMake 3.25.1 cannot ask nvcc for C++20, and fmt 9 needs to be told that nvcc has constexpr.
-  string(APPEND CMAKE_CUDA_FLAGS " -std=c++20 -DFMT_USE_CONSTEXPR=1"
+  # Warning 554 is about the conversion that adds const to Pixels, when they have it already.
+  string(APPEND CMAKE_CUDA_FLAGS " -std=c++20 -DFMT_USE_CONSTEXPR=1 -diag-suppress=554"
     " --extended-lambda --expt-relaxed-constexpr -Werror=cross-execution-space-call")
 
   mendfield_device_library(mendfield_cuda src/compute/gpu_cuda.cpp)

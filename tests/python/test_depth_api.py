@@ -48,7 +48,7 @@ def test_any_dtype_and_layout_gives_the_same_result(change):
     given = change(DEPTH.copy())
     result = mendfield.complete_depth(given, np.asfortranarray(ROOM.color))
     assert_array_equal(result.depth, mendfield.complete_depth(DEPTH, ROOM.color).depth, strict=True)
-    assert_array_equal(result.filled, DEPTH == 0, strict=True)
+    assert_array_equal(result.filled, (DEPTH == 0) & np.isfinite(result.depth), strict=True)
     assert_array_equal(given, change(DEPTH.copy()))
 
 

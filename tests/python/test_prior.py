@@ -1,5 +1,7 @@
 """`prior`: a good guess helps much, a bad one does no harm, and the measurements always stand."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import scene
@@ -20,6 +22,7 @@ KEPT = {
     "many points": DRAWS < 0.05,
     "large hole": (np.abs(ROWS - 60) > 30) | (np.abs(COLUMNS - 80) > 40),
 }
+complete = partial(mendfield.complete_depth, max_risk=1)
 
 
 def error(result):
@@ -30,8 +33,8 @@ def error(result):
 @pytest.mark.parametrize(("prior", "kind"), [(GOOD, "disparity"), (BENT / 900 - 2, "depth")])
 def test_a_good_guess_helps_and_the_measurements_stand(task, prior, kind):
     given = TRUTH * KEPT[task]
-    result = mendfield.complete_depth(given, COLOR, prior=prior, prior_kind=kind)
-    assert error(result) < 0.6 * error(mendfield.complete_depth(given, COLOR))
+    result = complete(given, COLOR, prior=prior, prior_kind=kind)
+    assert error(result) < 0.6 * error(complete(given, COLOR))
     assert_array_equal(result.depth[KEPT[task]], TRUTH[KEPT[task]])
     assert_array_equal(result.filled, ~KEPT[task])
     assert result.stddev is None
@@ -43,34 +46,30 @@ def test_a_good_guess_helps_and_the_measurements_stand(task, prior, kind):
 )
 def test_a_bad_guess_does_no_harm(task, prior):
     given = TRUTH * KEPT[task]
-    assert error(mendfield.complete_depth(given, COLOR, prior=prior)) < 1.05 * error(
-        mendfield.complete_depth(given, COLOR)
-    )
+    assert error(complete(given, COLOR, prior=prior)) < 1.05 * error(complete(given, COLOR))
 
 
 def test_a_guess_of_any_size_scale_and_shift():
     given = TRUTH * KEPT["few points"]
-    plain, guided = mendfield.complete_depth(given, COLOR), mendfield.complete_depth(given, COLOR, prior=GOOD)
-    moved = mendfield.complete_depth(given, COLOR, prior=(GOOD[None] - 20) / 7)
+    plain, guided = complete(given, COLOR), complete(given, COLOR, prior=GOOD)
+    moved = complete(given, COLOR, prior=(GOOD[None] - 20) / 7)
     assert np.abs(moved.depth - guided.depth).mean() < 1
     square = ndimage.zoom(GOOD, (196 / 120, 196 / 160), order=1, mode="nearest", grid_mode=True)
-    assert error(mendfield.complete_depth(given, COLOR, prior=square)) < 0.7 * error(plain)
-    inverse = mendfield.complete_depth(1e5 / TRUTH * (given > 0), COLOR, kind="disparity", prior=GOOD)
+    assert error(complete(given, COLOR, prior=square)) < 0.7 * error(plain)
+    inverse = complete(1e5 / TRUTH * (given > 0), COLOR, kind="disparity", prior=GOOD)
     assert np.abs(1e5 / inverse.depth - TRUTH).mean() < 0.6 * error(plain)
 
 
 def test_it_guides_upsampling():
     coarse = TRUTH.reshape(15, 8, 20, 8).mean((1, 3))
     grey = np.zeros_like(COLOR)
-    assert error(mendfield.complete_depth(coarse, grey, prior=GOOD)) < 0.6 * error(
-        mendfield.complete_depth(coarse, grey)
-    )
+    assert error(complete(coarse, grey, prior=GOOD)) < 0.6 * error(complete(coarse, grey))
 
 
 def test_where_the_guess_is_unknown_or_no_estimate_is_wanted_nothing_changes():
     given, options = TRUTH * KEPT["many points"], {"region": ROWS > 20, "uncertainty": True}
-    plain = mendfield.complete_depth(given, COLOR, **options)
-    result = mendfield.complete_depth(given, COLOR, prior=np.where(COLUMNS < 50, np.nan, GOOD), **options)
+    plain = complete(given, COLOR, **options)
+    result = complete(given, COLOR, prior=np.where(COLUMNS < 50, np.nan, GOOD), **options)
     untouched = (COLUMNS < 50) | (ROWS <= 20)
     assert_array_equal(result.depth[untouched], plain.depth[untouched])
     changed = ~untouched & result.filled
@@ -79,15 +78,15 @@ def test_where_the_guess_is_unknown_or_no_estimate_is_wanted_nothing_changes():
 
 def test_the_summary_says_what_became_of_the_guess():
     given = TRUTH * KEPT["few points"]
-    good, wrong = (mendfield.complete_depth(given, COLOR, prior=p).summary for p in (GOOD, DRAWS.T))
+    good, wrong = (complete(given, COLOR, prior=p).summary for p in (GOOD, DRAWS.T))
     assert good.figures["prior_weight"] > 0.5 > 0.1 > wrong.figures["prior_weight"]
-    assert "check prior_kind" in mendfield.complete_depth(given, prior=BENT).summary.assumptions[-1]
+    assert "check prior_kind" in complete(given, prior=BENT).summary.assumptions[-1]
     for depth, prior in (given, GOOD * np.nan), (TRUTH * (DRAWS.min() == DRAWS), GOOD):
-        result = mendfield.complete_depth(depth, prior=prior)
+        result = complete(depth, prior=prior)
         assert "left out" in result.summary.assumptions[-1]
-        assert_array_equal(result.depth, mendfield.complete_depth(depth).depth)
+        assert_array_equal(result.depth, complete(depth).depth)
     with pytest.raises(ValueError, match="prior is a colour image"):
-        mendfield.complete_depth(given, prior=COLOR)
+        complete(given, prior=COLOR)
 
 
 def test_the_completer_and_the_command_give_the_same(cli):
@@ -116,8 +115,8 @@ def test_the_completer_and_the_command_give_the_same(cli):
 
 def test_a_guess_works_with_video_and_with_a_limit_on_distance():
     given = TRUTH * KEPT["large hole"]
-    completer = mendfield.DepthCompleter(temporal=True, max_distance=10)
+    completer = mendfield.DepthCompleter(temporal=True, max_risk=1, max_distance=10)
     results = [completer.complete(given, COLOR, prior=GOOD) for _ in range(2)]
-    plain = mendfield.complete_depth(given, COLOR, max_distance=10)
+    plain = complete(given, COLOR, max_distance=10)
     assert_array_equal(np.isnan(results[1].depth), np.isnan(plain.depth))
     assert np.nanmean(np.abs(results[1].depth - TRUTH)) < np.nanmean(np.abs(plain.depth - TRUTH))

@@ -33,7 +33,7 @@ def panning(step, noise=0, count=8):
 
 
 def flicker_and_error(frames, step, with_photo=True, **options):
-    completer = mendfield.DepthCompleter(**options)
+    completer = mendfield.DepthCompleter(max_risk=1, **options)
     results = [completer.complete(depth, photo if with_photo else None).depth for depth, photo, _ in frames]
     changes = [np.abs(b[:, : WIDTH - step] - a[:, step:]).mean() for a, b in pairwise(results[2:])]
     return np.array([np.mean(changes), np.abs(np.array(results) - [frame[2] for frame in frames]).mean()])
@@ -44,6 +44,36 @@ def test_holes_are_steadier_and_no_worse(step, with_photo):
     frames = list(panning(step))
     alone, steadied = (flicker_and_error(frames, step, with_photo, temporal=t) for t in (False, True))
     assert (steadied / alone < [0.5 if with_photo else 0.7, 1]).all()
+
+
+def test_pixels_do_not_blink_between_known_and_unknown():
+    frames = list(panning(0, noise=8, count=10))
+    always_missing = np.all([depth == 0 for depth, _, _ in frames], axis=0)
+    blinks = {}
+    for temporal in False, True:
+        completer = mendfield.DepthCompleter(temporal=temporal, uncertainty=True)
+        results = [completer.complete(depth, photo) for depth, photo, _ in frames]
+        assert all(np.array_equal(np.isnan(r.depth), r.risk > 0.2) for r in results)
+        blinks[temporal] = sum((a.filled != b.filled)[always_missing].sum() for a, b in pairwise(results[2:]))
+    assert blinks[True] < 0.3 * blinks[False]
+
+
+def test_a_frame_without_a_measurement_stays_unknown_and_the_video_goes_on():
+    depth, photo, _ = next(panning(0))
+    completer = mendfield.DepthCompleter(temporal=True, uncertainty=True)
+    completer.complete(depth, photo)
+    empty = completer.complete(0 * depth, photo)
+    assert np.isnan([empty.depth, empty.stddev]).all()
+    assert (empty.risk == 1).all()
+    assert not empty.filled.any()
+    assert completer.complete(depth, photo).summary.figures["steadied"] == 1
+
+
+def test_out_serves_frames_of_another_size_too():
+    completer = mendfield.DepthCompleter(uncertainty=True)
+    first = completer.complete(scene.render(24, 32).depth)
+    assert completer.complete(scene.render(24, 32, 1).depth, out=first).risk is first.risk
+    assert completer.complete(scene.render(30, 40).depth, out=first).depth.shape == (30, 40)
 
 
 def test_noise_lets_it_steady_the_measurements_too():
@@ -129,7 +159,9 @@ def posed_frames():
 def test_a_pose_gives_the_motion_where_the_photo_shows_none():
     errors = {}
     for uses_pose in False, True:
-        completer = mendfield.DepthCompleter(temporal=True, intrinsics=scene.render(HEIGHT, WIDTH).intrinsics)
+        completer = mendfield.DepthCompleter(
+            temporal=True, max_risk=1, intrinsics=scene.render(HEIGHT, WIDTH).intrinsics
+        )
         for depth, photo, pose, frame in posed_frames():
             result = completer.complete(depth, photo, pose=pose if uses_pose else None)
             errors[uses_pose] = np.abs(result.depth - frame.truth).mean()
