@@ -67,13 +67,18 @@ def sensor_holes(depth: Floats, facing: Floats, focal: float, rng: np.random.Gen
     return holes
 
 
+def camera_at(index: int) -> Floats:
+    """Where the camera stands for that frame. It never turns."""
+    return np.array([0.3 * np.sin(index / 10), 0, 0])
+
+
 def render(height: int = 480, width: int = 640, index: int = 0) -> Frame:
     """One frame of a camera that moves sideways."""
     rng = np.random.default_rng(index)
     focal, cx, cy = 0.82 * width, (width - 1) / 2, (height - 1) / 2
     rows, columns = np.indices((height, width))
     rays = np.stack([(columns - cx) / focal, (rows - cy) / focal, np.ones((height, width))], axis=-1)
-    camera = np.array([0.3 * np.sin(index / 10), 0, 0])
+    camera = camera_at(index)
     depth, paint, normal = trace(rays, camera)
 
     points = camera + depth[..., None] * rays
