@@ -50,6 +50,7 @@ class Tally {
     const std::scoped_lock lock(mutex_);
     ++(frame.error.empty() ? report_.done : report_.failed);
     if (!frame.error.empty()) print_error(frame.error);
+    for (const auto& [name, value] : frame.summary.figures) report_.totals[name] += value;
     for (const std::string& assumption : frame.summary.assumptions) {
       if (quiet_ || noted_.size() == kMostNotes || !noted_.insert(assumption).second) continue;
       print_note(fmt::format("{}: {}", frame.input, assumption));
@@ -176,14 +177,20 @@ BatchReport BatchFlags::run_frames(const FrameList& frames, const FrameJob& job,
   return report;
 }
 
-void BatchFlags::run(const Files& files, const FrameJob& job) const {
+void BatchFlags::run(const Files& files, const FrameJob& job, const Conclusion& conclude) const {
   const FrameList frames(files, pairing, [&] { return recipe_of(command_.value().given(), files); });
   if (!frames.is_folder()) {
     if (shards > 1) throw UsageError("--shard needs a folder of frames");
-    return running.run([&](const RunOptions& options) { return run_frame(frames, 0, job, options); });
+    Summary summary;
+    running.run([&](const RunOptions& options) { return summary = run_frame(frames, 0, job, options); });
+    if (conclude && !running.quiet) conclude(summary);
+    return;
   }
   const BatchReport report = run_frames(frames, job, running.json);
   if (!running.quiet) {
+    Summary totals;
+    for (const auto& [name, value] : report.totals) totals.figures.push_back({name, value});
+    if (conclude) conclude(totals);
     print_note(
         fmt::format("{} frames in {:.1f} s{}", report.done, report.seconds,
                     report.skipped == 0

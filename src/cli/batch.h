@@ -11,6 +11,9 @@ namespace mendfield::cli {
 /// copy, so a mutable one can keep memory from frame to frame.
 using FrameJob = std::function<Summary(FrameFiles&, const RunOptions&)>;
 
+/// Prints a last note, from each figure's sum over the frames.
+using Conclusion = std::function<void(const Summary& totals)>;
+
 struct BatchFlags {
   /// The flags for folders, then those of RunFlags.
   void add_to(Command& command);
@@ -18,7 +21,7 @@ struct BatchFlags {
   void add_reading_flags(Command& command);
 
   /// Prints the summary. Throws, after the other frames are done, if any frame failed.
-  void run(const Files& files, const FrameJob& job) const;
+  void run(const Files& files, const FrameJob& job, const Conclusion& conclude = {}) const;
 
   /// The frames of this shard that are not done yet, with each failure printed as it happens. The report
   /// lists the frames only if `keep_frames` is set.

@@ -17,6 +17,14 @@ void find_photos(DepthArguments& arguments) {
   if (!arguments.batch.running.quiet) print_note(fmt::format("Using the photos in {}.", folder.string()));
 }
 
+void note_risky_pixels(const Summary& totals) {
+  const double risky = totals.figure("risky_pixels").value_or(0);
+  if (risky == 0) return;
+  print_note(fmt::format(
+      "{:.0f} pixels stay unknown, since their estimates may well be wrong; --max-risk 1 fills them.",
+      risky));
+}
+
 void run_depth(DepthArguments& arguments) {
   CameraFlags& cameras = arguments.cameras;
   GeometryFlags& geometry = arguments.geometry;
@@ -31,13 +39,14 @@ void run_depth(DepthArguments& arguments) {
   if (cameras.registers()) arguments.depth.others = {".bin", ".ply"};
   find_photos(arguments);
   arguments.depth_file.invalid = arguments.options.invalid;
-  arguments.options.uncertainty =
-      !arguments.uncertainty.path.empty() || !arguments.preview.path.empty() || geometry.wanted();
-  arguments.batch.run({{&arguments.depth, &arguments.color, &arguments.confidence, &arguments.region,
-                        &arguments.prior, &arguments.poses, &cameras.calibration},
-                       {&arguments.output, &arguments.uncertainty, &arguments.preview, &arguments.registered,
-                        &arguments.rejected, &arguments.filled, &geometry.cloud, &geometry.mesh}},
-                      depth_job(arguments));
+  arguments.options.uncertainty = !arguments.uncertainty.path.empty() || !arguments.risk.path.empty() ||
+                                  !arguments.preview.path.empty() || geometry.wanted();
+  arguments.batch.run(
+      {{&arguments.depth, &arguments.color, &arguments.confidence, &arguments.region, &arguments.prior,
+        &arguments.poses, &cameras.calibration},
+       {&arguments.output, &arguments.uncertainty, &arguments.risk, &arguments.preview, &arguments.registered,
+        &arguments.rejected, &arguments.filled, &geometry.cloud, &geometry.mesh}},
+      depth_job(arguments), note_risky_pixels);
 }
 
 void add_measurement_flags(Command& command, DepthArguments& arguments) {
@@ -59,6 +68,8 @@ void add_measurement_flags(Command& command, DepthArguments& arguments) {
   add_depth_file_flags(command, arguments.depth_file);
   add_photo_file_flags(command, arguments.photo_file);
   command.section("Filling");
+  command.option("--max-risk", options.max_risk,
+                 "Estimates that are likelier to be over 10% off stay unknown; 1 fills every pixel");
   command.option("--region", arguments.region.path,
                  "A mask of the result's size; only its pixels are filled");
   command.option("--max-hole", options.max_hole, "Holes of more pixels stay unknown");
@@ -91,6 +102,8 @@ void add_output_flags(Command& command, DepthArguments& arguments) {
   command.section("Outputs");
   command.option("--uncertainty", arguments.uncertainty.path,
                  "Write the standard deviation, in the result's unit");
+  command.option("--risk", arguments.risk.path,
+                 "Write each estimate's chance of being over 10% off; in whole numbers, white is 1");
   command.option("--filled", arguments.filled.path, "Write a mask of the pixels that are estimates");
   command.option("--rejected", arguments.rejected.path,
                  "Write a mask of the measurements that were replaced");

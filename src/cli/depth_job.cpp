@@ -37,10 +37,21 @@ class DepthJob {
 
     use_region_of(frame, run);
     const auto [result, given] = in.needs_rig ? complete_with_rig(frame, in) : complete(frame, in);
+    // In a folder such a frame is one among others, but alone it is a mistake.
+    require(result.summary.figure("unknown_pixels") != static_cast<double>(given.pixel_count()) ||
+                is_directory(arguments_.depth.path),
+            "depth has no measured pixel: every value is unknown{}",
+            in.confidence.empty() ? "" : " or has a confidence of 0");
     Summary summary = result.summary;
+    // The command says this once for the whole run, and names its own flag.
+    std::erase_if(summary.assumptions,
+                  [](const std::string& sentence) { return sentence.find("max_risk") != std::string::npos; });
     if (!in.photo.assumption.empty()) summary.assumptions.push_back(in.photo.assumption);
     set_depth_and_filled(frame, result, storage, summary);
     if (frame.has(arguments_.uncertainty)) set_uncertainty(frame, result.stddev, in.depth.type());
+    if (frame.has(arguments_.risk))
+      frame.set(arguments_.risk,
+                io::encode_intensities(frame[arguments_.risk], result.risk, ElementType::float32, 1));
     if (frame.has(arguments_.rejected)) set_mask(frame, arguments_.rejected, result.rejected);
     if (frame.has(arguments_.registered))
       frame.set(arguments_.registered, io::encode_depth(frame[arguments_.registered], given, storage).bytes);

@@ -17,6 +17,7 @@ struct DepthArguments {
   Input poses{{"pose", "poses"}, {}, {".txt"}};
   Output output;
   Output uncertainty;
+  Output risk;
   Output preview{".png"};
   Output registered;
   Output rejected{".png"};

@@ -1,6 +1,7 @@
 // What the commands print as JSON.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct BatchReport {
   std::int64_t failed = 0;
   double seconds = 0;
   std::vector<FrameReport> frames{};
+  std::map<std::string, double> totals{};  ///< Each figure's sum over the frames.
 };
 
 /// Each text ends in a newline.

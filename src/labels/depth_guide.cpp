@@ -26,9 +26,10 @@ DepthGuide::DepthGuide(Job& job, const Space& space, const ImageView& depth, con
       job.report(now.stage, now.done, now.total);
       return true;
     };
-    DepthResult completed = complete_depth(
-        depth, photo,
-        {.kind = kind, .uncertainty = true, .run = {thread_count(), Device::cpu, job.seed(), report}});
+    DepthOptions options = {
+        .kind = kind, .uncertainty = true, .run = {thread_count(), Device::cpu, job.seed(), report}};
+    options.max_risk = 1;  // The kernel weighs each estimate by its deviation instead.
+    DepthResult completed = complete_depth(depth, photo, options);
     space.tiling.require_array("depth", completed.depth);
     log_depth = std::move(completed.depth);
     deviation = std::move(completed.stddev);

@@ -26,6 +26,22 @@ void hide(Image<float>& values, const ImageView& mask, bool where_zero) {
   }
 }
 
+/// Pixels that stayed unknown for their risk get a colour that no scale has. Other unknown ones are black.
+Panel panel_of_result(const DepthResult& result, double max_risk, const io::ColorScale& scale) {
+  constexpr Rgb kPink = {255, 120, 255};
+  Panel panel = panel_of_values("result", result.depth, scale);
+  bool any_risky = false;
+  for (int y = 0; y < result.risk.height(); ++y) {
+    for (int x = 0; x < result.risk.width(); ++x) {
+      if (!(std::isnan(result.depth(y, x)) && result.risk(y, x) > max_risk)) continue;
+      std::ranges::copy(kPink, &panel.picture(y, x));
+      any_risky = true;
+    }
+  }
+  if (any_risky) panel.title += " (pink: risky)";
+  return panel;
+}
+
 double energy_of(const Expert& expert, double response) {
   double density = 0;
   for (std::size_t j = 0; j < expert.weights.size(); ++j) {
@@ -67,7 +83,7 @@ io::Picture preview_depth(const ImageView& depth, const ImageView& color, const 
     hide(measured, result.rejected, true);
     panels.push_back(panel_of_values("rejected", measured, scale));
   }
-  panels.push_back(panel_of_values("result", result.depth, scale));
+  panels.push_back(panel_of_result(result, options.max_risk, scale));
   add_stddev(panels, result.stddev);
   return side_by_side(panels);
 }
