@@ -30,7 +30,7 @@ LENSES = {
 class View(NamedTuple):
     color: NDArray[np.uint8]
     depth: NDArray[np.float32]
-    """In metres, filled, and pixel for pixel like `color`."""
+    """In metres, filled where that is safe, and pixel for pixel like `color`."""
     camera: mendfield.Intrinsics
 
 

@@ -3,6 +3,8 @@
 PYTHONPATH=examples python bench/depth/rig.py
 """
 
+from functools import partial
+
 import numpy as np
 import scene
 from numpy.typing import NDArray
@@ -36,14 +38,14 @@ def main() -> None:
         for footprint in "area", "point":
             depth = measured_by(sensor, footprint)
             drawn = mendfield.register_depth(depth, sensor, camera, POSE)
-            completer = mendfield.RigCompleter(sensor, camera, POSE, footprint=footprint)
-            results = {"RigCompleter": completer.complete(depth, color).depth}
-            results["register_depth"] = mendfield.complete_depth(drawn, color).depth
+            rig = partial(mendfield.RigCompleter, sensor, camera, POSE, max_risk=1)
+            results = {
+                "RigCompleter": rig(footprint=footprint).complete(depth, color).depth,
+                "register_depth": mendfield.complete_depth(drawn, color, max_risk=1).depth,
+            }
             if footprint == "point":
-                results["taken for area"] = (
-                    mendfield.RigCompleter(sensor, camera, POSE).complete(depth, color).depth
-                )
-            errors = (f"{name} {np.nanmean(np.abs(found - truth)):.2f} mm" for name, found in results.items())
+                results["taken for area"] = rig().complete(depth, color).depth
+            errors = (f"{name} {np.mean(np.abs(found - truth)):.2f} mm" for name, found in results.items())
             print(f"{ratio:3} {footprint:5}:", ", ".join(errors))
 
 

@@ -66,13 +66,14 @@ def test_the_command_and_python_agree(cli):
         ROOM.depth, ROOM.color, confidence=confidence, uncertainty=True, **options
     )
     assert_array_equal(mendfield.read_depth("a.exr"), 2 * wanted.depth)
-    assert_array_equal(mendfield.read_depth("s.png"), np.rint(2 * wanted.stddev))
+    assert_array_equal(mendfield.read_depth("s.png"), np.nan_to_num(np.rint(2 * wanted.stddev)))
     assert summary["figures"] == wanted.summary.figures
     assert summary.keys() == vars(wanted.summary).keys()
 
 
 def test_the_preview_shows_holes_only_in_the_input(cli):
-    assert cli("depth", "room/depth.png", "-o", "a.png", "--preview", "p.png", "--quiet").stderr == ""
+    outputs = "-o", "a.png", "--preview", "p.png"
+    assert cli("depth", "room/depth.png", *outputs, "--max-risk", 1, "--quiet").stderr == ""
     black = np.array(Image.open("p.png")).max(axis=2) == 0
     zoom = 4
     assert [third.sum() for third in np.array_split(black, 3, axis=1)] == [

@@ -56,7 +56,9 @@ def wait_for(condition):
 def assert_whole_and_alike(folder, count):
     results = [mendfield.read_depth(path) for path in Path(folder).rglob("*.png")]
     assert len(results) == count
-    assert all(np.array_equal(result, results[0]) and result.all() for result in results)
+    given = mendfield.read_depth("in/depth/0.png"), mendfield.read_photo("in/color/0.png")
+    wanted = np.nan_to_num(np.rint(mendfield.complete_depth(*given).depth))
+    assert all(np.array_equal(result, wanted) for result in results)
 
 
 @pytest.mark.parametrize(

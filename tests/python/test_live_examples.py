@@ -78,8 +78,12 @@ def test_the_realsense_loop_gives_the_colour_cameras_cloud_in_metres(tmp_path):
     with software_camera() as device:
         realsense.main(device, [str(tmp_path / "a.ply"), "--frames", "3"])
     cloud = open3d.io.read_point_cloud(str(tmp_path / "a.ply"))
-    assert share_right(1000 * np.array(cloud.points)[:, 2].reshape(HEIGHT, WIDTH)) > 0.96
-    assert np.allclose(255 * np.array(cloud.colors), COLOR_VIEW.color.reshape(-1, 3))
+    points, (fx, fy, cx, cy) = np.array(cloud.points), COLOR_VIEW.intrinsics
+    columns, rows = np.rint(points[:, :2] / points[:, 2:] * (fx, fy) + (cx, cy)).astype(int).T
+    depth = np.zeros((HEIGHT, WIDTH))
+    depth[rows, columns] = 1000 * points[:, 2]
+    assert share_right(depth) > 0.96
+    assert np.allclose(255 * np.array(cloud.colors), COLOR_VIEW.color[rows, columns])
 
 
 def record(path, ros2, encoding, depth):

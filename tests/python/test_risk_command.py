@@ -48,7 +48,7 @@ def test_the_risk_the_estimates_and_the_count_are_the_librarys(cli):
 
 def test_a_folder_counts_once_resumes_and_remembers_the_limit(cli, refusal):
     put_frames(NEAR, NEAR)
-    run = "depth", "in", "-o", "out", "--filled", "filled", "--max-risk"
+    run = "depth", "in/depth", "--color", "in/color", "-o", "out", "--filled", "filled", "--max-risk"
     said = cli(*run, LIMIT).stderr
     assert said.count("stay unknown") == said.count(f"{2 * RISKY.sum()} pixels stay unknown") == 1
     assert json.loads(cli(*run, LIMIT, "--json").stdout)["skipped"] == 2
@@ -66,7 +66,10 @@ def test_a_run_goes_on_over_a_frame_with_no_measurement(cli, refusal, temporal, 
     flags = ["--intrinsics", "66,66,39.5,29.5"]
     flags += ["--depth-intrinsics", "33,33,19.5,14.5", "--pose", "pose.txt"] * registers
     outputs = "--cloud", "clouds", "--preview", "previews", "--uncertainty", "stddev", "--filled", "filled"
-    assert "no measurement" in cli("depth", "in", "-o", "out", *flags, *temporal, *outputs).stderr
+    assert (
+        "no measurement"
+        in cli("depth", "in/depth", "--color", "in/color", "-o", "out", *flags, *temporal, *outputs).stderr
+    )
     known = [mendfield.read_depth(f"out/{number}.png") > 0 for number in range(3)]
     assert [(mask.shape, mask.mean()) for mask in known] == [((60, 80), share) for share in (1, 0, 1)]
     assert not mendfield.read_mask("filled/1.png").any()
