@@ -14,6 +14,8 @@ class BareCompleter {
   /// next call.
   const DepthResult& complete(const ImageView& depth, const ImageView& color,
                               const ImageView& confidence = {});
+  /// Of the last call. They lie on the options' device.
+  [[nodiscard]] const Grounds& grounds() const { return grounds_; }
 
  private:
   DepthOptions options_;
@@ -22,6 +24,7 @@ class BareCompleter {
   Staged<float> depth_, stddev_;
   Staged<std::uint8_t> rejected_;
   DepthResult result_;
+  Grounds grounds_;
 };
 
 }  // namespace mendfield::depth

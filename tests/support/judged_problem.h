@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "depth/bare_completer.h"
 #include "depth/judge/judge.h"
-#include "depth/judge/learning/solved_frame.h"
 
 namespace mendfield::test {
 
@@ -19,7 +19,7 @@ struct JudgedProblem {
   JudgedProblem(Image<float> given, Image<std::uint8_t> photo, const DepthOptions& options = {})
       : measured(std::move(given)), color(std::move(photo)), kind(options.kind), noisy(options.noise) {
     std::ranges::replace(measured.elements(), 0.0F, NAN);
-    DepthResult result = depth::judging::estimate_unjudged(measured, color, options);
+    DepthResult result = depth::BareCompleter(options).complete(measured, color);
     estimate = std::move(result.depth);
     stddev = std::move(result.stddev);
   }

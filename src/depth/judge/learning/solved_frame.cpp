@@ -48,24 +48,6 @@ void draw_towards_guess(const SensedFrame& frame, Random& random, DepthResult& r
   }
 }
 
-/// As JudgedFrame has them.
-std::pair<float, float> tame_range(const Image<float>& measured) {
-  constexpr float kWild = 4;
-  std::vector<float> values;
-  std::ranges::copy_if(measured.elements(), std::back_inserter(values),
-                       [](float v) { return !std::isnan(v); });
-  const auto percentile = [&](std::ptrdiff_t percent) {
-    const auto nth = values.begin() + (std::ssize(values) - 1) * percent / 100;
-    std::ranges::nth_element(values, nth);
-    return *nth;
-  };
-  const float low = percentile(1) / kWild;
-  const float high = percentile(99) * kWild;
-  std::erase_if(values, [&](float value) { return value < low || value > high; });
-  const auto [least, most] = std::ranges::minmax(values);
-  return {least, most};
-}
-
 /// Where measurements are few, an even draw would miss the pixels beside them.
 void add_neighbours(const SensedFrame& frame, Random& random, std::vector<Offset>& drawn) {
   constexpr std::size_t kFew = 700;
@@ -150,28 +132,21 @@ float score_outcome(const Outcome& outcome, const Emphasis& emphasis, const floa
 
 }  // namespace
 
-DepthResult estimate_unjudged(const ImageView& depth, const ImageView& color, DepthOptions options) {
-  return BareCompleter(std::move(options)).complete(depth, color);
-}
-
-SolvedFrame SolvedFrame::of(SensedFrame frame, Random& random) {
-  DepthResult result = estimate_unjudged(frame.given, frame.colour, draw_options(frame, random));
+SolvedFrame SolvedFrame::of(const SensedFrame& frame, Random& random) {
+  BareCompleter completer(draw_options(frame, random));
+  DepthResult result = completer.complete(frame.given, frame.colour);
   if (random.chance(0.03F)) draw_towards_guess(frame, random, result);
   const std::vector<Offset> pixels = draw_pixels(frame, result.stddev, random);
-  for (std::size_t i = 0; i < result.rejected.elements().size(); ++i) {
-    if (result.rejected.elements()[i] != 0) frame.given.elements()[i] = NAN;
-  }
-  if (std::ranges::all_of(frame.given.elements(), [](float value) { return std::isnan(value); })) return {};
 
-  const auto [least, most] = tame_range(frame.given);
+  const Readings& believed = completer.grounds().believed;
   DeviceBuffer<std::byte> no_copy;
-  const JudgedFrame judged{pixels_of(frame.given),
+  const JudgedFrame judged{believed.values,
                            pixels_of(result.depth),
                            device_image("the photo", frame.colour, Device::cpu, no_copy),
                            255,
                            frame.kind,
-                           least,
-                           most,
+                           believed.survey.usual_least,
+                           believed.survey.usual_most,
                            frame.noise > 0};
   const Offset cells = CellGrid::size_for(judged.estimate.size);
   std::vector<float> planes(std::size_t{kFeatureCount} * cells.y * cells.x);

@@ -10,9 +10,6 @@
 
 namespace mendfield::depth::judging {
 
-/// Every pixel filled, with the depth model's own deviation.
-DepthResult estimate_unjudged(const ImageView& depth, const ImageView& color, DepthOptions options);
-
 /// A pixel whose truth is known.
 struct Outcome {
   Offset pixel;
@@ -30,7 +27,7 @@ struct Glance {
 
 struct SolvedFrame {
   /// Completes the frame with one of the built-in models. It may be left with no outcome.
-  static SolvedFrame of(SensedFrame frame, Random& random);
+  static SolvedFrame of(const SensedFrame& frame, Random& random);
 
   [[nodiscard]] Glance draw_glance(Random& random) const;
   /// Writes kFeatureCount planes on the CPU, of `cells` less those that are skipped.
