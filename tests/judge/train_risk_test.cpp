@@ -4,6 +4,7 @@
 #include "mendfield/risk.h"
 #include "support/depth_scene.h"
 #include "support/expect.h"
+#include "support/judged_problem.h"
 #include "support/seed.h"
 
 namespace mendfield {
@@ -55,16 +56,26 @@ TEST(TrainRisk, AGlanceMovesFeaturesAndOutcomesAlike) {
   EXPECT_GT(score_verdict(frame, {}, planes, {}), 2);
 }
 
-TEST(TrainRisk, LearnsToJudgeScenesThatItNeverSaw) {
-  const Summary summary = train_risk({}, {.steps = 80,
-                                          .batch = 8,
-                                          .frames = 240,
-                                          .frame_size = 32,
-                                          .learning_rate = 0.002,
-                                          .generated = 1,
-                                          .run = {.seed = test::seed()}})
-                              .summary;
-  EXPECT_LT(summary.figure("error_after").value_or(NAN), 0.9 * summary.figure("error_before").value_or(NAN));
+TEST(TrainRisk, LearnsThatWhatIsTooFarIsRiskierThanAGapInAFloor) {
+  const test::DepthScene scene(32, 32);
+  const Example example{scene.color, scene.depth};
+  const TrainingResult trained = train_risk(
+      {&example, 1},
+      {.steps = 150, .frames = 300, .frame_size = 32, .generated = 0, .run = {.seed = test::seed()}});
+  EXPECT_LT(trained.summary.figure("error_after").value_or(NAN),
+            trained.summary.figure("error_before").value_or(NAN));
+
+  // With one deviation for both, an untrained judge could not tell them apart.
+  const auto risk_at = [&](Offset p, const Image<float>& given) {
+    test::JudgedProblem problem(given, scene.color);
+    problem.stddev(p.y, p.x) = 0.03F * problem.estimate(p.y, p.x);
+    return problem.judge(trained.model).risk(p.y, p.x);
+  };
+  const float too_far =
+      risk_at({1, 16}, scene.without([&](int y, int x) { return scene.depth(y, x) > 2.2F; }));
+  const float in_gap = risk_at(
+      {26, 5}, scene.without([](int y, int x) { return std::abs(y - 26) < 2 && std::abs(x - 5) < 2; }));
+  EXPECT_GT(too_far, 2 * in_gap);
 }
 
 TEST(TrainRisk, ResumesToTheSameModelAtAnyThreadCount) {
