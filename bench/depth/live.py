@@ -59,9 +59,8 @@ def video(folder: Path) -> None:
             np.float32(np.isfinite(completer.complete(*frame).depth))
             for frame in zip(depths, photos, strict=True)
         ]
-        print(
-            f"  by default, {flicker(known, photos, depths):.2%} of the holes blink, and {1 - np.mean(known):.1%} is unknown"
-        )
+        blinking = flicker(known, photos, depths)
+        print(f"  by default, {blinking:.2%} of the holes blink, and {1 - np.mean(known):.1%} is unknown")
 
 
 def prior(folder: Path, kind: str) -> None:

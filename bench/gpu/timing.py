@@ -101,8 +101,8 @@ def depth(inputs: Any) -> None:
         kept = median_milliseconds(partial(mendfield.DepthCompleter(device="cuda").complete, *on_gpu))
         cpu = median_milliseconds(partial(mendfield.DepthCompleter().complete, given, photo), 5)
         print(
-            f"depth, 640x480, {name}: GPU {single:.2f} ms, or {kept:.2f} ms in a completer, CPU {cpu:.1f} ms; "
-            f"{same.mean():.3%} of the pixels are within 0.1%"
+            f"depth, 640x480, {name}: GPU {single:.2f} ms, or {kept:.2f} ms in a completer, "
+            f"CPU {cpu:.1f} ms; {same.mean():.3%} of the pixels are within 0.1%"
         )
 
 

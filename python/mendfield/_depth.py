@@ -199,7 +199,7 @@ def complete_depth(
             color,
             options.uncertainty,
             returner,
-            lambda *arrays: _core.complete_depth_to_gpu(*arrays, options),
+            lambda outputs, given, photo: _core.complete_depth_to_gpu(outputs, given, photo, options),
         )
     values, stddev, filled, rejected, risk, summary = _core.complete_depth(
         view_of("depth", depth), view_of("color", color), options
@@ -311,7 +311,7 @@ class DepthCompleter:
                     color,
                     self._uncertainty,
                     returner,
-                    lambda *arrays: compiled.complete_to_gpu(*arrays, weights),
+                    lambda outputs, given, photo: compiled.complete_to_gpu(outputs, given, photo, weights),
                 )
         views = view_of("depth", depth), view_of("color", color), weights
         extras = _prior_view(prior), None if pose is None else compiled_pose(pose)

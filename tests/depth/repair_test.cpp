@@ -28,8 +28,8 @@ TEST(Repair, ReplacesWrongMeasurementsAndKeepsTheRestBitForBit) {
   const DepthScene scene;
   const Image<float> given = with_speckles(scene);
   for (const char* model : {"cascade", "gated", "pyramid"}) {
-    const DepthResult result =
-        complete_depth(given, scene.color, {.model = load_model(model), .uncertainty = true, .repair = true});
+    const DepthResult result = complete_depth(
+        given, scene.color, {.model = load_model(model), .uncertainty = true, .repair = true, .max_risk = 1});
     for (const auto& [y, x] : {std::pair(13, 21), {70, 100}}) {
       EXPECT_EQ(result.rejected(y, x), 1) << model;
       EXPECT_NEAR(result.depth(y, x), scene.depth(y, x), 0.05) << model;
@@ -52,13 +52,14 @@ TEST(Repair, FillsAgainWithoutManyWrongMeasurements) {
   const DepthScene scene;
   Image<float> given = scene.with_holes();
   for (std::size_t i = 0; i < given.elements().size(); i += 23) given.elements()[i] *= 1.5F;
-  const DepthResult result = complete_depth(given, scene.color, {.uncertainty = true, .repair = true});
+  const DepthResult result =
+      complete_depth(given, scene.color, {.uncertainty = true, .repair = true, .max_risk = 1});
   EXPECT_GT(count_of(result.rejected), 96 * 128 / 30);
   EXPECT_THAT(result.stddev.elements(), testing::Each(testing::Gt(0)));
   for (std::size_t i = 0; i < given.elements().size(); ++i) {
     if (result.rejected.elements()[i] != 0) given.elements()[i] = 0;
   }
-  EXPECT_LT(mean_error(result.depth, complete_depth(given, scene.color).depth), 1e-6);
+  EXPECT_LT(mean_error(result.depth, complete_depth(given, scene.color, {.max_risk = 1}).depth), 1e-6);
 }
 
 TEST(Repair, LeavesWhatIsOutsideTheRegion) {
@@ -86,7 +87,8 @@ TEST(Repair, MarksACoarseMapAtItsOwnSize) {
 
 TEST(Edges, SharpOnesLeaveHardlyAPixelBetweenTwoSurfaces) {
   const DepthScene scene;
-  const auto flying = [&](const DepthOptions& options) {
+  const auto flying = [&](DepthOptions options) {
+    options.max_risk = 1;
     const Image<float> depth = complete_depth(scene.with_holes(), {}, options).depth;
     int count = 0;
     for (int y = 30; y < 52; ++y) {
@@ -123,7 +125,7 @@ TEST(DefaultModel, UpsamplesARoundedWallNoRougherThanItsSteps) {
 TEST(MaxDistance, LeavesFartherPixelsUnknown) {
   Image<float> given(30, 41);
   given(10, 12) = given(25, 38) = 2;
-  const DepthResult result = complete_depth(given, {}, {.max_distance = 7.5});
+  const DepthResult result = complete_depth(given, {}, {.max_distance = 7.5, .max_risk = 1});
   for (int y = 0; y < 30; ++y) {
     for (int x = 0; x < 41; ++x) {
       ASSERT_EQ(std::isnan(result.depth(y, x)),
@@ -148,7 +150,8 @@ TEST(ErrorBars, HoldAboutNineTenthsOfTheErrorsOnGeneratedScenes) {
       Image<float> given = scene.truth;
       for (float& value : given.elements()) value = random.chance(0.02F) ? value : 0;
       const DepthResult result = complete_depth(
-          given, scene.colour, {.kind = scene.kind, .model = load_model(model), .uncertainty = true});
+          given, scene.colour,
+          {.kind = scene.kind, .model = load_model(model), .uncertainty = true, .max_risk = 1});
       int held = 0;
       for (std::size_t k = 0; k < given.elements().size(); ++k) {
         const float error = std::abs(result.depth.elements()[k] - scene.truth.elements()[k]);
@@ -164,7 +167,8 @@ TEST(Photos, OneThatIsBlackInTheHolesIsLeftOut) {
   DepthScene scene;
   const Image<float> given = scene.with_holes();
   for (int i = 0; i < 3 * 96 * 128; ++i) scene.color.elements()[i] *= given.elements()[i / 3] > 0 ? 1 : 0;
-  EXPECT_TRUE(complete_depth(given, scene.color).depth == complete_depth(given).depth);
+  EXPECT_TRUE(complete_depth(given, scene.color, {.max_risk = 1}).depth ==
+              complete_depth(given, {}, {.max_risk = 1}).depth);
 }
 
 TEST(Photos, TenBitsAndHighlightsGuideAsWellAsEightBits) {
@@ -175,10 +179,10 @@ TEST(Photos, TenBitsAndHighlightsGuideAsWellAsEightBits) {
     ten_bits.elements()[i] = 4 * scene.color.elements()[i];
     floats.elements()[i] = i < 12 ? 8 : static_cast<float>(scene.color.elements()[i]) / 255;
   }
-  const Image<float> wanted = complete_depth(scene.with_holes(), scene.color).depth;
+  const Image<float> wanted = complete_depth(scene.with_holes(), scene.color, {.max_risk = 1}).depth;
   for (const ImageView& photo : {ten_bits.view(), floats.view()}) {
-    EXPECT_LT(mean_error(complete_depth(scene.with_holes(), photo).depth, wanted),
-              mean_error(complete_depth(scene.with_holes()).depth, wanted) / 20);
+    EXPECT_LT(mean_error(complete_depth(scene.with_holes(), photo, {.max_risk = 1}).depth, wanted),
+              mean_error(complete_depth(scene.with_holes(), {}, {.max_risk = 1}).depth, wanted) / 20);
   }
 }
 
@@ -193,7 +197,7 @@ TEST(DefaultModel, FillsAFarHalfThatLiesTenThousandTimesFarther) {
   Image<float> given(64, 96, 1, 1000);
   for (int y = 0; y < 64; ++y) std::fill_n(given.row(y), 48, 0.1F);
   for (int y = 24; y < 40; ++y) std::fill_n(&given(y, 70), 16, 0.0F);
-  const Image<float> depth = complete_depth(given, {}).depth;
+  const Image<float> depth = complete_depth(given, {}, {.max_risk = 1}).depth;
   for (int y = 24; y < 40; ++y)
     EXPECT_THAT(std::span(&depth(y, 70), 16), testing::Each(testing::FloatNear(1000, 20)));
 }
@@ -202,7 +206,7 @@ TEST(DefaultModel, KeepsAStrayPointsHarmNearIt) {
   const DepthScene scene;
   Image<float> given = scene.without([](int y, int x) { return y % 12 != 6 || x % 12 != 6; });
   given(18, 18) = 0.01F;
-  const Image<float> depth = complete_depth(given, scene.color).depth;
+  const Image<float> depth = complete_depth(given, scene.color, {.max_risk = 1}).depth;
   for (const auto& [y, x] : {std::pair(18, 42), {2, 36}, {40, 12}, {90, 120}})
     EXPECT_NEAR(depth(y, x) / scene.depth(y, x), 1, 0.1) << y << ", " << x;
 }
@@ -210,7 +214,7 @@ TEST(DefaultModel, KeepsAStrayPointsHarmNearIt) {
 TEST(ErrorBars, AreWideRoundOneMeasurement) {
   const DepthScene scene;
   const Image<float> given = scene.without([](int y, int x) { return y != 20 || x != 20; });
-  const DepthResult result = complete_depth(given, scene.color, {.uncertainty = true});
+  const DepthResult result = complete_depth(given, scene.color, {.uncertainty = true, .max_risk = 1});
   EXPECT_EQ(result.stddev(20, 20), 0);
   EXPECT_LT(std::abs(result.depth(48, 64) - scene.depth(48, 64)), 1.645F * result.stddev(48, 64));
 }

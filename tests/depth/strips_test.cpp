@@ -71,7 +71,8 @@ TEST(LongThinFrames, AreFilledAndRepairedWithoutSeams) {
         given(y, x) = (along + 5) % 64 < 10 ? 0 : truth(y, x);
       }
     }
-    const DepthResult result = complete_depth(given, {}, {.uncertainty = true, .repair = true});
+    const DepthResult result =
+        complete_depth(given, {}, {.uncertainty = true, .repair = true, .max_risk = 1});
     EXPECT_THAT(result.depth.elements(), testing::Pointwise(testing::FloatNear(20), truth.elements()));
     EXPECT_THAT(result.stddev.elements(), testing::Each(testing::Gt(0)));
   }

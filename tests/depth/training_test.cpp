@@ -44,9 +44,11 @@ TEST(TrainField, LearnsToUseAPhotoThatTheDepthFollows) {
                                                     .learning_rate = 0.05,
                                                     .run = {.seed = seed()}})
                             .model;
-    const DepthResult result = complete_depth(
-        given, judged.photo,
-        {.kind = DepthKind::disparity, .model = model, .sampling = {.sweeps = 5, .max_burn_in = 20}});
+    const DepthResult result = complete_depth(given, judged.photo,
+                                              {.kind = DepthKind::disparity,
+                                               .model = model,
+                                               .sampling = {.sweeps = 5, .max_burn_in = 20},
+                                               .max_risk = 1});
     return test::mean_error(result.depth, judged.disparity);
   };
   EXPECT_LT(error_after_training_on({taught.photo, taught.disparity, DepthKind::disparity}),

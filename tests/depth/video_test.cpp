@@ -57,7 +57,7 @@ TEST(KalmanStep, MixesOneSurfaceAndChoosesBetweenTwoOnEveryInstructionSet) {
 
 TEST(VideoAndPrior, FillEveryPixelOfAnySize) {
   std::mt19937 random(1);
-  DepthCompleter completer({}, {.temporal = true, .intrinsics = Intrinsics{30, 30, 19.5, 14.5}});
+  DepthCompleter completer({.max_risk = 1}, {.temporal = true, .intrinsics = Intrinsics{30, 30, 19.5, 14.5}});
   for (const auto& [height, width] : {std::pair(1, 1), {1, 37}, {410, 2}, {9, 17}, {30, 40}}) {
     for (int frame = 0; frame < 3; ++frame) {
       Image<float> depth(height, width);

@@ -41,7 +41,7 @@ Frame any_frame() {
   const int edge = between(0, width);
   const float holes = static_cast<float>(between(0, 99)) / 100;
   Random random(between(0, 1000));
-  Frame frame{{height, width}, {height, width, 3}, {}};
+  Frame frame{{height, width}, {height, width, 3}, {.max_risk = 1}};
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       const float depth = (x < edge ? 1.0F : 3.0F) + 0.02F * static_cast<float>(y) + random.uniform(0, 0.02F);
@@ -68,6 +68,23 @@ TEST(Property, MeasuredPixelsAreKeptAndAllOthersFilled) {
       RC_ASSERT((result.filled.elements()[i] == 1) == (given == 0));
       RC_ASSERT(found > 0 && std::isfinite(found));
       if (given != 0) RC_ASSERT(found == given);
+    }
+  });
+}
+
+TEST(Property, ALimitOnTheRiskRemovesTheRiskyEstimatesAndChangesNoOther) {
+  check(30, [] {
+    auto [depth, color, options] = any_frame();
+    options.uncertainty = true;
+    const DepthResult whole = complete_depth(depth, color, options);
+    options.max_risk = between(0, 50) / 100.0;
+    const DepthResult safe = complete_depth(depth, color, options);
+    for (std::size_t i = 0; i < depth.elements().size(); ++i) {
+      const float risk = whole.risk.elements()[i];
+      const float found = safe.depth.elements()[i];
+      RC_ASSERT(risk >= 0 && risk <= 1);
+      RC_ASSERT(risk > static_cast<float>(options.max_risk) ? std::isnan(found)
+                                                            : found == whole.depth.elements()[i]);
     }
   });
 }

@@ -14,6 +14,7 @@ import mendfield
 
 ROOM = scene.render(120, 160)
 HOLES = ROOM.depth == 0
+EVERYWHERE = "--max-risk", 1
 
 
 def save(name, array, **options):
@@ -74,9 +75,9 @@ def test_nan_both_infinities_and_zero_are_holes(fill):
 
 def test_each_unit_gives_the_same_scene(fill):
     photo = "--color", save("c.png", ROOM.color)
-    metres, _ = fill(save("m.npy", ROOM.depth / np.float32(1000)), *photo)
+    metres, _ = fill(save("m.npy", ROOM.depth / np.float32(1000)), *photo, *EVERYWHERE)
     for per_metre, depth in (1000, ROOM.depth), (5000, ROOM.depth * 5):
-        result, _ = fill(save("d.png", depth), *photo)
+        result, _ = fill(save("d.png", depth), *photo, *EVERYWHERE)
         assert_allclose(result / per_metre, metres, rtol=5e-3)
 
 
@@ -131,7 +132,7 @@ def test_a_hole_across_a_step_gets_a_step(fill):
     depth = truth.copy()
     depth[30:60, 50:71] = 0
     color = np.where(far[..., None], [40, 90, 200], [220, 120, 40]).astype("u1")
-    inputs = save("d.png", depth), "--color", save("c.png", color)
+    inputs = save("d.png", depth), "--color", save("c.png", color), *EVERYWHERE
     result, _ = fill(*inputs, "--uncertainty", "s.npy")
     assert_allclose(result, truth, rtol=0.05)
 
@@ -145,7 +146,7 @@ def test_a_hole_across_a_step_gets_a_step(fill):
 def test_measured_pixels_come_back_bit_for_bit(fill, dtype):
     depth = np.random.default_rng(0).uniform(1, 60000 if dtype == "u2" else 2e9, (40, 50)).astype(dtype)
     depth[20:23, 20:23] = 0
-    result, _ = fill(save("d.npy", depth))
+    result, _ = fill(save("d.npy", depth), *EVERYWHERE)
     assert_array_equal(result[depth > 0], depth[depth > 0], strict=True)
     assert (result > 0).all()
 
@@ -156,7 +157,7 @@ def test_what_was_never_in_range_can_stay_unknown(fill):
     region = np.ones(depth.shape, bool)
     region[:40] = False
     for flags in ("--max-hole", 100), ("--region", save("r.png", region)):
-        result, _ = fill(save("d.png", depth), *flags, output="out.png")
+        result, _ = fill(save("d.png", depth), *flags, *EVERYWHERE, output="out.png")
         assert_array_equal(result > 0, region)
 
 

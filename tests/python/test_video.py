@@ -98,7 +98,7 @@ def test_measurements_and_unknowns_stay_as_they_are():
 @pytest.mark.parametrize("speed", [2, 9, 40])
 @pytest.mark.parametrize("contrast", [100, 25, None])
 def test_a_moving_thing_leaves_no_ghost_and_no_flying_pixels(speed, contrast):
-    completer = mendfield.DepthCompleter(temporal=True)
+    completer = mendfield.DepthCompleter(temporal=True, max_risk=1)
     wall = ndimage.gaussian_filter(np.random.default_rng(0).normal(120, 60, (HEIGHT, WIDTH)), 2)
     for left in range(5, 5 + 4 * speed, speed):
         truth, photo = np.full((HEIGHT, WIDTH), 3000.0), wall.copy()
@@ -108,7 +108,7 @@ def test_a_moving_thing_leaves_no_ghost_and_no_flying_pixels(speed, contrast):
         depth[35:85, max(left - 45, 0) : max(left - 4, 0)] = 0  # Where the thing has just been.
         depth[50:70, left + 8 : left + 22] = 0  # Where the wall has just been.
         views = depth, None if contrast is None else photo.astype(np.uint8)
-        alone = np.abs(mendfield.complete_depth(*views).depth - truth)
+        alone = np.abs(mendfield.complete_depth(*views, max_risk=1).depth - truth)
         assert np.max(np.abs(completer.complete(*views).depth - truth) - alone) < 60
 
 
