@@ -83,8 +83,9 @@ TEST(Property, ALimitOnTheRiskRemovesTheRiskyEstimatesAndChangesNoOther) {
       const float risk = whole.risk.elements()[i];
       const float found = safe.depth.elements()[i];
       RC_ASSERT(risk >= 0 && risk <= 1);
-      RC_ASSERT(risk > static_cast<float>(options.max_risk) ? std::isnan(found)
-                                                            : found == whole.depth.elements()[i]);
+      const bool risky = risk > static_cast<float>(options.max_risk);
+      RC_ASSERT(std::isnan(found) == risky);
+      if (!risky) RC_ASSERT(found == whole.depth.elements()[i]);
     }
   });
 }
