@@ -44,6 +44,19 @@ def test_a_pose_that_moves_nothing_changes_nothing():
     assert found.filled.all()
 
 
+@pytest.mark.parametrize("shrinking", [1, 4])
+def test_what_the_sensor_found_out_of_range_stays_open(shrinking):
+    camera = COLOR_CAMERA.resized((192 // shrinking, 256 // shrinking))
+    grey = np.full((camera.height, camera.width), 128, np.uint8)
+    wall = np.full((SENSOR.height, SENSOR.width), 2000, np.float32)
+    wall[48:60, 56:68] = np.inf
+    opened, closed = (
+        RigCompleter(SENSOR, camera, POSE, **options).complete(wall, grey).depth
+        for options in ({}, {"invalid": [np.inf]})
+    )
+    assert np.isnan(opened).sum() > 0.8 * (48 / shrinking) ** 2 > 2 * np.isnan(closed).sum()
+
+
 def test_a_baseline_and_a_rotation_keep_the_gain_of_the_photo():
     result = RigCompleter(SENSOR, COLOR_CAMERA, POSE, uncertainty=True).complete(DEPTH, PHOTO.color)
     drawn = mendfield.register_depth(DEPTH, SENSOR, COLOR_CAMERA, POSE)

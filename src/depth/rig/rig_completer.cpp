@@ -31,7 +31,7 @@ DepthOptions for_upsampling(DepthOptions options) {
   return options;
 }
 
-/// A drawn map has no confidence, and NaN is all that is unknown in it.
+/// A drawn map has no confidence, and no finite value is unknown in it.
 DepthOptions for_drawn_measurements(DepthOptions options) {
   options.confidence = {};
   options.invalid.emplace();
@@ -117,12 +117,12 @@ class RigCompleter::State {
     if (!color.given() || fineness(camera_of(color), sensor) < kLeastFineness ||
         !any_known(measured_.values)) {
       draw(measured_.values, sensor, color);
-      return without_upsampling_.complete(registered, color, {}, prior, pose);
+      return without_upsampling_.complete(with_openings(depth, sensor), color, {}, prior, pose);
     }
 
     const Upsampled upsampled = upsample(depth, sensor, color, confidence);
     draw(upsampled.depth, upsampled.camera, color);
-    result_ = after_upsampling_.complete(registered, color, {}, prior, pose);
+    result_ = after_upsampling_.complete(with_openings(depth, sensor), color, {}, prior, pose);
     with_threads(options_.run.threads, [&] { mark_drawn_estimates(upsampled, camera_of(color)); });
     add_to_summary(upsampled.result.summary,
                    std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
@@ -188,6 +188,28 @@ class RigCompleter::State {
         "no measurement lands in the colour camera's view; the pose must lead from the depth sensor to it");
   }
 
+  /// The drawn map, with +inf where the sensor found nothing in range. Such a direction has no parallax.
+  ImageView with_openings(const ImageView& depth, const Intrinsics& sensor) {
+    constexpr float kBeyondParallax = 1e9F;
+    if (!is_floating(depth.type) || (options_.invalid && std::ranges::count(*options_.invalid, INFINITY) > 0))
+      return registered;
+    Image<float> open = read_channel<float>(depth);
+    if (std::ranges::count(open.elements(), INFINITY) == 0) return registered;
+    for (float& value : open.elements()) value = value == INFINITY ? 1 : 0;
+    const int height = registered.height();
+    const int width = registered.width();
+    const camera::Reprojection to_sensor(
+        camera::of_size("the colour camera", rig.color_camera, height, width), sensor,
+        camera::inverse(rig.pose));
+    with_threads(options_.run.threads, [&] {
+      opened_ = depth::warped(open, to_sensor, Image<float>(height, width, 1, kBeyondParallax));
+    });
+    std::ranges::transform(
+        opened_.elements(), registered.elements(), opened_.elements().begin(),
+        [](float share, float drawn) { return share > 0.5F && !(drawn > 0) ? INFINITY : drawn; });
+    return opened_;
+  }
+
   /// The holes were filled as if the drawn pixels were exact. These get back what the upsampling knew of
   /// them.
   void mark_drawn_estimates(const Upsampled& upsampled, const Intrinsics& photo) {
@@ -229,6 +251,7 @@ class RigCompleter::State {
   DepthCompleter after_upsampling_;
   DepthCompleter without_upsampling_;
   depth::DepthMap measured_;
+  Image<float> opened_;
   DepthResult result_;
 };
 
