@@ -84,6 +84,19 @@ TEST(Judge, LeavesAPillarThatIsTooNearUnknown) {
   EXPECT_LT(shares.invented, 0.03);
 }
 
+TEST(Judge, TrustsAFewMeasurementsOnlyNearThem) {
+  const test::DepthScene scene(240, 320);
+  for (const Image<float>&given :
+       {scene.without([](int y, int x) { return std::abs(y - 200) > 1 || std::abs(x - 60) > 1; }),
+        scene.without([](int y, int /*x*/) { return y != 200; })}) {
+    for (const JudgedProblem& problem : {JudgedProblem(given, scene.color), {given, {}}}) {
+      const Image<float> risk = problem.judge().risk;
+      EXPECT_LT(risk(203, 60), kMaxRisk);
+      EXPECT_GT(std::ranges::min(risk.elements().first(100 * 320)), kMaxRisk);
+    }
+  }
+}
+
 TEST(Judge, PassesOrdinaryHolesAndScatteredPoints) {
   const test::DepthScene scene(192, 256);
   Random random(1);
