@@ -7,6 +7,13 @@
 #include "depth/judge/frame.h"
 #include "depth/judge/levels.h"
 
+/// Before a short loop. GCC makes SIMD code of it only if it has not unrolled it first.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define MENDFIELD_KEEP_LOOP _Pragma("GCC unroll 1")
+#else
+#define MENDFIELD_KEEP_LOOP
+#endif
+
 namespace mendfield::depth::judging {
 
 /// The network's inputs. A mirrored frame has mirrored features. A "ray" runs from the cell along its row or
@@ -82,52 +89,92 @@ struct Cell {
   Colour measured_colour, missing_colour;
 };
 
+/// Of values that come four at a time, so that a CPU takes them as one vector. Only the sum heeds NaN.
+class Tally {
+ public:
+  template <class Value>
+  MENDFIELD_KERNEL void add(const Value& value_at) {
+    MENDFIELD_KEEP_LOOP
+    for (int j = 0; j < 4; ++j) {
+      const float value = value_at(j);
+      sums_[j] += value;
+      counts_[j] += std::isnan(value) ? 0 : 1;
+      least_[j] = smaller(value, least_[j]);
+      most_[j] = larger(value, most_[j]);
+    }
+  }
+
+  [[nodiscard]] MENDFIELD_KERNEL float sum() const { return sums_[0] + sums_[1] + (sums_[2] + sums_[3]); }
+  [[nodiscard]] MENDFIELD_KERNEL int count() const {
+    return counts_[0] + counts_[1] + counts_[2] + counts_[3];
+  }
+  [[nodiscard]] MENDFIELD_KERNEL float least() const {
+    return smaller(smaller(least_[0], least_[1]), smaller(least_[2], least_[3]));
+  }
+  [[nodiscard]] MENDFIELD_KERNEL float most() const {
+    return larger(larger(most_[0], most_[1]), larger(most_[2], most_[3]));
+  }
+
+ private:
+  float sums_[4] = {};
+  int counts_[4] = {};
+  float least_[4] = {INFINITY, INFINITY, INFINITY, INFINITY};
+  float most_[4] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+};
+
 /// Reads every measurement, and the rest at 4 x 4 pixels of each cell.
 struct SumUpCells {
   MENDFIELD_KERNEL void operator()(int y, int x) const {
-    Cell cell;
-    sample_estimates(side * Offset{y, x}, cell);
-    scan_measurements(side * Offset{y, x}, cell);
+    const Offset corner = side * Offset{y, x};
+    Offset places[4];
+    for (int i = 0; i < 4; ++i) {
+      const int step = (2 * i + 1) * side / 8;
+      places[i] = {below(corner.y + step, frame.estimate.size.y),
+                   below(corner.x + step, frame.estimate.size.x)};
+    }
+    Cell cell{};
+    sample_estimates(places, cell);
+    scan_measurements(corner, cell);
+    if (frame.photo.given()) sample_photo(places, cell);
     cells(y, x) = cell;
   }
 
-  MENDFIELD_KERNEL void sample_estimates(Offset corner, Cell& cell) const {
-    const Offset size = frame.estimate.size;
-    Offset places[4];
-    Offset under[4];
+  /// `places` holds the four rows and the four columns.
+  MENDFIELD_KERNEL void sample_estimates(const Offset* places, Cell& cell) const {
+    Tally values, doubts;
     for (int i = 0; i < 4; ++i) {
-      const int step = (2 * i + 1) * side / 8;
-      places[i] = {below(corner.y + step, size.y), below(corner.x + step, size.x)};
-      under[i] = covering(places[i]);
+      float value[4], doubt[4];
+      for (int j = 0; j < 4; ++j) {
+        value[j] = frame.estimate(places[i].y, places[j].x);
+        doubt[j] = stddev(places[i].y, places[j].x);
+      }
+      values.add([&](int j) { return scale.magnitude(value[j]); });
+      doubts.add([&](int j) { return smaller(doubt[j] * scale.gain, scale.ceiling); });
     }
-    float sum = 0, least = INFINITY, most = 0, doubts = 0, most_doubt = 0;
+    const float per_mean = 16 / values.sum();
+    cell.level = scale.level_of_magnitude(values.sum() / 16);
+    cell.relief = (values.most() - values.least()) * per_mean;
+    cell.mean_doubt = doubts.sum() / 16 * per_mean;
+    cell.most_doubt = doubts.most() * per_mean;
+  }
+
+  /// After `scan_measurements`.
+  MENDFIELD_KERNEL void sample_photo(const Offset* places, Cell& cell) const {
+    const bool is_mixed = cell.measured_share > 0 && cell.measured_share < 1;
     float measured = 0, darkest = INFINITY, brightest = 0;
     Colour all, measured_sum;
     for (int i = 0; i < 4; ++i) {
       for (int j = 0; j < 4; ++j) {
         const Offset p{places[i].y, places[j].x};
-        const float value = scale.magnitude(frame.estimate(p));
-        const float doubt = smaller(stddev(p) * scale.gain, scale.ceiling);
-        sum += value;
-        least = smaller(least, value);
-        most = larger(most, value);
-        doubts += doubt;
-        most_doubt = larger(most_doubt, doubt);
-        if (!frame.photo.given()) continue;
         const Colour colour = colour_at(p);
-        const float known = std::isnan(frame.measured(under[i].y, under[j].x)) ? 0 : 1;
-        measured += known;
         all.add(colour, 1);
-        measured_sum.add(colour, known);
         darkest = smaller(darkest, colour.green);
         brightest = larger(brightest, colour.green);
+        if (!is_mixed || std::isnan(frame.measured(covering(p)))) continue;
+        measured += 1;
+        measured_sum.add(colour, 1);
       }
     }
-    const float per_mean = 16 / sum;
-    cell.level = scale.level_of_magnitude(sum / 16);
-    cell.relief = (most - least) * per_mean;
-    cell.mean_doubt = doubts / 16 * per_mean;
-    cell.most_doubt = most_doubt * per_mean;
     cell.texture = larger(brightest - darkest, 0) / frame.white;
     cell.measured_colour = cell.missing_colour = all.times(1 / (16 * frame.white));
     if (measured == 0 || measured == 16) return;
@@ -140,16 +187,15 @@ struct SumUpCells {
     const Offset size = frame.estimate.size;
     const Offset first = covering(corner);
     const Offset last = covering({below(corner.y + side - 1, size.y), below(corner.x + side - 1, size.x)});
-    int count = 0;
-    float least = INFINITY, most = -INFINITY;
+    Tally values;
     for (int y = first.y; y <= last.y; ++y) {
-      for (int x = first.x; x <= last.x; ++x) {
-        const float value = frame.measured(y, x);
-        count += std::isnan(value) ? 0 : 1;
-        least = smaller(value, least);
-        most = larger(value, most);
-      }
+      int x = first.x;
+      for (; x + 3 <= last.x; x += 4) values.add([&](int j) { return frame.measured(y, x + j); });
+      if (x <= last.x) values.add([&](int j) { return x + j <= last.x ? frame.measured(y, x + j) : NAN; });
     }
+    const int count = values.count();
+    const float least = values.least();
+    const float most = values.most();
     cell.measured_share =
         static_cast<float>(count) / static_cast<float>((last.y - first.y + 1) * (last.x - first.x + 1));
     cell.nearest = count == 0 ? cell.level : scale.level(scale.sign > 0 ? least : most);
