@@ -1,6 +1,7 @@
 // Training of the judge that gives `complete_depth` each estimate's risk. docs/risk.md describes it.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "mendfield/example.h"
@@ -8,6 +9,8 @@
 namespace mendfield {
 
 struct RiskTrainingOptions {
+  /// The judge to go on training, such as `load_model("risk")`. By default training starts from scratch.
+  std::optional<Model> start{};
   int steps = 2000;
   int batch = 8;  ///< Frames per step.
   /// How many frames are given holes and completed before the first step. Each keeps up to 300 kB.

@@ -175,6 +175,7 @@ void bind_training(nb::module_& module) {
       .def_rw("validation", &GatedTrainingOptions::validation)
       .def_rw("generated", &GatedTrainingOptions::generated);
   bind_trainer(module, "RiskTrainingOptions", "train_risk", train_risk)
+      .def_rw("start", &RiskTrainingOptions::start, or_none())
       .def_rw("frames", &RiskTrainingOptions::frames)
       .def_rw("frame_size", &RiskTrainingOptions::frame_size)
       .def_rw("learning_rate", &RiskTrainingOptions::learning_rate)

@@ -161,6 +161,7 @@ def train_risk(
     examples: Examples,
     *,
     kind: DepthKind = "depth",
+    start: ModelLike | None = None,
     steps: int = _RISK.steps,
     batch: int = _RISK.batch,
     frames: int = _RISK.frames,
@@ -179,6 +180,7 @@ def train_risk(
 
     Args:
         examples: (color, depth) pairs of one size each; the photo may be None.
+        start: The judge to go on training, such as "risk". By default training starts from scratch.
         batch: Frames per step.
         frames: How many frames are given holes and completed before the first step.
         frame_size: The most pixels on a frame's side.
@@ -189,6 +191,7 @@ def train_risk(
     """
     options = configure(
         _core.RiskTrainingOptions(),
+        start=optional_model(start),
         steps=steps,
         batch=batch,
         frames=frames,

@@ -12,6 +12,7 @@ namespace {
 struct RiskTrainingArguments {
   void train() {
     if (!options.checkpoint.path.empty()) require_writable(options.checkpoint.path);
+    if (!start.empty()) options.start = load_model(start);
     running.train(output, [&](const RunOptions& run) {
       dataset::ExampleSet set;
       for (const auto& folder : folders) {
@@ -25,6 +26,7 @@ struct RiskTrainingArguments {
 
   std::vector<std::filesystem::path> folders;
   std::filesystem::path output;
+  std::string start;
   dataset::ExampleFolderOptions reading;
   RiskTrainingOptions options;
   RunFlags running;
@@ -47,6 +49,7 @@ void add_train_risk_command(Command& train) {
   command.option("--checkpoint", options.checkpoint.path, "Save the state here, and resume from it");
   command.option("--checkpoint-every", options.checkpoint.every, "Steps between saves");
   command.section("Training");
+  command.option("--start", arguments->start, "A judge to go on training: risk, or a file");
   command.option("--steps", options.steps, "Updates of the weights");
   command.option("--batch", options.batch, "Frames per step");
   command.option("--frames", options.frames, "How many frames are given holes and completed");

@@ -162,18 +162,18 @@ void play_on_gpu(Address<const Tape::Word> words, int length, int most_places) {
 
 /// Each place runs all passes up to the next barrier before the next place starts, so a barrier that is
 /// missing gives wrong results here too.
-void play_on_gpu(Address<const Tape::Word> address, int length, int /*most_places*/) {
+void play_on_gpu(Address<const Tape::Word> words, int length, int /*most_places*/) {
   gpu::activity().launched();
-  const auto* words = static_cast<const Tape::Word*>(address.opaque());
+  const auto* tape = static_cast<const Tape::Word*>(words.opaque());
   for (int position = 0; position < length;) {
-    const Pass& first = pass_at(words, position);
+    const Pass& first = pass_at(tape, position);
     int end = first.next;
-    while (end < length && pass_at(words, end).barrier == Pass::kNone) end = pass_at(words, end).next;
+    while (end < length && pass_at(tape, end).barrier == Pass::kNone) end = pass_at(tape, end).next;
     const int count = first.size.y * first.size.x;
     double sum = 0;
     for (int i = 0; i < count; ++i) {
-      for (int at = position; at < end; at = pass_at(words, at).next)
-        sum += run_pass(pass_at(words, at), i, count, TapeKernels{});
+      for (int at = position; at < end; at = pass_at(tape, at).next)
+        sum += run_pass(pass_at(tape, at), i, count, TapeKernels{});
     }
     if (first.total != nullptr) *first.total = sum;
     position = first.kernel < 0 ? position_after(first) : end;

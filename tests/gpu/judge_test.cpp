@@ -10,8 +10,11 @@ using JudgeOnGpu = GpuTest;
 TEST_F(JudgeOnGpu, GivesTheCpusVerdict) {
   const test::DepthScene scene(52, 76);
   const Image<float> far = scene.without([&](int y, int x) { return scene.depth(y, x) > 2.4F; });
+  Image<float> coarse = scene.block_means(4);
+  std::ranges::replace_if(
+      coarse.elements(), [](float depth) { return depth > 2.4F; }, 0.0F);
   for (const test::JudgedProblem& problem :
-       {test::JudgedProblem(far, scene.color), {far, {}}, {scene.block_means(4), scene.color}}) {
+       {test::JudgedProblem(far, scene.color), {far, {}}, {coarse, scene.color}}) {
     const test::Verdict wanted = problem.judge();
     ASSERT_GT(std::ranges::max(wanted.risk.elements()), 0.1F);
     in_gpu_job([&](Job& job) {

@@ -27,6 +27,17 @@ def test_the_command_and_python_train_the_same_judge(cli, tmp_path):
     assert (tmp_path / "again.safetensors").read_bytes() == (tmp_path / "risk.safetensors").read_bytes()
 
 
+def test_training_goes_on_from_a_start():
+    examples = [(None, 1000 + 5.0 * np.indices((40, 50)).sum(0))]
+    continued, fresh = (
+        mendfield.train_risk(examples, start=start, **SMALL).summary.figures["error_before"]
+        for start in ("risk", None)
+    )
+    assert continued < fresh
+    with pytest.raises(ValueError, match="of kind 'gated'"):
+        mendfield.train_risk(examples, start="cascade", **SMALL)
+
+
 def test_a_judge_is_no_depth_model():
     with pytest.raises(ValueError, match="of kind 'risk'"):
         mendfield.complete_depth(np.ones((4, 4)), model="risk")

@@ -117,19 +117,16 @@ void lose_silhouette(const Silhouette& silhouette, Random& random, Image<float>&
   });
 }
 
-void lose_glass(const Crop& crop, const Silhouette& silhouette, Random& random, Image<float>& given) {
-  const SmoothNoise signal(crop.size, random.log_uniform(6, 35), random);
-  const SmoothNoise grain(crop.size, random.log_uniform(2, 6), random);
-  const SmoothNoise refraction(crop.size, random.log_uniform(6, 30), random);
-  const float threshold = random.uniform(-0.8F, 1.2F);
-  const float bending = random.log_uniform(0.003F, 0.04F);
-  const float sees_glass = random.uniform(1, 3);
-  lose_where(given, [&](int y, int x) {
-    if (silhouette(y, x) == 0) return false;
-    const float bent = refraction(y, x);
-    given(y, x) = bent < -sees_glass ? crop.truth(y, x) : given(y, x) * (1 + bending * bent);
-    return signal(y, x) + 0.3F * grain(y, x) < threshold;
-  });
+void lose_glass(const Silhouette& silhouette, Random& random, Image<float>& given) {
+  const SmoothNoise signal(given.height(), random.log_uniform(5, 30), random);
+  const float threshold = random.uniform(-0.3F, 2);
+  Silhouette lost = silhouette;
+  for (int y = 0; y < lost.height(); ++y) {
+    for (int x = 0; x < lost.width(); ++x) {
+      if (lost(y, x) != 0 && signal(y, x) > threshold) lost(y, x) = 0;
+    }
+  }
+  lose_silhouette(lost, random, given);
 }
 
 void lose_borders(Random& random, Image<float>& given) {

@@ -13,8 +13,8 @@ void lose_dark(const Crop& crop, Random& random, Image<float>& given);
 void lose_surface(const Crop& crop, Random& random, Image<float>& given);
 /// Exactly the silhouette, or with a sensor's ragged margin.
 void lose_silhouette(const Silhouette& silhouette, Random& random, Image<float>& given);
-/// Ragged parts of a glass. Through the rest, `given` keeps what lies behind it, bent by refraction.
-void lose_glass(const Crop& crop, const Silhouette& silhouette, Random& random, Image<float>& given);
+/// Most of a glass. Through the rest, `given` keeps what lies behind it.
+void lose_glass(const Silhouette& silhouette, Random& random, Image<float>& given);
 /// The borders that the camera sees and the sensor does not.
 void lose_borders(Random& random, Image<float>& given);
 /// The rows above a LiDAR's highest beam.

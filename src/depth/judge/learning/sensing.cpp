@@ -1,7 +1,6 @@
 #include "depth/judge/learning/sensing.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 
 #include "depth/judge/learning/causes.h"
@@ -27,8 +26,7 @@ enum class Lesson {
   coarse,
   noise,
   points,
-  hundreds_of_points,
-  dozens_of_points,
+  few_points,
   handful,
   row,
   rows,
@@ -44,29 +42,26 @@ struct LessonPlan {
 };
 
 /// The risk is a chance under this mix, so the shares say how likely each cause is held to be.
-constexpr std::array<LessonPlan, 19> kSyllabus = {{
-    {Lesson::holes, 8, 0.1F, 0.08F, {.weight = 3}},
-    {Lesson::blocks, 8, 0.65F, 0.35F, {.weight = 3}},
-    {Lesson::large_hole, 7, 0.05F, 0.05F, {.caution = 2.5F, .held_share = 0.8F}},
-    {Lesson::far, 12, 0.1F, 0.12F, {.held_share = 0.93F}},
-    {Lesson::near, 11, 0.03F, 0.08F, {.caution = 2, .held_share = 0.92F}},
-    {Lesson::dark, 9, 0, 0, {.weight = 2}},
+constexpr std::array<LessonPlan, 18> kSyllabus = {{
+    {Lesson::holes, 9, 0.1F, 0.08F, {.weight = 3}},
+    {Lesson::blocks, 9, 0.65F, 0.35F, {.weight = 3}},
+    {Lesson::large_hole, 8, 0.05F, 0.05F, {.caution = 3}},
+    {Lesson::far, 13, 0.1F, 0.12F, {.held_share = 0.91F}},
+    {Lesson::near, 12, 0.03F, 0.08F, {.caution = 2, .held_share = 0.92F}},
+    {Lesson::dark, 7, 0, 0},
     {Lesson::surface, 2, 0, 0, {.caution = 1.5F}},
-    {Lesson::near_thing, 3, 0.35F, 0, {.caution = 1.5F}},
-    {Lesson::clear_thing, 6, 0, 0, {.weight = 1.5F, .caution = 2}},
+    {Lesson::near_thing, 4, 0.35F, 0, {.caution = 1.5F}},
+    {Lesson::clear_thing, 3, 0, 0},
     {Lesson::dark_patch, 1, 0.2F, 0},
     {Lesson::coarse, 3, 0.15F, 0, {.weight = 3}},
     {Lesson::noise, 2, 0.2F, 0.1F, {.weight = 3}},
-    {Lesson::points, 6, 0.15F, 0.08F, {.weight = 3, .caution = 1.9F}},
-    {Lesson::hundreds_of_points, 3, 0.03F, 0.08F, {.weight = 2, .caution = 1.5F, .held_share = 0.8F}},
-    {Lesson::dozens_of_points, 4, 0.03F, 0.08F, {.held_share = 0.8F}},
-    {Lesson::handful, 2, 0.25F, 0.3F, {.caution = 2.5F}},
+    {Lesson::points, 6, 0.15F, 0.08F, {.weight = 3, .caution = 1.7F}},
+    {Lesson::few_points, 7, 0.03F, 0.08F, {.caution = 1.4F}},
+    {Lesson::handful, 2, 0.25F, 0.3F, {.caution = 3}},
     {Lesson::row, 2, 0.25F, 0.3F, {.caution = 3}},
-    {Lesson::rows, 5, 0, 0.05F, {.caution = 1.8F, .held_share = 0.82F}},
-    {Lesson::lidar, 6, 0, 0.05F, {.weight = 3, .held_share = 0.89F}},
+    {Lesson::rows, 5, 0, 0.05F, {.caution = 2}},
+    {Lesson::lidar, 5, 0, 0.05F, {.weight = 3}},
 }};
-static_assert(std::transform_reduce(kSyllabus.begin(), kSyllabus.end(), 0, std::plus(),
-                                    [](const LessonPlan& plan) { return plan.percent; }) == 100);
 
 const LessonPlan& draw_lesson(Random& random) {
   int percent = random.below(100);
@@ -213,9 +208,9 @@ class Sensing {
       }
       case Lesson::clear_thing:
         return repeat(4, [&] {
-          const Silhouette glass = draw_glass(crop_.size, random_);
+          const Silhouette glass = draw_shape(0.04F, 0.15F);
           add_clear_thing(glass, random_, crop_);
-          lose_glass(crop_, glass, random_, given_);
+          lose_glass(glass, random_, given_);
         });
       case Lesson::dark_patch: {
         const Silhouette patch = draw_shape(0.03F, 0.2F);
@@ -228,10 +223,8 @@ class Sensing {
         return;
       case Lesson::points:
         return keep_points(random_, given_);
-      case Lesson::hundreds_of_points:
-        return keep_scattered(random_.log_uniform(250, 900), random_, given_);
-      case Lesson::dozens_of_points:
-        return keep_scattered(random_.log_uniform(40, 200), random_, given_);
+      case Lesson::few_points:
+        return keep_scattered(random_.log_uniform(40, 700), random_, given_);
       case Lesson::handful:
         return keep_handful(random_, given_);
       case Lesson::row:

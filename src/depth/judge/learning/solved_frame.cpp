@@ -20,8 +20,8 @@ DepthOptions draw_options(const SensedFrame& frame, Random& random) {
   const bool by_experts = frame.given.height() >= kSmallestForExperts &&
                           frame.truth.height() <= kLargestForExperts && random.chance(0.12F);
   DepthOptions options{.kind = frame.kind, .run = {.threads = 1}, .repair = frame.repair};
-  if (by_experts || choice < 0.18F)
-    options.model = load_model(by_experts ? "joint" : choice < 0.12F ? "pyramid" : "gated");
+  if (by_experts || choice < 0.36F)
+    options.model = load_model(by_experts ? "joint" : choice < 0.3F ? "pyramid" : "gated");
   if (by_experts && (frame.truth.height() > kLargestForExperts / 2 || random.chance(0.8F)))
     options.method = Method::fast;
   if (frame.noise > 0) options.noise = frame.noise;

@@ -107,24 +107,6 @@ Silhouette draw_silhouette(int size, float radius, Random& random) {
   });
 }
 
-Silhouette draw_glass(int size, Random& random) {
-  if (random.chance(0.3F)) return draw_silhouette(size, random.log_uniform(0.05F, 0.18F), random);
-  const auto side = static_cast<float>(size);
-  const float height = side * random.uniform(0.15F, 0.55F);
-  const float top = (side - height) * random.uniform(0.1F, 0.9F);
-  const float middle = side * random.uniform(0.1F, 0.9F);
-  const float half_width = height * random.log_uniform(0.12F, 0.45F);
-  const float at_mouth = random.log_uniform(0.35F, 1.4F);
-  const float lean = 0.12F * random.normal();
-  return silhouette_of(size, [&](int y, int x) {
-    const float down = (static_cast<float>(y) - top) / height;
-    const float across = std::abs(static_cast<float>(x) - middle - lean * down * height) / half_width;
-    const float rounding = 0.08F * across * across;
-    return down > rounding && down < 1 - rounding &&
-           across < std::lerp(at_mouth, 1.0F, std::min(2.5F * down, 1.0F));
-  });
-}
-
 Silhouette draw_pillar(int size, Random& random) {
   const auto side = static_cast<float>(size);
   const float middle = side * random.uniform(0.05F, 0.95F);
@@ -170,22 +152,18 @@ void add_foreground_of(const Crop& other, Random& random, Crop& crop) {
 void add_clear_thing(const Silhouette& silhouette, Random& random, Crop& crop) {
   float foot = 0;
   for_covered(silhouette, [&](int y, int x) { foot = crop.truth(y, x); });
-  const float thickness = random.uniform(0.02F, 0.15F);
-  const float haze = random.log_uniform(0.02F, 0.3F);
+  const float thickness = random.log_uniform(0.01F, 0.12F);
+  const float haze = random.uniform(0.03F, 0.35F);
   const float tint = random.uniform(60, 255);
   const int rim = 1 + random.below(3);
   const SmoothNoise glints(crop.size, random.log_uniform(2, 10), random);
-  const float bending = random.uniform(0, 6);
-  const Image<std::uint8_t> behind = crop.colour;
   for_covered(silhouette, [&](int y, int x) {
     crop.truth(y, x) = std::min(foot, crop.truth(y, x)) * (1 - thickness);
     const bool on_rim =
         clamped(silhouette, y - rim, x - rim) == 0 || clamped(silhouette, y + rim, x + rim) == 0;
     const float share = haze * (on_rim ? 2.5F : 1) * (glints(y, x) > 1.3F ? 2.5F : 1);
-    for (int c = 0; c < 3 && !crop.colour.empty(); ++c) {
-      crop.colour(y, x, c) = clamped(behind, y, x + static_cast<int>(bending * glints(y, x)), c);
+    for (int c = 0; c < 3 && !crop.colour.empty(); ++c)
       blend_colour(crop, {y, x}, c, std::min(share, 1.0F), tint);
-    }
   });
 }
 

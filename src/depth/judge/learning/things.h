@@ -17,8 +17,6 @@ using Silhouette = Image<std::uint8_t>;
 
 /// An upright box or an ellipse, perhaps turned or wavy, whose radius is about this share of the side.
 Silhouette draw_silhouette(int size, float radius, Random& random);
-/// A bottle, a cup or a box, most often taller than it is wide.
-Silhouette draw_glass(int size, Random& random);
 /// A post or a pillar that runs out of the picture, most often at both ends.
 Silhouette draw_pillar(int size, Random& random);
 

@@ -61,7 +61,8 @@ class RiskTrainer : public learn::Trainer {
                              random_.fork(-1), job)),
         left_out_(solve_frames(split_examples(examples, options.validation, true),
                                std::min(options.frames / 4 + 1, 200), options, random_.fork(-2), job)) {
-    set_network(RiskNetwork::untrained(random_.fork(-3)));
+    set_network(options.start ? RiskNetwork::from(options.start->contents())
+                              : RiskNetwork::untrained(random_.fork(-3)));
   }
 
   double step(int number) override {
@@ -187,6 +188,7 @@ void require_usable(std::span<const Example> examples, const RiskTrainingOptions
   require(options.validation >= 0 && options.validation < 1,
           "validation is {}, and must be a share from 0 to below 1", options.validation);
   require(!examples.empty() || options.generated == 1, "there is no example to train on");
+  if (options.start) options.start->contents().require_kind(RiskNetwork::kKind, "training a judge");
 }
 
 }  // namespace
@@ -196,19 +198,21 @@ namespace mendfield {
 
 TrainingResult train_risk(std::span<const Example> examples, const RiskTrainingOptions& options) {
   depth::judging::require_usable(examples, options);
-  const learn::TrainingPlan plan{depth::judging::RiskNetwork::kKind,
-                                 options.steps,
-                                 {{"steps", fmt::to_string(options.steps)},
-                                  {"seed", fmt::to_string(options.run.seed)},
-                                  {"batch", fmt::to_string(options.batch)},
-                                  {"frames", fmt::to_string(options.frames)},
-                                  {"frame_size", fmt::to_string(options.frame_size)},
-                                  {"learning_rate", fmt::to_string(options.learning_rate)},
-                                  {"generated", fmt::to_string(options.generated)},
-                                  {"validation", fmt::to_string(options.validation)},
-                                  {"examples", fmt::to_string(examples.size())},
-                                  {"examples_digest", learn::digest_of(examples)}},
-                                 options.checkpoint};
+  const learn::TrainingPlan plan{
+      depth::judging::RiskNetwork::kKind,
+      options.steps,
+      {{"steps", fmt::to_string(options.steps)},
+       {"seed", fmt::to_string(options.run.seed)},
+       {"batch", fmt::to_string(options.batch)},
+       {"frames", fmt::to_string(options.frames)},
+       {"frame_size", fmt::to_string(options.frame_size)},
+       {"learning_rate", fmt::to_string(options.learning_rate)},
+       {"generated", fmt::to_string(options.generated)},
+       {"validation", fmt::to_string(options.validation)},
+       {"examples", fmt::to_string(examples.size())},
+       {"examples_digest", learn::digest_of(examples)},
+       {"start", options.start ? learn::digest_of(options.start->to_bytes()) : "scratch"}},
+      options.checkpoint};
   TrainingResult result{Model(nullptr), {}};
   const auto work = [&](Job& job) {
     depth::judging::RiskTrainer trainer(examples, options, job);
