@@ -162,7 +162,7 @@ def test_what_was_never_in_range_can_stay_unknown(fill):
 
 
 def test_depth_alone_is_filled(fill):
-    result, _ = fill(save("d.png", ROOM.depth))
+    result, _ = fill(save("d.png", ROOM.depth), *EVERYWHERE)
     assert relative_error(result[HOLES], ROOM.truth[HOLES]) < 0.15
 
 
