@@ -34,6 +34,8 @@ struct Intrinsics {
 
   /// The camera of the same view after its image, whose size must be known, is scaled to this size.
   [[nodiscard]] Intrinsics resized(int new_height, int new_width) const;
+
+  bool operator==(const Intrinsics&) const = default;
 };
 
 /// The rows of a rigid motion [R t; 0 0 0 1], which takes a point p to R p + t. In metres.

@@ -17,6 +17,7 @@ namespace mendfield {
 enum class DepthKind {
   depth,      ///< Distance along the optical axis, in any unit.
   disparity,  ///< Anything that is linear in 1 / depth, in any unit.
+  height,     ///< Terrain: of any sign, above any datum. docs/terrain.md says which options it takes.
 };
 
 /// How a coarse pixel saw the scene. The coarse and the fine image share their outer corners.

@@ -10,10 +10,30 @@
 #include <string>
 
 #include "mendfield/array.h"
+#include "mendfield/depth.h"
 
 namespace mendfield {
 
 using Rgb = std::array<std::uint8_t, 3>;
+
+/// What a GeoTIFF's tags say: where its pixels lie, and what its values mean.
+struct Georeference {
+  int height = 0;  ///< The image that the tags refer to.
+  int width = 0;
+  std::vector<double> pixel_scale{};
+  std::vector<double> tie_points{};
+  std::vector<double> transformation{};
+  std::vector<std::uint16_t> keys{};  ///< With the next two, the coordinate reference system.
+  std::vector<double> key_numbers{};
+  std::string key_text{};
+  std::optional<double> nodata{};
+  /// A stored value v means v value_scale + value_offset, in this unit.
+  double value_scale = 1;
+  double value_offset = 0;
+  std::string unit{};
+
+  [[nodiscard]] bool is_placed() const { return !tie_points.empty() || !transformation.empty(); }
+};
 
 /// A file as it is stored.
 struct ImageFile {
@@ -25,6 +45,7 @@ struct ImageFile {
   /// 1 where the file says that a pixel has no value: it is fully transparent, masked, outside an EXR's data
   /// window, or equal to `GDAL_NODATA`. It may be empty.
   Image<std::uint8_t> absent{};
+  Georeference georeference{};
 };
 
 enum class ByteOrder { big, little };
@@ -48,7 +69,11 @@ Array read_photo(const std::filesystem::path& path, const ReadOptions& options =
 
 /// Upright, with the stored values. Channels that are all alike become one. Pixels that the file marks as
 /// absent become unknown: NaN in floats, and in whole numbers 0, unless their value means unknown already.
+/// In a GeoTIFF 0 may be a height, so without `invalid` its whole numbers become floats if any are absent.
 Array read_depth(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// Reads only the tags. Of a file that is no TIFF, it is empty.
+Georeference read_georeference(const std::filesystem::path& path);
 
 /// Upright. 1 where the pixel is neither black nor fully transparent, and 0 elsewhere.
 Image<std::uint8_t> read_mask(const std::filesystem::path& path);
@@ -93,6 +118,10 @@ struct DepthStorage {
   std::optional<ElementType> type{};
   /// As in `DepthOptions`. No known value is rounded to one of these, and the first stands for NaN.
   std::optional<std::vector<double>> invalid{};
+  /// Heights may be 0 or less, and an unknown one is the type's least value or, if that is 0, its largest.
+  DepthKind kind = DepthKind::depth;
+  /// A TIFF keeps it, scaled to the map's size. Its `nodata` stands for NaN, if the type can hold it.
+  Georeference georeference{};
 };
 
 /// Unknown pixels are NaN in floats and, by default, 0 in whole numbers. An estimate that the type cannot
