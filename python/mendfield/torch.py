@@ -2,24 +2,22 @@
 
 Both take scores of N x L x H x W, or N x L x D x H x W for volumes, beside guides that differ only in their
 channels. They compute in float32 in the C++ engine, and return the scores' dtype and device. Tensors on
-an NVIDIA GPU stay there, which needs a CUDA build. The guide gets no gradient.
+an NVIDIA GPU stay there, which needs a CUDA build. The guide gets no gradient. `torch.compile` leaves both
+out of its graph, and runs them as they are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.autograd.function import once_differentiable
 
 from . import _crf
 from ._crf import FilterMethod
 
 __all__ = ["DenseCrf", "DenseCrfLoss"]
-
-# Keeps the logarithm of a probability finite, and its derivative within float32.
-_LEAST_PROBABILITY = 1e-30
 
 
 def _array(tensor: Tensor) -> Any:
@@ -61,6 +59,127 @@ def _color_features(guide: Tensor) -> Any:
     return _array(values / widest.where(widest != 0, 1))
 
 
+@contextmanager
+def _full_precision_beside(tensor: Tensor) -> Iterator[None]:
+    with torch.cuda.device_of(tensor), torch.autocast(tensor.device.type, enabled=False):
+        yield
+
+
+@dataclass(frozen=True, eq=False)
+class _Gaussian:
+    """G, the symmetrically normalised filter of each item. Without guides, position alone counts."""
+
+    position_width: float | Sequence[float]
+    guides: Tensor | None = None
+    color_width: float = 1.0
+    method: FilterMethod | None = None
+    trust: Tensor | None = None
+
+    def options(self, item: int) -> dict[str, Any]:
+        return {
+            "features": None if self.guides is None else _color_features(self.guides[item]),
+            "position_width": self.position_width,
+            "feature_width": self.color_width,
+            "method": self.method,
+            "trust": None if self.trust is None else _array(self.trust[item]),
+        }
+
+    def __call__(self, values: Tensor) -> Tensor:
+        results = [
+            _crf.gaussian_filter(_array(planes.movedim(0, -1)), **self.options(item), **_where(values))
+            for item, planes in enumerate(values)
+        ]
+        return _tensor([result.values for result in results], values).movedim(-1, 1)
+
+
+class _Filter(torch.autograd.Function):
+    """G is linear and symmetric, so it is its own backward pass, to any order."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, gaussian: _Gaussian, known: Tensor | None) -> Tensor:
+        """`known` is the result, if the caller has it already."""
+        ctx.gaussian = gaussian
+        return gaussian(values) if known is None else known.clone()
+
+    @staticmethod
+    def backward(ctx: Any, by_filtered: Tensor) -> tuple[Tensor | None, ...]:
+        return _Filter.apply(by_filtered, ctx.gaussian, None), None, None
+
+
+class _Disagreement(torch.autograd.Function):
+    """The sum of S G (1 - S). Its derivative, G 1 - 2 G S, needs no more filtering."""
+
+    @staticmethod
+    def forward(ctx: Any, shares: Tensor, gaussian: _Gaussian) -> Tensor:
+        filtered = gaussian(torch.cat([torch.ones_like(shares[:, :1]), shares], 1))
+        ctx.gaussian = gaussian
+        ctx.save_for_backward(shares, filtered)
+        return (shares * (filtered[:, :1] - filtered[:, 1:])).sum()
+
+    @staticmethod
+    def backward(ctx: Any, by_sum: Tensor) -> tuple[Tensor | None, ...]:
+        shares, filtered = ctx.saved_tensors
+        return by_sum * (filtered[:, :1] - 2 * _Filter.apply(shares, ctx.gaussian, filtered[:, 1:])), None
+
+
+class _MeanField(torch.autograd.Function):
+    """From logits to probabilities. The backward pass runs mean field again, which saves memory."""
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        logits: Tensor,
+        weights: Tensor,
+        costs: Tensor | None,
+        gaussians: Sequence[_Gaussian],
+        iterations: int,
+    ) -> Tensor:
+        fields = [_crf.DenseCrf(-_array(item), **_where(logits)) for item in logits]
+        compatibility = None if costs is None else _array(costs.cpu())
+        for item, field in enumerate(fields):
+            for gaussian, weight in zip(gaussians, weights.tolist(), strict=True):
+                field.add_kernel(**gaussian.options(item), weight=weight, compatibility=compatibility)
+        ctx.fields, ctx.iterations = fields, iterations
+        ctx.save_for_backward(logits, weights, costs)
+        results = [field.infer(iterations=iterations, tolerance=0) for field in fields]
+        return _tensor([result.probabilities for result in results], logits)
+
+    @staticmethod
+    def backward(ctx: Any, by_probabilities: Tensor) -> tuple[Tensor | None, ...]:
+        gradients = _MeanFieldGradient.apply(by_probabilities, *ctx.saved_tensors, ctx.fields, ctx.iterations)
+        return *gradients, None, None
+
+
+class _MeanFieldGradient(torch.autograd.Function):
+    """It takes every tensor that it depends on, so that any second derivative meets its error.
+
+    `once_differentiable` does not, and `torch.autograd.grad` then leaves this part out in silence.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        by_probabilities: Tensor,
+        logits: Tensor,
+        weights: Tensor,
+        costs: Tensor | None,
+        fields: Sequence[_crf.DenseCrf],
+        iterations: int,
+    ) -> tuple[Tensor | None, ...]:
+        items = [
+            field.gradient(_array(item), iterations=iterations)
+            for field, item in zip(fields, by_probabilities, strict=True)
+        ]
+        by_logits = -_tensor([item.unary for item in items], logits)
+        by_weights = _tensor([item.weights for item in items], weights).sum(0)
+        parts = [part for item in items for part in item.compatibilities]
+        return by_logits, by_weights, None if costs is None else _tensor(parts, costs).sum(0)
+
+    @staticmethod
+    def backward(ctx: Any, *by_gradients: Tensor) -> None:
+        raise RuntimeError("mendfield.torch.DenseCrf has no second derivative")
+
+
 @dataclass(frozen=True)
 class _Kernels:
     """All that a mean field has besides its tensors."""
@@ -71,48 +190,11 @@ class _Kernels:
     color_width: float
     method: FilterMethod | None
 
-    def field(self, logits: Tensor, guide: Tensor, weights: Tensor, costs: Tensor | None) -> _crf.DenseCrf:
-        smooth_weight, color_weight = weights.tolist()
-        compatibility = None if costs is None else _array(costs.cpu())
-        field = _crf.DenseCrf(-_array(logits), **_where(logits))
-        field.add_kernel(position_width=self.smooth_width, weight=smooth_weight, compatibility=compatibility)
-        field.add_kernel(
-            _color_features(guide),
-            position_width=self.position_width,
-            feature_width=self.color_width,
-            weight=color_weight,
-            compatibility=compatibility,
-            method=self.method,
-        )
-        return field
-
-
-class _MeanField(torch.autograd.Function):
-    """From logits to probabilities. The backward pass runs mean field again, which saves memory."""
-
-    @staticmethod
-    def forward(
-        ctx: Any, logits: Tensor, guides: Tensor, weights: Tensor, costs: Tensor | None, kernels: _Kernels
-    ) -> Tensor:
-        fields = [kernels.field(*item, weights, costs) for item in zip(logits, guides, strict=True)]
-        ctx.fields, ctx.iterations = fields, kernels.iterations
-        ctx.save_for_backward(weights, costs)
-        results = [field.infer(iterations=kernels.iterations, tolerance=0) for field in fields]
-        return _tensor([result.probabilities for result in results], logits)
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, by_probabilities: Tensor) -> tuple[Tensor | None, ...]:
-        weights, costs = ctx.saved_tensors
-        items = [
-            field.gradient(_array(item), iterations=ctx.iterations)
-            for field, item in zip(ctx.fields, by_probabilities, strict=True)
+    def gaussians(self, guides: Tensor) -> list[_Gaussian]:
+        return [
+            _Gaussian(self.smooth_width),
+            _Gaussian(self.position_width, guides, self.color_width, self.method),
         ]
-        by_logits = -_tensor([item.unary for item in items], by_probabilities)
-        by_weights = _tensor([item.weights for item in items], weights).sum(0)
-        parts = [part for item in items for part in item.compatibilities]
-        by_costs = None if costs is None else _tensor(parts, costs).sum(0)
-        return by_logits, None, by_weights, by_costs, None
 
 
 class DenseCrf(nn.Module):
@@ -142,20 +224,35 @@ class DenseCrf(nn.Module):
         method: FilterMethod | None = None,
     ) -> None:
         super().__init__()
+        if iterations < 0:
+            raise ValueError(f"iterations is {iterations}, and must not be negative")
         self.kernels = _Kernels(iterations, smooth_width, position_width, color_width, method)
         self.weights = nn.Parameter(torch.tensor([float(smooth_weight), float(color_weight)]))
         self.compatibility = None if labels is None else nn.Parameter(-torch.eye(max(labels, 2)))
 
+    @torch.compiler.disable
     def forward(self, logits: Tensor, color: Tensor) -> Tensor:
         _check_batch("logits", logits, color)
         wide = _at_least_single(logits)
         sigmoid = logits.shape[1] == 1
         if sigmoid:
             wide = torch.cat([torch.zeros_like(wide), wide], 1)
-        with torch.cuda.device_of(wide):
-            probabilities = _MeanField.apply(wide, color, self.weights, self.compatibility, self.kernels)
-        refined = probabilities.clamp_min(_LEAST_PROBABILITY).log()
-        return (refined[:, 1:] - refined[:, :1] if sigmoid else refined).to(logits.dtype)
+        with _full_precision_beside(wide):
+            refined = wide + self._last_pull(wide, color) if self.kernels.iterations > 0 else wide
+        return (refined[:, 1:] - refined[:, :1] if sigmoid else refined.log_softmax(1)).to(logits.dtype)
+
+    def _last_pull(self, logits: Tensor, color: Tensor) -> Tensor:
+        """What the last update adds to the logits:  -mu sum over kernels of  weight G Q.
+
+        The engine gives only probabilities, and one that underflows has lost its logarithm and its gradient.
+        """
+        # The backward pass reads the guide again, and by then a loader may have reused its memory.
+        gaussians, costs = self.kernels.gaussians(color.detach().clone()), self.compatibility
+        shares = _MeanField.apply(logits, self.weights, costs, gaussians, self.kernels.iterations - 1)
+        smooth, alike = (_Filter.apply(shares, gaussian, None) for gaussian in gaussians)
+        smooth_weight, color_weight = self.weights.to(logits)
+        messages = smooth_weight * smooth + color_weight * alike
+        return messages if costs is None else -torch.einsum("lk,nk...->nl...", costs.to(logits), messages)
 
     def extra_repr(self) -> str:
         return ", ".join(f"{name}={value}" for name, value in vars(self.kernels).items())
@@ -181,6 +278,7 @@ class DenseCrfLoss(nn.Module):
         self.color_width = color_width
         self.method = method
 
+    @torch.compiler.disable
     def forward(self, probabilities: Tensor, color: Tensor, mask: Tensor | None = None) -> Tensor:
         """`mask` has no axis of channels. Pixels where it is 0, such as a batch's padding, take no part."""
         _check_batch("probabilities", probabilities, color)
@@ -190,24 +288,7 @@ class DenseCrfLoss(nn.Module):
         if shares.shape[1] == 1:
             shares = torch.cat([1 - shares, shares], 1)
         trust = torch.ones_like(shares[:, 0]) if mask is None else (mask != 0).to(shares)
-        with_ones = torch.cat([torch.ones_like(shares[:, :1]), shares], 1)
-        with torch.cuda.device_of(shares):
-            filtered = _tensor(
-                [self._filter(*item) for item in zip(with_ones, color, trust, strict=True)], shares
-            )
-        row_sums, pulls = filtered[:, :1], filtered[:, 1:]
-        # S G S has the derivative 2 G S, since G is symmetric. So the pulls can be constants.
-        disagreement = shares * row_sums - (2 * shares - shares.detach()) * pulls
-        return (disagreement.sum() / trust.sum().clamp_min(1)).to(probabilities.dtype)
-
-    def _filter(self, values: Tensor, guide: Tensor, trust: Tensor) -> Tensor:
-        result = _crf.gaussian_filter(
-            _array(values.movedim(0, -1)),
-            _color_features(guide),
-            position_width=self.position_width,
-            feature_width=self.color_width,
-            method=self.method,
-            trust=_array(trust),
-            **_where(values),
-        )
-        return torch.as_tensor(result.values).movedim(-1, 0)
+        gaussian = _Gaussian(self.position_width, color, self.color_width, self.method, trust)
+        with _full_precision_beside(shares):
+            total = _Disagreement.apply(shares, gaussian)
+        return (total / trust.sum().clamp_min(1)).to(probabilities.dtype)

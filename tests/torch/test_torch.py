@@ -108,6 +108,59 @@ def test_half_precision_and_any_layout(dtype):
         assert DenseCrfLoss()(narrow.softmax(1), photos).isfinite()
 
 
+@pytest.mark.parametrize("labels", [1, 3])
+def test_a_compiled_model_gives_the_eager_result(labels):
+    logits, guides = batch(5, 7, labels=labels)
+    crf, loss = DenseCrf(labels, **WIDTHS).double(), DenseCrfLoss(**WIDTHS)
+
+    def model(logits):
+        return crf(2 * logits, guides).square().mean() + loss(logits.sigmoid(), guides)
+
+    results = [run(logits) for run in (torch.compile(model, backend="aot_eager"), model)]
+    assert_close(*results)
+    assert_close(*(torch.autograd.grad(result, [logits, *crf.parameters()]) for result in results))
+
+
+@pytest.mark.parametrize("iterations", [0, 1, 5])
+@pytest.mark.parametrize(("lead", "weight"), [(70, 4), (1000, 4), (1, 300)])
+@pytest.mark.parametrize("labels", [1, 3])
+def test_a_confident_mistake_keeps_its_gradient(labels, lead, weight, iterations):
+    logits = torch.zeros(1, labels, 5, 7)
+    logits[:, 0] = lead
+    logits.requires_grad_()
+    refined = DenseCrf(color_weight=weight, iterations=iterations)(logits, torch.ones(1, 3, 5, 7))
+    # Every pixel is truly of the class that loses.
+    loss = torch.nn.functional.softplus(refined).sum() if labels == 1 else -refined[:, 1].sum()
+    assert loss >= 35 * lead
+    assert torch.autograd.grad(loss, logits)[0][:, 0].min() > (0.99 if lead > 1 else 0.5)
+
+
+def test_the_losss_second_derivative_is_that_of_its_formula():
+    logits, guides = batch(4, 5)
+    matrices = torch.stack([kernel_matrix(guide, **WIDTHS) for guide in guides])
+    direction = torch.randn_like(logits)
+
+    def curvature(loss):
+        (gradient,) = torch.autograd.grad(40 * loss(logits.softmax(1)), logits, create_graph=True)
+        return torch.autograd.grad(gradient, logits, direction)
+
+    assert_close(
+        curvature(lambda shares: DenseCrfLoss(**WIDTHS)(shares, guides)),
+        curvature(lambda shares: (shares.flatten(2) @ matrices * (1 - shares.flatten(2))).sum(1).mean()),
+        atol=1e-4,
+        rtol=0,
+    )
+
+
+def test_the_layers_second_derivative_is_an_error():
+    logits, guides = batch(4, 5)
+    crf = DenseCrf(**WIDTHS)
+    (gradient,) = torch.autograd.grad(crf(logits, guides)[:, 0].sum(), logits, create_graph=True)
+    for wanted in logits, crf.weights:
+        with pytest.raises(RuntimeError, match="no second derivative"):
+            torch.autograd.grad(gradient.square().sum(), wanted, retain_graph=True)
+
+
 def test_bad_input_is_named():
     logits, guides = batch(4, 6)
     with pytest.raises(ValueError, match=r"\(2, 4, 6, 3\).*\(2, 3, 4, 6\)"):
