@@ -113,6 +113,10 @@ def compiled_camera(
     return configure(_core.Intrinsics(), **fields)
 
 
+def loaded_camera(camera: CameraLike, *, of_depth: bool = False) -> Intrinsics:
+    return _from_compiled(compiled_camera(camera, of_depth=of_depth))
+
+
 def compiled_pose(pose: PoseLike) -> list[list[float]]:
     if isinstance(pose, str | os.PathLike):
         return _core.read_pose(pose, "", "")

@@ -1,18 +1,19 @@
 """Depth completion, and the restoring of grey images."""
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import choice, configure, values_of, view_of
-from ._camera import CameraLike, PoseLike, compiled_camera, compiled_pose
+from ._camera import CameraLike, PoseLike, compiled_camera, compiled_pose, loaded_camera
 from ._gpu import GpuArray, Returner, returner_for
-from ._model import ModelLike, optional_model
+from ._model import ModelLike, load_model, optional_model
 from ._run import Device, ProgressCallback, Summary, kept_by, run_options, summary_of
 
 DepthKind: TypeAlias = Literal["depth", "disparity"]
@@ -212,7 +213,7 @@ def complete_depth(
 class DepthCompleter:
     """`complete_depth` for video: it takes the same options, and keeps its memory from frame to frame.
 
-    Threads that share one take turns.
+    Threads that share one take turns. It pickles as its options, unless it holds past frames.
 
     Args:
         temporal: Steadies each frame's estimates with what the frames before it showed.
@@ -250,6 +251,10 @@ class DepthCompleter:
         seed: int = 0,
         progress: ProgressCallback | None = None,
     ) -> None:
+        # Files are read now, since a copy in another process may not find them.
+        model = load_model(model) if isinstance(model, str | os.PathLike) else model
+        intrinsics = None if intrinsics is None else loaded_camera(intrinsics)
+        self._arguments = {name: value for name, value in locals().items() if name != "self"}
         options = configure(
             _core.DepthOptions(),
             **_solver_fields(kind, model, method, chains, sweeps, max_burn_in),
@@ -271,6 +276,16 @@ class DepthCompleter:
         self._compiled = self._compile(options, video)
         self._uncertainty = options.uncertainty
         self._lock = threading.Lock()
+        self._has_past = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._has_past:
+            raise TypeError("this completer holds past frames, which a copy would lose; call reset() first")
+        return {name: value for name, value in vars(self).items() if name not in ("_compiled", "_lock")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        DepthCompleter.__init__(self, **self._arguments)
 
     def _compile(
         self, options: _core.DepthOptions, video: _core.VideoOptions
@@ -281,6 +296,7 @@ class DepthCompleter:
         """Forgets the past frames."""
         with self._lock:
             self._compiled.reset()
+            self._has_past = False
 
     def complete(
         self,
@@ -302,6 +318,7 @@ class DepthCompleter:
                 in place of new ones.
         """
         weights = view_of("confidence", confidence)
+        self._has_past = self._arguments["temporal"]
         if (returner := returner_for(depth)) and isinstance(compiled := self._compiled, _core.DepthCompleter):
             if prior is not None or pose is not None or out is not None:
                 raise ValueError("prior, pose and out have no CUDA path for arrays in GPU memory")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from . import _core
-from ._camera import CameraLike, PoseLike, compiled_camera, compiled_pose
+from ._camera import CameraLike, PoseLike, compiled_camera, compiled_pose, loaded_camera
 from ._depth import DepthCompleter
 
 
@@ -31,9 +31,11 @@ class RigCompleter(DepthCompleter):
     ) -> None:
         if "intrinsics" in options:
             raise TypeError("a RigCompleter takes no intrinsics, since its frames are the colour camera's")
-        cameras = compiled_camera(depth_camera, of_depth=True), compiled_camera(color_camera)
-        self._rig = _core.Rig(*cameras, compiled_pose(pose), scale)
+        self._cameras = loaded_camera(depth_camera, of_depth=True), loaded_camera(color_camera)
+        self._pose, self._scale = compiled_pose(pose), scale
         super().__init__(**options)
 
     def _compile(self, options: _core.DepthOptions, video: _core.VideoOptions) -> _core.RigCompleter:
-        return _core.RigCompleter(self._rig, options, video.temporal)
+        depth_camera, color_camera = map(compiled_camera, self._cameras)
+        rig = _core.Rig(depth_camera, color_camera, self._pose, self._scale)
+        return _core.RigCompleter(rig, options, video.temporal)

@@ -1,5 +1,6 @@
 """`temporal`: steady holes, no ghosts, fresh starts, poses, and folders that resume."""
 
+import pickle
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -175,6 +176,27 @@ def test_a_pose_gives_the_motion_where_the_photo_shows_none():
 def save(path, pixels):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     mendfield.write_image(path, pixels)
+
+
+@pytest.mark.parametrize("rig", [False, True])
+def test_a_completer_pickles_with_its_options_but_not_with_a_past(tmp_path, rig):
+    depth, photo, _, frame = next(iter(posed_frames()))
+    model, camera = tmp_path / "m.safetensors", tmp_path / "camera.txt"
+    mendfield.load_model("pyramid").save(model)
+    camera.write_text(" ".join(map(str, frame.intrinsics)))
+    options = {"model": model, "noise": 20, "temporal": True}
+    if rig:
+        completer = mendfield.RigCompleter(camera, camera, np.c_[np.eye(3), [0.05, 0, 0]], **options)
+    else:
+        completer = mendfield.DepthCompleter(intrinsics=camera, **options)
+    model.unlink()
+    camera.unlink()
+    copy = pickle.loads(pickle.dumps(completer))
+    assert_array_equal(copy.complete(depth, photo).depth, completer.complete(depth, photo).depth)
+    with pytest.raises(TypeError, match="past frames"):
+        pickle.dumps(completer)
+    completer.reset()
+    assert type(pickle.loads(pickle.dumps(completer))) is type(completer)
 
 
 def test_the_command_takes_poses(cli):
