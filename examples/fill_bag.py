@@ -1,9 +1,10 @@
-"""Copies a ROS 1 or ROS 2 recording, and adds the filled depth with its camera_info.
+"""Copies a ROS 1 or ROS 2 recording, and adds the filled depth with its stddev and its camera_info.
 
 python examples/fill_bag.py IN OUT --depth TOPIC --color TOPIC [--pose FILE]
 
 IN is a .bag file or a ROS 2 bag's folder, and OUT will be of the same kind. Each image topic has its
-camera_info beside it. Without --pose, the depth must be registered to the photo already.
+camera_info beside it, and is rectified if its name says image_rect. Without --pose, the depth must be
+registered to the photo already. The stddev is 32FC1, in metres.
 """
 
 import argparse
@@ -36,6 +37,7 @@ ENCODINGS = {
 }
 LENSES = {"": "brown_conrady", "plumb_bob": "brown_conrady", "rational_polynomial": "brown_conrady"}
 LENSES["equidistant"] = "fisheye"
+UNSET_HASH = "RIHS00_" + 64 * "0"  # Version 0 of a type's hash means that there is none.
 
 
 def stamp_of(message: Any) -> int:
@@ -52,13 +54,36 @@ def pixels_of(image: Any) -> NDArray[Any]:
     return np.ndarray((image.height, image.width, channels), dtype, image.data, strides=strides)[..., wanted]
 
 
+def arrays_of(info: Any) -> dict[str, Any]:
+    return {name.lower(): value for name, value in vars(info).items()}  # ROS 1 writes K, D, R and P.
+
+
+def as_rectified(info: Any) -> Any:
+    """The info of a camera whose raw image is this one's rectified image, which P alone describes."""
+    arrays = {
+        "k": arrays_of(info)["p"].reshape(3, 4)[:, :3].ravel(),
+        "d": np.zeros(5),
+        "r": np.eye(3).ravel(),
+    }
+    changes = {name: arrays[name.lower()] for name in vars(info) if name.lower() in arrays}
+    return replace(info, distortion_model="plumb_bob", **changes)
+
+
 def camera_of(info: Any) -> mendfield.Intrinsics:
-    fields = {name.lower(): value for name, value in vars(info).items()}  # ROS 1 writes K and D.
+    """Of the raw image as it is published: cut to the region of interest, and then binned."""
+    arrays, roi = arrays_of(info), info.roi
+    (fx, skew, cx), (_, fy, cy), _ = arrays["k"].reshape(3, 3)
+    if fx == 0:
+        raise SystemExit(f"The camera {info.header.frame_id} is not calibrated.")
+    if skew != 0:
+        raise SystemExit(f"The camera {info.header.frame_id} has a skew, which is not supported.")
     if info.distortion_model not in LENSES:
         raise SystemExit(f"The distortion model {info.distortion_model} is not supported.")
-    (fx, _, cx), (_, fy, cy), _ = fields["k"].reshape(3, 3)
-    lens = {"distortion": fields["d"], "distortion_model": LENSES[info.distortion_model]}
-    return mendfield.Intrinsics(fx, fy, cx, cy, info.width, info.height, **lens)
+    lens = {"distortion": arrays["d"], "distortion_model": LENSES[info.distortion_model]}
+    width, height = roi.width or info.width, roi.height or info.height
+    camera = mendfield.Intrinsics(fx, fy, cx - roi.x_offset, cy - roi.y_offset, width, height, **lens)
+    binned = height // max(info.binning_y, 1), width // max(info.binning_x, 1)
+    return camera if binned == (height, width) else camera.resized(binned)
 
 
 def info_topic(image_topic: str) -> str:
@@ -92,67 +117,104 @@ def whole_millimetres(depth: NDArray[np.float32]) -> NDArray[np.uint16]:
     return np.where(depth < 65534.5, np.rint(depth).clip(1), 0).astype("<u2")
 
 
+class Sensor:
+    """The calibration of an image topic."""
+
+    def __init__(self, reader: AnyReader, image_topic: str) -> None:
+        self.infos = Topic(reader, info_topic(image_topic), INFO)
+        self.rectified = posixpath.basename(image_topic).startswith("image_rect")
+
+    def at(self, stamp: int) -> tuple[Any, NDArray[np.float64]]:
+        """An info whose K and D describe the topic's images, and the pose from the camera to their view."""
+        info, turn = self.infos.nearest(stamp), np.eye(4)
+        if not self.rectified:
+            return info, turn
+        if (rotation := arrays_of(info)["r"]).any():
+            turn[:3, :3] = rotation.reshape(3, 3)
+        return as_rectified(info), turn
+
+
+def image_like(image: Any, header: Any, pixels: NDArray[Any]) -> Any:
+    return replace(
+        image,
+        header=header,
+        height=pixels.shape[0],
+        width=pixels.shape[1],
+        encoding="32FC1" if pixels.dtype.kind == "f" else "16UC1",
+        is_bigendian=0,
+        step=pixels.strides[0],
+        data=pixels.view(np.uint8).ravel(),
+    )
+
+
 class Filler:
     def __init__(self, reader: AnyReader, arguments: argparse.Namespace) -> None:
         self.max_gap = arguments.max_time_gap * 1e9
+        self.frames = Topic(reader, arguments.depth, IMAGE)
         self.photos = Topic(reader, arguments.color, IMAGE)
-        self.color_infos = Topic(reader, info_topic(arguments.color), INFO)
+        self.color_sensor = Sensor(reader, arguments.color)
         self.pose = None if arguments.pose is None else mendfield.read_pose(arguments.pose)
-        self.depth_infos = None if self.pose is None else Topic(reader, info_topic(arguments.depth), INFO)
-        self.completer = mendfield.DepthCompleter(temporal=True)
-        self.cameras: tuple[mendfield.Intrinsics, mendfield.Intrinsics] | None = None
+        self.depth_sensor = None if self.pose is None else Sensor(reader, arguments.depth)
+        self.completer = mendfield.DepthCompleter(temporal=True, uncertainty=True)
+        self.rig: tuple[Any, ...] = ()
 
-    def fill(self, image: Any) -> tuple[Any, Any] | None:
-        """The filled image and its camera_info, or None if it has no photo or no measurement."""
+    def fill(self, image: Any) -> tuple[Any, Any, Any] | None:
+        """The filled image, its stddev and its camera_info, or None if it has no photo or no measurement."""
         stamp = stamp_of(image)
-        photo, info = self.photos.nearest(stamp), self.color_infos.nearest(stamp)
+        photo, (info, color_turn) = self.photos.nearest(stamp), self.color_sensor.at(stamp)
         if abs(stamp_of(photo) - stamp) > self.max_gap:
             return None
         depth, color = pixels_of(image), pixels_of(photo)
         in_metres = depth.dtype.kind == "f"  # REP 118: floats are metres, and whole numbers are millimetres.
-        if self.depth_infos is not None and self.pose is not None:
-            cameras = camera_of(self.depth_infos.nearest(stamp)), camera_of(info)
-            if cameras != self.cameras:
-                self.cameras, scale = cameras, 1 if in_metres else 0.001
-                self.completer = mendfield.RigCompleter(*cameras, self.pose, scale=scale, temporal=True)
+        scale = 1 if in_metres else 0.001
+        if self.depth_sensor is not None:
+            depth_info, depth_turn = self.depth_sensor.at(stamp)
+            rig = camera_of(depth_info), camera_of(info), (color_turn @ self.pose @ depth_turn.T).tolist()
+            if rig != self.rig:
+                self.rig = rig
+                self.completer = mendfield.RigCompleter(*rig, scale=scale, temporal=True, uncertainty=True)
         if not (np.isfinite(depth) & (depth > 0)).any():
             return None
-        filled = self.completer.complete(depth, color).depth
-        stored = filled.astype("<f4") if in_metres else whole_millimetres(filled)
+        result = self.completer.complete(depth, color)
+        filled = result.depth.astype("<f4") if in_metres else whole_millimetres(result.depth)
+        stddev = np.where(filled > 0, scale * result.stddev, np.nan).astype("<f4")
         header = replace(image.header, frame_id=photo.header.frame_id)
-        layout = {
-            "height": len(stored),
-            "width": stored.shape[1],
-            "step": stored.strides[0],
-            "is_bigendian": 0,
-        }
-        data = stored.view(np.uint8).ravel()
-        return replace(image, header=header, data=data, **layout), replace(info, header=header)
+        return (
+            image_like(image, header, filled),
+            image_like(image, header, stddev),
+            replace(info, header=header),
+        )
 
 
-def copy_and_fill(reader: AnyReader, writer: Any, arguments: argparse.Namespace) -> tuple[int, int]:
+def copy_connections(reader: AnyReader, writer: Any) -> dict[int, Any]:
+    """The writer's connection for the id of each of the reader's."""
+    made, copies = {}, {}
+    for connection in reader.connections:
+        options = connection.ext._asdict()
+        key = connection.topic, connection.msgtype, str(options)
+        if connection.msgtype not in reader.typestore.fielddefs:
+            # A driver's own message, which an older bag does not define. The copy must not either.
+            writer.added_types.add(connection.msgtype)
+            options |= {"msgdef": "", "rihs01": connection.digest or UNSET_HASH}
+        if key not in made:
+            made[key] = writer.add_connection(*key[:2], typestore=reader.typestore, **options)
+        copies[connection.id] = made[key]
+    return copies
+
+
+def copy_and_fill(reader: AnyReader, writer: Any, filler: Filler, output_topic: str) -> tuple[int, int]:
     """Returns the numbers of filled and of skipped frames."""
-    depth_connections = Topic(reader, arguments.depth, IMAGE).connections
-    filler, types = Filler(reader, arguments), reader.typestore
+    types = reader.typestore
     serialize = types.serialize_cdr if reader.is2 else types.serialize_ros1
-    copies = {}
-
-    def copy_of(connection: Any) -> Any:
-        ext = connection.ext
-        extras = {"offered_qos_profiles": ext.offered_qos_profiles} if reader.is2 else ext._asdict()
-        key = connection.topic, connection.msgtype, str(extras)
-        if key not in copies:
-            copies[key] = writer.add_connection(*key[:2], typestore=types, **extras)
-        return copies[key]
-
+    copies = copy_connections(reader, writer)
     added = [
-        writer.add_connection(posixpath.join(arguments.output_topic, name), kind, typestore=types)
-        for name, kind in (("image_raw", IMAGE), ("camera_info", INFO))
+        writer.add_connection(posixpath.join(output_topic, name), kind, typestore=types)
+        for name, kind in (("image_raw", IMAGE), ("stddev", IMAGE), ("camera_info", INFO))
     ]
     filled = skipped = 0
     for connection, time, data in reader.messages():
-        writer.write(copy_of(connection), time, data)
-        if connection not in depth_connections:
+        writer.write(copies[connection.id], time, data)
+        if connection not in filler.frames.connections:
             continue
         messages = filler.fill(reader.deserialize(data, IMAGE))
         if messages is None:
@@ -171,16 +233,17 @@ def main(words: list[str] | None = None) -> None:
     parser.add_argument("--depth", required=True, help="the topic of 16UC1 or 32FC1 images")
     parser.add_argument("--color", required=True, help="the topic of the photos")
     parser.add_argument("--pose", help="a file with the 4x4 pose from the depth camera to the colour camera")
-    parser.add_argument("--output-topic", default="/filled_depth", help="gets image_raw and camera_info")
+    parser.add_argument("--output-topic", default="/filled_depth", help="gets image_raw, stddev, camera_info")
     parser.add_argument("--max-time-gap", type=float, default=0.02, help="seconds from a frame to its photo")
     arguments = parser.parse_args(words)
-    # Older ROS 2 bags hold no definitions of their messages.
-    with AnyReader([arguments.input], default_typestore=get_typestore(Stores.LATEST)) as reader:
+    # Up to Humble, ROS 2 bags hold no definitions of their messages.
+    with AnyReader([arguments.input], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
+        filler = Filler(reader, arguments)
         writer = (
             rosbag2.Writer(arguments.output, version=8) if reader.is2 else rosbag1.Writer(arguments.output)
         )
         with writer:
-            filled, skipped = copy_and_fill(reader, writer, arguments)
+            filled, skipped = copy_and_fill(reader, writer, filler, arguments.output_topic)
     print(f"Filled {filled} frames, and skipped {skipped} that had no photo near in time, or no measurement.")
 
 
