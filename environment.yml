@@ -19,6 +19,7 @@ dependencies:
   - libpng
   - libtiff>=4.5
   - libutf8proc
+  - libzip
   - openexr>=3.1
   - tinyxml2
   - yaml

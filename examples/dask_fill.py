@@ -49,7 +49,7 @@ def main() -> None:
     with Client(arguments.scheduler, **local) as client:
         failures = fill_dataset(client, arguments.dataset, arguments.output)
     for path, error in failures.items():
-        print(f"{path}: {error}", file=sys.stderr)
+        print(f"{str(path)!r}: {error}", file=sys.stderr)
     sys.exit(1 if failures else 0)
 
 

@@ -5,8 +5,8 @@
 #include <stdexcept>
 
 #include "io/calibration/calibration.h"
-#include "io/cloud.h"
 #include "io/codecs.h"
+#include "io/scans.h"
 
 namespace mendfield::fuzz {
 
@@ -33,8 +33,6 @@ inline void npy(const Bytes& bytes) {
   image<io::decode_npy, io::encode_npy>(bytes);
 }
 
-inline void npz(const Bytes& bytes) { io::decode_npz(as_file(bytes).get()); }
-
 inline void nifti(const Bytes& bytes) { io::decode_nifti(as_file(bytes).get()); }
 
 inline void intrinsics(const Bytes& bytes) {
@@ -45,6 +43,10 @@ inline void intrinsics(const Bytes& bytes) {
   }
   std::ignore = calibration.camera(io::SensorRole::color);
 }
+
+inline void bare_scan(const Bytes& bytes) { io::decode_bare_scan(bytes, std::nullopt, 4); }
+
+inline void pcd(const Bytes& bytes) { io::decode_pcd(bytes); }
 
 inline void ply(const Bytes& bytes) { io::decode_ply(bytes); }
 

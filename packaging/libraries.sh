@@ -61,6 +61,8 @@ from_source highway highway -DHWY_ENABLE_{CONTRIB,EXAMPLES,TESTS}=OFF
 cp -r "$work"/sources/highway/highway-*/hwy/contrib "$prefix/include/hwy"  # Its headers; the sorts take minutes.
 from_source tbb onetbb -DTBB_{STRICT,TEST}=OFF -DTBBMALLOC_BUILD=OFF -DTBB_DISABLE_HWLOC_AUTOMATIC_SEARCH=ON
 from_source tinyxml2 tinyxml2 -Dtinyxml2_BUILD_TESTING=OFF
+# conda-forge's libzip would bring OpenSSL along.
+from_source libzip libzip -DENABLE_{BZIP2,GNUTLS,LZMA,MBEDTLS,OPENSSL,ZSTD}=OFF -DBUILD_{DOC,EXAMPLES,REGRESS,TOOLS}=OFF
 from_source imath imath
 from_source openexr openexr -DOPENEXR_{BUILD_TOOLS,INSTALL_EXAMPLES}=OFF
 LDFLAGS="-static-libstdc++ -Wl,--exclude-libs,ALL" from_source lerc lerc -DBUILD_SHARED_LIBS=ON  # For libtiff.

@@ -57,7 +57,8 @@ CloudSummary write_cloud(const std::filesystem::path& path, const ImageView& dep
 CloudSummary write_mesh(const std::filesystem::path& path, const ImageView& depth,
                         const Intrinsics& intrinsics, const CloudOptions& options = {});
 
-/// A scan from PLY, NPY, or the .bin of KITTI or nuScenes, with x, y and z in each row.
-Image<double> read_points(const std::filesystem::path& path);
+/// A scan from PLY, PCD, NPY or a .bin of bare floats, with x, y and z in each row. `columns` is the number
+/// of values that each point of a .bin has. By default it is found from them, and a doubt is refused.
+Image<double> read_points(const std::filesystem::path& path, std::optional<int> columns = {});
 
 }  // namespace mendfield

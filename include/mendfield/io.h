@@ -59,6 +59,9 @@ struct ReadOptions {
   /// As in `DepthOptions`: the values that the caller takes for unknown. `read_depth` gives one of them to
   /// the pixels that the file marks as absent.
   std::optional<std::vector<double>> invalid{};
+  /// By how many bits a 16-bit depth map's values were rotated left to be stored: 3 in SUN RGB-D. A PNG that
+  /// looks so is refused until this is given, and 0 reads it as it is.
+  std::optional<int> bit_rotation{};
 };
 
 /// Of an EXR with several layers, this reads the depth if there is one.

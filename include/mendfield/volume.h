@@ -24,7 +24,7 @@ struct VolumeGeometry {
 
 struct Volume {
   /// (Channels x) (slices x) height x width: the file's axes in reverse. Values that the header scales are
-  /// floats.
+  /// floats, unless they are labels.
   Array voxels;
   VolumeGeometry geometry;
 };

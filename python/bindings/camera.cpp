@@ -58,9 +58,12 @@ void bind_registration(nb::module_& module) {
                                   const RegistrationOptions& options) {
     return to_numpy(without_gil([&] { return project_points(points, camera, pose, options); })).value();
   });
-  module.def("read_points", [](const std::filesystem::path& path) {
-    return to_numpy(without_gil([&] { return read_points(path); }));
-  });
+  module.def(
+      "read_points",
+      [](const std::filesystem::path& path, std::optional<int> columns) {
+        return to_numpy(without_gil([&] { return read_points(path, columns); }));
+      },
+      nb::arg("path"), nb::arg("columns").none());
 }
 
 template <auto map_of>

@@ -8,6 +8,7 @@
 #include "bindings/daemon_threads.h"
 #include "bindings/support.h"
 #include "io/pixels.h"
+#include "io/printable.h"
 
 namespace mendfield::python {
 namespace {
@@ -53,10 +54,8 @@ void make_run_options(RunOptions* options, int threads, Device device, std::uint
   };
 }
 
-/// A file's name need not be UTF-8.
-nb::object message_of(const std::exception& error) {
-  return nb::steal(PyUnicode_DecodeFSDefault(error.what()));
-}
+/// A file's name may hold any bytes, and a traceback prints them.
+nb::str message_of(const std::exception& error) { return nb::str(io::printable(error.what()).c_str()); }
 
 void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {

@@ -45,6 +45,7 @@ void bind_images(nb::module_& module) {
       .def(nb::init<>())
       .def_rw("channel", &ReadOptions::channel)
       .def_rw("byte_order", &ReadOptions::byte_order, or_none())
+      .def_rw("bit_rotation", &ReadOptions::bit_rotation, or_none())
       .def_rw("invalid", &ReadOptions::invalid, or_none());
   module.def("read_depth", read_to_numpy<read_depth>);
   module.def("read_photo", read_to_numpy<read_photo>);
@@ -89,7 +90,11 @@ void bind_volumes(nb::module_& module) {
   nb::class_<VolumeGeometry>(module, "VolumeGeometry")
       .def(nb::init<>())
       .def_rw("spacing", &VolumeGeometry::spacing)
-      .def_rw("affine", &VolumeGeometry::affine);
+      .def_rw("affine", &VolumeGeometry::affine)
+      .def_rw("sform_code", &VolumeGeometry::sform_code)
+      .def_rw("qform_code", &VolumeGeometry::qform_code)
+      .def_rw("qform", &VolumeGeometry::qform)
+      .def_rw("units", &VolumeGeometry::units);
   module.def("read_volume", [](const Path& path) {
     Volume volume = without_gil([&] { return read_volume(path); });
     return std::pair(array_to_numpy(std::move(volume.voxels)), volume.geometry);

@@ -144,7 +144,12 @@ def write_mesh(
     return _core.write_mesh(path, *arguments)
 
 
-def read_points(path: PathLike) -> NDArray[np.float64]:
-    """N x 3, from a scan in PLY, NPY, or the .bin of KITTI or nuScenes."""
-    points = _core.read_points(path)
+def read_points(path: PathLike, *, columns: int | None = None) -> NDArray[np.float64]:
+    """N x 3, from a scan in PLY, PCD, NPY, or a .bin of bare floats, as KITTI and nuScenes have.
+
+    Args:
+        columns: How many values each point of a .bin has. By default it is found from them, and a doubt
+            is refused.
+    """
+    points = _core.read_points(path, columns)
     return np.empty((0, 3)) if points is None else points

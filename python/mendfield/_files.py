@@ -12,13 +12,9 @@ from ._arguments import PathLike, choice, configure, real_array, values_of, view
 ByteOrder: TypeAlias = Literal["big", "little"]
 
 
-def _read_options(
-    channel: str | None, byte_order: ByteOrder | None, invalid: ArrayLike | None = None
-) -> _core.ReadOptions:
+def _read_options(channel: str | None, byte_order: ByteOrder | None, **others: object) -> _core.ReadOptions:
     order = None if byte_order is None else choice("byte_order", _core.ByteOrder, byte_order)
-    return configure(
-        _core.ReadOptions(), channel=channel, byte_order=order, invalid=values_of("invalid", invalid)
-    )
+    return configure(_core.ReadOptions(), channel=channel, byte_order=order, **others)
 
 
 def read_depth(
@@ -26,6 +22,7 @@ def read_depth(
     *,
     channel: str | None = None,
     byte_order: ByteOrder | None = None,
+    bit_rotation: int | None = None,
     invalid: ArrayLike | None = None,
 ) -> NDArray[Any]:
     """The stored values in the file's own dtype, upright. Channels that are all alike become one.
@@ -36,9 +33,14 @@ def read_depth(
     Args:
         channel: The channel of an EXR, such as "ViewLayer.Depth.Z". By default it is found by its name.
         byte_order: Of a 16-bit PGM or a 24-bit TIFF. NYU's raw depth is "little".
+        bit_rotation: By how many bits 16-bit values were rotated left to be stored: 3 in SUN RGB-D. A PNG
+            that looks so is refused until this is given, and 0 reads it as it is.
         invalid: What you will give `complete_depth` as `invalid`. The marked pixels get one of these values.
     """
-    return _core.read_depth(path, _read_options(channel, byte_order, invalid))
+    options = _read_options(
+        channel, byte_order, bit_rotation=bit_rotation, invalid=values_of("invalid", invalid)
+    )
+    return _core.read_depth(path, options)
 
 
 def read_photo(

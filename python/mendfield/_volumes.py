@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import PathLike, real_array
+from ._arguments import PathLike, configure, real_array
+
+_GEOMETRY_FIELDS = "spacing", "affine", "sform_code", "qform_code", "qform", "units"
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,14 +22,15 @@ class Volume:
     """Along the axes of pixels, as `refine_labels` takes it."""
     affine: NDArray[np.float64]
     """4 x 4, from a voxel's (x, y, z, 1) to the world."""
-    _geometry: _core.VolumeGeometry = field(repr=False)
+    _geometry: dict[str, Any] = field(repr=False)
 
 
 def read_volume(path: PathLike) -> Volume:
-    """Reads .nii or .nii.gz. Values that the header scales become floats."""
+    """Reads .nii or .nii.gz. Values that the header scales become floats, unless they are labels."""
     voxels, geometry = _core.read_volume(path)
     affine = np.vstack([np.reshape(geometry.affine, (3, 4)), [0, 0, 0, 1]])
-    return Volume(voxels, tuple(geometry.spacing[-min(voxels.ndim, 3) :]), affine, geometry)
+    fields = {name: getattr(geometry, name) for name in _GEOMETRY_FIELDS}
+    return Volume(voxels, tuple(geometry.spacing[-min(voxels.ndim, 3) :]), affine, fields)
 
 
 def write_volume(
@@ -40,7 +43,7 @@ def write_volume(
         affine: In place of `like`: 4 x 4, from a voxel's (x, y, z, 1) to the world.
     """
     array = real_array("voxels", voxels)
-    geometry = _core.VolumeGeometry() if like is None else like._geometry
+    geometry = configure(_core.VolumeGeometry(), **({} if like is None else like._geometry))
     if like is not None and array.shape[-len(like.spacing) :] != like.voxels.shape[-len(like.spacing) :]:
         raise ValueError(f"voxels has shape {array.shape}, but those of like have {like.voxels.shape}")
     if affine is not None:

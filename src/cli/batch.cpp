@@ -21,11 +21,11 @@ std::string naming_frame(const std::exception& error, const dataset::DatasetFile
 }
 
 Summary run_frame(const FrameList& frames, std::size_t index, const FrameJob& job, const RunOptions& options,
-                  bool saves = true) {
+                  const History& history = {}, bool saves = true) {
   try {
     FrameFiles frame = frames.frame(index);
     Summary summary = job(frame, options);
-    if (saves) frames.save(frame);
+    if (saves) frames.save(frame, history);
     return summary;
   } catch (const Cancelled&) {
     throw;
@@ -45,27 +45,36 @@ class Tally {
   }
 
   void add(FrameReport frame) {
-    // Assumptions that hold a frame's own numbers would otherwise fill the screen.
-    constexpr std::size_t kMostNotes = 5;
     const std::scoped_lock lock(mutex_);
     ++(frame.error.empty() ? report_.done : report_.failed);
     if (!frame.error.empty()) print_error(frame.error);
     for (const auto& [name, value] : frame.summary.figures) report_.totals[name] += value;
-    for (const std::string& assumption : frame.summary.assumptions) {
-      if (quiet_ || noted_.size() == kMostNotes || !noted_.insert(assumption).second) continue;
-      print_note(fmt::format("{}: {}", frame.input, assumption));
-    }
+    for (const std::string& assumption : frame.summary.assumptions) note(frame.input, assumption);
     if (!quiet_) bar_.show({"frames", report_.done + report_.failed, total_});
     if (keep_frames_) report_.frames.push_back(std::move(frame));
   }
 
   BatchReport finish() {
+    if (unshown_ > 0)
+      print_note(fmt::format("{} more notes differ from those above only in their numbers; --json lists all.",
+                             unshown_));
     std::ranges::sort(report_.frames, {}, &FrameReport::index);
     report_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
     return std::move(report_);
   }
 
  private:
+  /// Shows each note once. Of those that hold a frame's own numbers, which would fill the screen, it shows a
+  /// few.
+  void note(const std::string& input, const std::string& sentence) {
+    constexpr int kMostAlike = 5;
+    if (quiet_ || !noted_.insert(sentence).second) return;
+    std::string wording = sentence;
+    std::erase_if(wording, [](char letter) { return (letter >= '0' && letter <= '9') || letter == '.'; });
+    if (++alike_[wording] <= kMostAlike) return print_note(fmt::format("{}: {}", input, sentence));
+    ++unshown_;
+  }
+
   std::int64_t total_;
   bool quiet_;
   bool keep_frames_;
@@ -74,6 +83,8 @@ class Tally {
   ProgressBar bar_;
   BatchReport report_;
   std::set<std::string> noted_;
+  std::map<std::string, int> alike_;
+  std::int64_t unshown_ = 0;
 };
 
 void parse_shard(const std::string& word, BatchFlags& flags) {
@@ -116,8 +127,11 @@ std::vector<BatchFlags::Run> BatchFlags::plan_runs(const FrameList& frames, std:
   std::vector<Run> runs;
   for (std::size_t group = shard; group < groups.size(); group += shards) {
     Run steps;
-    for (const std::size_t index : groups[group])
-      steps.push_back({index, !overwrite && frames.is_done(index)});
+    History history;
+    for (const std::size_t index : groups[group]) {
+      steps.push_back({index, !overwrite && frames.is_done(index, history)});
+      history = frames.history_after(index, history);
+    }
     skipped += std::ranges::count(steps, true, &Step::is_done);
     while (!steps.empty() && steps.back().is_done) steps.pop_back();
     if (!steps.empty()) runs.push_back(std::move(steps));
@@ -149,23 +163,25 @@ BatchReport BatchFlags::run_frames(const FrameList& frames, const FrameJob& job,
 
   Tally tally(std::ssize(pending), running.quiet, keep_frames);
   std::atomic<std::size_t> next = 0;
-  const auto take = [&](const Step& step, const FrameJob& own_job) {
+  const auto take = [&](const Step& step, const FrameJob& own_job, History& history) {
     FrameReport frame{step.index, frames.lead(step.index).path.string()};
     try {
-      frame.summary = run_frame(frames, step.index, own_job, options, !step.is_done);
+      frame.summary = run_frame(frames, step.index, own_job, options, history, !step.is_done);
+      history = frames.history_after(step.index, history);
     } catch (const Cancelled&) {
       return;
     } catch (const std::exception& error) {
       frame.error = error.what();
     }
-    if (!step.is_done) tally.add(std::move(frame));
+    if (!step.is_done || !frame.error.empty()) tally.add(std::move(frame));
   };
   const auto work = [&] {
     FrameJob own_job = job;
     for (std::size_t i = next++; i < runs.size() && !interrupted(); i = next++) {
       if (sequential) own_job = job;
+      History history;
       for (const Step& step : runs[i]) {
-        if (!interrupted()) take(step, own_job);
+        if (!interrupted()) take(step, own_job, history);
       }
     }
   };

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/platform.h"
+#include "io/printable.h"
 
 namespace mendfield::cli {
 namespace {
@@ -31,8 +32,7 @@ std::string clock_time(double seconds) {
 }  // namespace
 
 void print_note(std::string_view message) {
-  std::string line(message);
-  std::ranges::replace(line, '\n', ' ');
+  const std::string line = io::printable(message);
   const std::scoped_lock lock(console_mutex);
   write_over_bar(line + '\n');
 }

@@ -2,6 +2,7 @@
 #include "cli/console.h"
 #include "cli/depth_job.h"
 #include "cli/shared_flags.h"
+#include "io/cloud.h"
 #include "io/pixels.h"
 
 namespace mendfield::cli {
@@ -36,7 +37,7 @@ void run_depth(DepthArguments& arguments) {
     throw UsageError("--registered requires --calibration or --pose");
   if (arguments.batch.sequential && !is_directory(arguments.depth.path))
     throw UsageError("--temporal needs a folder of frames");
-  if (cameras.registers()) arguments.depth.others = {".bin", ".ply"};
+  if (cameras.registers()) arguments.depth.others = {io::kScanExtensions.begin(), io::kScanExtensions.end()};
   find_photos(arguments);
   arguments.depth_file.invalid = arguments.options.invalid;
   arguments.options.uncertainty = !arguments.uncertainty.path.empty() || !arguments.risk.path.empty() ||
@@ -66,6 +67,8 @@ void add_measurement_flags(Command& command, DepthArguments& arguments) {
                  "Like the depth map; 0 is unknown, and lower is noisier or likelier wrong");
   add_photo_frame_flag(command, arguments.photo_frame);
   add_depth_file_flags(command, arguments.depth_file);
+  command.option("--scan-columns", arguments.scan_columns,
+                 "Values for each point of a .bin, if they leave doubt");
   add_photo_file_flags(command, arguments.photo_file);
   command.section("Filling");
   command.option("--max-risk", options.max_risk,

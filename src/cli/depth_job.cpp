@@ -9,7 +9,7 @@ namespace {
 
 /// A network's output may be saved as a batch of one.
 Array read_prior(const std::filesystem::path& path) {
-  if (io::lowercase(path.extension().string()) != ".npy") return read_depth(path);
+  if (io::lowercase(path.extension().string()) != ".npy") return read_depth(path, {.bit_rotation = 0});
   const Array saved = read_array(path);
   std::vector<std::int64_t> shape = saved.shape();
   while (shape.size() > 2 && shape[0] == 1) shape.erase(shape.begin());
@@ -102,10 +102,11 @@ class DepthJob {
     const CameraFlags& cameras = arguments_.cameras;
     const auto& path = frame[arguments_.depth];
     const bool is_scan = cameras.is_scan(path);
-    Inputs in{is_scan ? Array(read_points(path)) : read_depth(path, arguments_.depth_file),
-              cameras.registers() && !is_scan};
+    Inputs in{
+        is_scan ? Array(read_points(path, arguments_.scan_columns)) : read_depth(path, arguments_.depth_file),
+        cameras.registers() && !is_scan};
     if (frame.has(arguments_.confidence) && !is_scan)
-      in.confidence = read_depth(frame[arguments_.confidence]);
+      in.confidence = read_depth(frame[arguments_.confidence], {.bit_rotation = 0});
     if (frame.has(arguments_.color)) {
       const auto [height, width] = cameras.registers()
                                        ? cameras.photo_size(frame)

@@ -26,6 +26,7 @@ struct DepthArguments {
   DepthStorage storage;
   ReadOptions depth_file;
   ReadOptions photo_file;
+  std::optional<int> scan_columns;
   PhotoFrame photo_frame = PhotoFrame::automatic;
   CameraFlags cameras;
   GeometryFlags geometry;

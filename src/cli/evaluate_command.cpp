@@ -5,7 +5,10 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/shared_flags.h"
+#include "dataset/label_inputs.h"
+#include "dataset/scored_maps.h"
 #include "io/formats.h"
+#include "io/printable.h"
 #include "mendfield/evaluate.h"
 #include "preview/sheet.h"
 
@@ -15,10 +18,10 @@ namespace {
 enum class Task { depth, image, labels };
 
 struct EvaluateArguments {
-  Input result{dataset::kDepthRole};
-  Input truth{dataset::kTruthRole};
+  Input result{.role = dataset::kDepthRole, .others = dataset::kArrayExtensions};
+  Input truth{.role = dataset::kTruthRole, .others = dataset::kArrayExtensions};
   Input given{dataset::kDepthRole};
-  Input mask{dataset::kMaskRole};
+  Input mask{.role = dataset::kMaskRole, .others = dataset::kArrayExtensions};
   Input stddev{dataset::kDepthRole};
   std::filesystem::path report;
   std::filesystem::path sheet;
@@ -35,21 +38,40 @@ struct Comparison {
   Evaluation evaluation;
 };
 
+ImageFile read_as_image(const EvaluateArguments& arguments, const Input& input,
+                        const std::filesystem::path& path) {
+  if (&input == &arguments.mask) return {Array(read_mask(path))};
+  if (arguments.task == Task::labels) return read_labels(path);
+  if (arguments.task == Task::image) return {io::read_intensities(path)};
+  // The result and its uncertainty are files that we wrote.
+  const bool ours = &input == &arguments.result || &input == &arguments.stddev;
+  ReadOptions reading = ours ? ReadOptions{.bit_rotation = 0} : arguments.reading;
+  reading.invalid = arguments.options.invalid;
+  return {read_depth(path, reading)};
+}
+
 Comparison compare(const EvaluateArguments& arguments, const FrameFiles& frame) {
   const auto read = [&](const Input& input) {
-    if (!frame.has(input)) return Array{};
-    if (arguments.task == Task::labels) return read_labels(frame[input]).pixels;
-    if (arguments.task == Task::image) return io::read_intensities(frame[input]);
-    // The result and its uncertainty are files that we wrote.
-    const bool ours = &input == &arguments.result || &input == &arguments.stddev;
-    ReadOptions reading = ours ? ReadOptions{} : arguments.reading;
-    reading.invalid = arguments.options.invalid;
-    return read_depth(frame[input], reading);
+    return dataset::read_scored_map(frame[input],
+                                    [&] { return read_as_image(arguments, input, frame[input]); });
   };
-  Comparison comparison{read(arguments.result), read(arguments.truth), {}};
-  const Array given = read(arguments.given);
-  const Array stddev = read(arguments.stddev);
-  const auto mask = frame.has(arguments.mask) ? read_mask(frame[arguments.mask]) : Image<std::uint8_t>{};
+  dataset::ScoredMap result = read(arguments.result);
+  dataset::ScoredMap truth = read(arguments.truth);
+  dataset::require_comparable(result, truth);
+  if (arguments.task == Task::labels) {
+    dataset::number_colors(result, truth);
+    dataset::match_masks(result, truth);
+  }
+  const auto read_like_truth = [&](const Input& input) {
+    if (!frame.has(input)) return Array{};
+    dataset::ScoredMap map = read(input);
+    dataset::require_comparable(map, truth);
+    return std::move(map.pixels);
+  };
+  const Array given = read_like_truth(arguments.given);
+  const Array stddev = read_like_truth(arguments.stddev);
+  const Array mask = read_like_truth(arguments.mask);
+  Comparison comparison{std::move(result.pixels), std::move(truth.pixels), {}};
   EvaluationOptions options = arguments.options;
   options.given = given;
   options.stddev = stddev;
@@ -83,7 +105,7 @@ std::vector<NamedValue> mean_scores(const std::vector<const FrameReport*>& score
 
 void print_table(const std::vector<const FrameReport*>& scored, const std::vector<NamedValue>& means) {
   std::size_t width = 4;
-  for (const FrameReport* frame : scored) width = std::max(width, frame->input.size());
+  for (const FrameReport* frame : scored) width = std::max(width, io::printable(frame->input).size());
   const auto print_row = [&](std::string_view title, const std::vector<NamedValue>& scores) {
     fmt::print("{:<{}}", title, width);
     for (const auto& [name, value] : scores) fmt::print(" {:>11.{}g}", value, name == "pixels" ? 9 : 5);
@@ -92,7 +114,7 @@ void print_table(const std::vector<const FrameReport*>& scored, const std::vecto
   fmt::print("{:<{}}", "", width);
   for (const NamedValue& score : means) fmt::print(" {:>11}", score.name);
   fmt::print("\n");
-  for (const FrameReport* frame : scored) print_row(frame->input, frame->summary.figures);
+  for (const FrameReport* frame : scored) print_row(io::printable(frame->input), frame->summary.figures);
   if (scored.size() > 1) print_row("mean", means);
 }
 
@@ -141,7 +163,12 @@ std::vector<std::string> name_truths_without_result(const EvaluateArguments& arg
   return names;
 }
 
-void run_evaluate(const EvaluateArguments& arguments) {
+void run_evaluate(EvaluateArguments& arguments) {
+  // A result keeps the name of what it was made from.
+  if (arguments.task == Task::labels) {
+    dataset::Role& words = arguments.result.role;
+    words.insert(words.end(), dataset::kScoresRole.begin(), dataset::kScoresRole.end());
+  }
   if (arguments.worst < 1) throw UsageError("--worst must be positive");
   if (arguments.task != Task::depth && !(arguments.given.path.empty() && arguments.stddev.path.empty())) {
     throw UsageError("--given and --stddev are for depth; choose other pixels with --mask");

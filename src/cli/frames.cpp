@@ -4,6 +4,7 @@
 
 #include "cli/recipe.h"
 #include "cli/run_flags.h"
+#include "core/checksum.h"
 #include "core/file_notes.h"
 #include "io/array_files.h"
 #include "io/formats.h"
@@ -111,7 +112,7 @@ fs::path FrameList::output_path(const Output& output, std::size_t index) const {
   if (!output.extension.empty()) return io::with_extension(path, output.extension);
   if (!options_.extension.empty()) return io::with_extension(path, options_.extension);
   const io::Format* format = io::find_format(path);
-  return format == nullptr || format->lossy ? path.replace_extension(".png") : path;
+  return format == nullptr || format->lossy ? io::with_extension(path, ".png") : path;
 }
 
 FrameFiles FrameList::frame(std::size_t index) const {
@@ -150,31 +151,42 @@ std::vector<fs::path> FrameList::unpaired(const Input& input) const {
   return paths;
 }
 
-bool FrameList::is_done(std::size_t index) const {
-  bool done = !files_.outputs.empty() && !clashes_.contains(index);
+History FrameList::history_after(std::size_t index, const History& before) const {
+  return fmt::format("after {:08x}", checksum_of(before + leads_[index].name.generic_string()));
+}
+
+// An output's note is its recipe, whose lines each end in a newline, and then its history.
+bool FrameList::is_done(std::size_t index, const History& history) const {
+  constexpr std::string_view kAdvice = "give --overwrite to redo the frames, or choose another folder";
+  if (files_.outputs.empty() || clashes_.contains(index)) return false;
+  bool done = true;
   for (const Output* output : files_.outputs) {
     if (output->path.empty()) continue;
     const fs::path path = output_path(*output, index);
     std::error_code ignored;
     if (!is_regular_file(path, ignored)) {
       done = false;
-    } else if (const auto before = read_note(path); before && before != recipe_) {
-      refuse("{}: it was made {}; give --overwrite to redo the frames, or choose another folder",
-             path.string(), describe_change(*before, recipe_));
+      continue;
     }
+    const std::optional<std::string> note = read_note(path);
+    if (!note) refuse("{}: it has no record of the options that made it; {}", path.string(), kAdvice);
+    const std::string recipe = note->substr(0, note->rfind('\n') + 1);
+    if (recipe != recipe_)
+      refuse("{}: it was made {}; {}", path.string(), describe_change(recipe, recipe_), kAdvice);
+    done &= *note == recipe_ + history;
   }
   return done;
 }
 
-void FrameList::save(const FrameFiles& frame) const {
+void FrameList::save(const FrameFiles& frame, const History& history) const {
   for (auto output = files_.outputs.rbegin(); output != files_.outputs.rend(); ++output) {
     if (!frame.has(**output)) continue;
     const fs::path& path = frame[**output];
     std::error_code error;
     if (is_folder_) create_directories(path.parent_path(), error);
     if (error) fail_on_file(path, "write", error);
-    write_file(path, frame.contents_.at(*output));
-    if (is_folder_) write_note(path, recipe_);
+    const Bytes& content = frame.contents_.at(*output);
+    is_folder_ ? write_noted_file(path, content, recipe_ + history) : write_file(path, content);
   }
 }
 
@@ -183,7 +195,7 @@ void FrameList::remove_unfinished(const std::vector<std::size_t>& indices) const
   for (const Output* output : files_.outputs) {
     for (const std::size_t index : indices) {
       const fs::path path = behind_links(output_path(*output, index));
-      names_by_folder[path.parent_path()].insert(path.filename());
+      names_by_folder[path.parent_path()].insert(short_name_of(path));
     }
   }
   std::error_code ignored;

@@ -60,6 +60,9 @@ struct PairingOptions {
   double max_time_gap = dataset::kMaxTimeGap;
 };
 
+/// Stands for the earlier frames that a frame's result depends on. It is empty if there are none.
+using History = std::string;
+
 /// Once it is built, any number of threads may use it.
 class FrameList {
  public:
@@ -78,9 +81,12 @@ class FrameList {
   [[nodiscard]] FrameFiles frame(std::size_t index) const;
   /// The files in the folder `input` that go with no frame, and are of the same sort as those that do.
   [[nodiscard]] std::vector<std::filesystem::path> unpaired(const Input& input) const;
-  /// Whether all its outputs exist. Throws InvalidInput if one was made by another recipe.
-  [[nodiscard]] bool is_done(std::size_t index) const;
-  void save(const FrameFiles& frame) const;
+  /// Whether all its outputs exist, and were made after this history. Throws InvalidInput if one was made by
+  /// another recipe, or by an unknown one.
+  [[nodiscard]] bool is_done(std::size_t index, const History& history) const;
+  void save(const FrameFiles& frame, const History& history) const;
+  /// The history of the frame that follows this one.
+  [[nodiscard]] History history_after(std::size_t index, const History& before) const;
 
   /// Removes what a killed run left of these frames' outputs.
   void remove_unfinished(const std::vector<std::size_t>& indices) const;

@@ -15,12 +15,14 @@ struct ImageArguments {
   Output uncertainty{".tif"};
   Output preview{".png"};
   RestoreOptions options;
+  ReadOptions depth_file;
   BatchFlags batch;
 };
 
 Summary restore_frame(const ImageArguments& arguments, FrameFiles& frame, const RunOptions& run) {
   const Array image = io::read_intensities(frame[arguments.image]);
-  const Array depth = frame.has(arguments.depth) ? read_depth(frame[arguments.depth]) : Array{};
+  const Array depth =
+      frame.has(arguments.depth) ? read_depth(frame[arguments.depth], arguments.depth_file) : Array{};
   const auto missing =
       frame.has(arguments.missing) ? read_mask(frame[arguments.missing]) : Image<std::uint8_t>{};
   RestoreOptions options = arguments.options;
@@ -57,6 +59,7 @@ void add_image_command(Command& program) {
   command.option("--missing", arguments->missing.path, "A mask of the pixels to inpaint");
   command.option("--depth", arguments->depth.path, "A depth map as the guide");
   command.choice("--kind", options.kind, kDepthKinds, "What the guide's values are");
+  add_depth_file_flags(command, arguments->depth_file);
   command.option("--white", options.white, "The value of white; by default from the type and the values");
   add_model_flag(command, "--model", options.model, "By default grey, or joint with a guide");
   add_method_flags(command, options.method, options.sampling);

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/shared_flags.h"
+#include "io/printable.h"
 
 namespace mendfield::cli {
 namespace {
@@ -17,10 +18,12 @@ void run_inspect(const InspectArguments& arguments) {
   const Model& model = *arguments.model;
   if (!arguments.output.empty()) write_image(arguments.output, draw_model(model));
   if (arguments.json) return fmt::print("{}", to_json(model));
-  fmt::print("kind: {}\nsettings:\n", model.kind());
-  for (const auto& [name, value] : model.settings()) fmt::print("  {}: {}\n", name, value);
+  fmt::print("kind: {}\nsettings:\n", io::printable(model.kind()));
+  for (const auto& [name, value] : model.settings())
+    fmt::print("  {}: {}\n", io::printable(name), io::printable(value));
   fmt::print("arrays:\n");
-  for (const auto& [name, shape] : model.shapes()) fmt::print("  {}: {}\n", name, fmt::join(shape, "x"));
+  for (const auto& [name, shape] : model.shapes())
+    fmt::print("  {}: {}\n", io::printable(name), fmt::join(shape, "x"));
 }
 
 }  // namespace

@@ -13,8 +13,6 @@
 namespace mendfield::cli {
 namespace {
 
-const dataset::Role kScoresRole = {"scores",        "network", "prediction", "predictions", "pred",
-                                   "probabilities", "logits",  "scribbles",  "labels",      "label"};
 const dataset::Role kLabelTruthRole = {"truth", "gt", "groundtruth"};
 
 const Choices<ScoresAre> kScoreForms = {{"labels", ScoresAre::labels},
@@ -60,6 +58,7 @@ struct LabelFlags {
                     "Between pixels along z, y and x, such as 3,1,1; NIfTI has its own");
     command.choice("--kind", reading.input.kind, kDepthKinds, "What the depth map's values are");
     add_photo_frame_flag(command, reading.photo_frame);
+    add_depth_file_flags(command, reading.depth_file);
     settings.add_to(command);
   }
 
@@ -75,7 +74,7 @@ struct LabelFlags {
 };
 
 struct LabelArguments {
-  Input scores{.role = kScoresRole, .others = dataset::kArrayExtensions};
+  Input scores{.role = dataset::kScoresRole, .others = dataset::kArrayExtensions};
   Input color{.role = dataset::kPhotoRole, .others = dataset::kArrayExtensions};
   Input depth{dataset::kDepthRole};
   Output output{.extension = ".png", .nifti = true};
@@ -160,7 +159,7 @@ struct LabelTrainingArguments {
 
 TrainingResult train_on_label_folder(const LabelTrainingArguments& arguments, const RunOptions& run) {
   const dataset::Dataset truths(arguments.folder, kLabelTruthRole, {}, dataset::kArrayExtensions);
-  const dataset::Dataset scores(arguments.folder, kScoresRole, {}, dataset::kArrayExtensions);
+  const dataset::Dataset scores(arguments.folder, dataset::kScoresRole, {}, dataset::kArrayExtensions);
   const dataset::Dataset photos(arguments.folder, dataset::kPhotoRole, {}, dataset::kArrayExtensions);
   const dataset::Dataset depths(arguments.folder, dataset::kDepthRole);
   require(

@@ -6,20 +6,20 @@
 #include <set>
 #include <sstream>
 
+#include "core/checksum.h"
+
 namespace mendfield::cli {
 namespace {
 
 constexpr std::array kOptionsOfTheRun = {"--device",    "--format", "--jobs",  "--json",
                                          "--overwrite", "--quiet",  "--shard", "--threads"};
 
-/// FNV-1a.
-std::uint32_t checksum_of(const std::filesystem::path& path) {
+std::uint32_t checksum_of_file(const std::filesystem::path& path) {
   const OpenFile file = open_file(path);
-  std::uint32_t sum = 2166136261U;
-  std::array<std::uint8_t, 4096> block{};
-  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
-    for (const std::uint8_t byte : std::span(block).first(size)) sum = (sum ^ byte) * 16777619U;
-  }
+  std::uint32_t sum = kChecksumOfNothing;
+  std::array<char, 4096> block{};
+  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get()))
+    sum = checksum_of({block.data(), size}, sum);
   return sum;
 }
 
@@ -28,7 +28,7 @@ std::string lasting_value(const GivenOption& option, const std::filesystem::path
   std::error_code ignored;
   if (option.form.ends_with("PATH") || option.form == "TEXT") {
     if (is_regular_file(path, ignored))
-      return fmt::format("(a file with checksum {:08x})", checksum_of(path));
+      return fmt::format("(a file with checksum {:08x})", checksum_of_file(path));
   }
   if (option.form != "PATH" || !is_directory(path, ignored)) return option.value;
   return proximate(absolute(path), absolute(outputs), ignored).generic_string();

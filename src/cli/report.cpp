@@ -9,9 +9,9 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// File names need not be UTF-8.
+/// File names need not be UTF-8. In ASCII, none of them can steer a terminal.
 std::string text_of(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
 Json object_of(const std::vector<NamedValue>& values) {

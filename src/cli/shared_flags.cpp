@@ -44,6 +44,7 @@ void add_depth_file_flags(Command& command, ReadOptions& reading) {
   command.choice<ByteOrder>("--byte-order", reading.byte_order,
                             {{"big", ByteOrder::big}, {"little", ByteOrder::little}},
                             "Of a 16-bit PGM or a 24-bit TIFF; NYU's raw depth is little");
+  command.option("--bit-rotation", reading.bit_rotation, "Of 16-bit depth: 3 for SUN RGB-D, 0 for none");
 }
 
 void add_photo_file_flags(Command& command, ReadOptions& reading) {

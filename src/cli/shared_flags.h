@@ -24,7 +24,7 @@ Option add_size_flag(Command& command, const std::string& names, int& height, in
 
 void add_photo_frame_flag(Command& command, PhotoFrame& frame);
 
-/// --channel and --byte-order.
+/// --channel, --byte-order and --bit-rotation.
 void add_depth_file_flags(Command& command, ReadOptions& reading);
 
 /// --color-channel.

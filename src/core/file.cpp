@@ -4,6 +4,7 @@
 #include <random>
 #include <system_error>
 
+#include "core/checksum.h"
 #include "core/platform.h"
 
 namespace mendfield::inline core {
@@ -81,16 +82,28 @@ std::filesystem::path behind_links(const std::filesystem::path& path) {
   fail_on_file(path, "write", std::make_error_code(std::errc::too_many_symbolic_link_levels));
 }
 
+std::string short_name_of(const std::filesystem::path& path) {
+  constexpr std::size_t kLongest = 200;  // Of the 255 bytes that file systems allow.
+  const std::string name = path.filename().string();
+  return name.size() <= kLongest ? name : fmt::format("{:08x}", checksum_of(name));
+}
+
 void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes) {
+  write_file(path, bytes, [](const std::filesystem::path& /*partial*/) {});
+}
+
+void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes,
+                FunctionRef<void(const std::filesystem::path&)> prepare) {
   require_regular_if_present(path);
   const auto target = behind_links(path);
   for (;;) {
     // A random tag, since machines that share a folder can have equal process ids.
-    const auto partial = target.parent_path() / fmt::format(".{}.{:08x}{}", target.filename().string(),
+    const auto partial = target.parent_path() / fmt::format(".{}.{:08x}{}", short_name_of(target),
                                                             std::random_device()(), kUnfinished);
     std::FILE* file = platform::create_like(partial, target);
     if (file == nullptr) fail_on_file(path, "write", last_error());
     std::error_code error = write_and_close(file, bytes);
+    if (!error) prepare(partial);
     if (!error) std::filesystem::rename(partial, target, error);
     if (!error) return;
     // If it is gone, another run took it for what a killed run left. That happens only as a run starts.

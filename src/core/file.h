@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/check.h"
+#include "core/function_ref.h"
 
 namespace mendfield::inline core {
 
@@ -36,10 +37,19 @@ Bytes read_file(const std::filesystem::path& path, std::int64_t max_bytes);
 /// that is replaced keeps its mode, and a symbolic link is written through.
 void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
+/// The same, but `prepare` gets the hidden file when that is complete, just before it is renamed.
+void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes,
+                FunctionRef<void(const std::filesystem::path&)> prepare);
+
+/// What stands for a file in the names of the hidden ones beside it: its own name or, if that leaves no room
+/// for more, a checksum of it.
+std::string short_name_of(const std::filesystem::path& path);
+
 /// The file that a write to `path` replaces or creates.
 std::filesystem::path behind_links(const std::filesystem::path& path);
 
-/// If `path` is what a killed `write_file` leaves behind, the file that it was meant to become.
+/// If `path` is what a killed `write_file` leaves behind, the file that it was meant to become, by its
+/// short name.
 std::optional<std::filesystem::path> target_of_unfinished(const std::filesystem::path& path);
 
 struct CloseFile {

@@ -10,7 +10,7 @@ constexpr const char* kNoteAttribute = "user.mendfield";
 constexpr std::int64_t kMaxNoteBytes = 1 << 20;
 
 std::filesystem::path note_file_of(const std::filesystem::path& path) {
-  return path.parent_path() / fmt::format(".{}.mendfield", path.filename().string());
+  return path.parent_path() / fmt::format(".{}.mendfield", short_name_of(path));
 }
 
 }  // namespace
@@ -27,6 +27,16 @@ std::optional<std::string> read_note(const std::filesystem::path& path) {
   if (!exists(note_file_of(path), ignored)) return std::nullopt;
   const Bytes bytes = read_file(note_file_of(path), kMaxNoteBytes);
   return std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+}
+
+void write_noted_file(const std::filesystem::path& path, std::span<const std::byte> bytes,
+                      const std::string& note) {
+  write_file(path, bytes, [&](const std::filesystem::path& partial) {
+    if (platform::set_attribute(partial, kNoteAttribute, note)) return;
+    std::error_code ignored;
+    if (read_note(path) != note) remove(behind_links(path), ignored);  // The new note is not the old file's.
+    write_file(note_file_of(path), std::as_bytes(std::span(note)));
+  });
 }
 
 }  // namespace mendfield::inline core

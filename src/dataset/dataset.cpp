@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <iterator>
+#include <set>
 #include <sstream>
 
 #include "io/array_files.h"
@@ -17,8 +17,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Words that KITTI adds to the names of only one part of a frame.
-const Role kFillerWords = {"data", "proj", "raw"};
+/// Beside "depth_7", "frame_7" is the photo. But "frame_7_depth" is none.
+constexpr std::string_view kFrameWord = "frame";
+
+/// The words of all roles, and those that data sets add to the names of only one part of a frame.
+const Role& every_word() {
+  static const Role all = [] {
+    Role words = {"data", "proj", "raw", kFrameWord};
+    for (const Role* role :
+         {&kDepthRole, &kPhotoRole, &kConfidenceRole, &kMaskRole, &kPriorRole, &kTruthRole}) {
+      words.insert(words.end(), role->begin(), role->end());
+    }
+    return words;
+  }();
+  return all;
+}
+
+constexpr std::string_view kDigits = "0123456789";
 
 /// Without the extension, in one letter case and one Unicode form: macOS writes "é" as "e" and an accent.
 std::string plain_name(fs::path name) {
@@ -32,13 +47,21 @@ std::string plain_name(fs::path name) {
   return size < 0 ? io::lowercase({text.begin(), text.end()}) : std::string(mapped, mapped + size);
 }
 
+/// A number may follow a role's word directly, as in "depth0007".
 std::vector<std::string> words_of(const fs::path& name) {
   std::string text = plain_name(name);
   std::ranges::replace_if(
       text, [](char letter) { return letter == '/' || letter == '.' || letter == '_' || letter == '-'; },
       ' ');
-  std::istringstream words(text);
-  return {std::istream_iterator<std::string>(words), {}};
+  std::istringstream stream(text);
+  std::vector<std::string> words;
+  for (std::string word; stream >> word;) {
+    const std::size_t number = word.find_last_not_of(kDigits) + 1;
+    const bool joined = number < word.size() && std::ranges::count(every_word(), word.substr(0, number)) != 0;
+    if (joined) words.push_back(word.substr(0, number));
+    words.push_back(word.substr(joined ? number : 0));
+  }
+  return words;
 }
 
 std::string_view word_of(const Role& role, const fs::path& name) {
@@ -64,18 +87,6 @@ std::string key_of(const fs::path& name, const Role& role) {
   return key;
 }
 
-std::string bare_key_of(const fs::path& name) {
-  static const Role every_word = [] {
-    Role words = kFillerWords;
-    for (const Role* role :
-         {&kDepthRole, &kPhotoRole, &kConfidenceRole, &kMaskRole, &kPriorRole, &kTruthRole}) {
-      words.insert(words.end(), role->begin(), role->end());
-    }
-    return words;
-  }();
-  return key_of(name, every_word);
-}
-
 /// ".fr1.1305031102.175304" is the sequence ".fr1" at that time. Seconds since 1970 have nine digits or more,
 /// which keeps a frame number such as "scene_1_005" from being taken as a time.
 std::optional<std::pair<std::string, double>> time_of(const std::string& key) {
@@ -86,6 +97,51 @@ std::optional<std::pair<std::string, double>> time_of(const std::string& key) {
   const auto seconds = io::parse_number<double>(std::string_view(key).substr(start));
   if (!seconds || point - start < kFewestDigits) return std::nullopt;
   return std::pair(key.substr(0, start), *seconds);
+}
+
+/// As `key_of`, and without the zeros that pad whole numbers. Those of a fraction, as in "1.05", count.
+std::string loose_key_of(const fs::path& name, const Role& ignored) {
+  std::string key = key_of(name, ignored);
+  const auto is_digit = [](char letter) { return kDigits.find(letter) != std::string_view::npos; };
+  const std::string plain = plain_name(name);
+  for (std::size_t i = 1; i + 1 < plain.size(); ++i) {
+    if (plain[i] == '.' && is_digit(plain[i - 1]) && is_digit(plain[i + 1])) return key;
+  }
+  if (time_of(key)) return key;
+  for (std::size_t at = 0; (at = key.find(".0", at)) != std::string::npos;) {
+    if (is_digit(key[at + 2])) {
+      key.erase(at + 1, 1);
+    } else {
+      ++at;
+    }
+  }
+  return key;
+}
+
+std::string bare_key_of(const fs::path& name) { return loose_key_of(name, every_word()); }
+
+/// The photos whose names do not say so: a "frame" or a JPEG, beside a file of its name that says that it is
+/// something else.
+std::set<fs::path> implied_photos(const std::vector<DatasetFile>& files) {
+  std::set<std::string> other_parts;
+  std::vector<const DatasetFile*> unmarked;
+  for (const DatasetFile& file : files) {
+    const std::string_view ruling = ruling_word(file.name);
+    if (ruling.empty()) {
+      unmarked.push_back(&file);
+    } else if (std::ranges::count(kPhotoRole, ruling) == 0) {
+      other_parts.insert(bare_key_of(file.name));
+    }
+  }
+  std::set<fs::path> photos;
+  for (const DatasetFile* file : unmarked) {
+    const io::Format* format = io::find_format(file->name);
+    if (format != nullptr && (format->lossy || !word_of({kFrameWord}, file->name).empty()) &&
+        other_parts.contains(loose_key_of(file->name, {kFrameWord}))) {
+      photos.insert(file->name);
+    }
+  }
+  return photos;
 }
 
 bool is_within(const fs::path& inner, const fs::path& outer) {
@@ -129,11 +185,15 @@ Dataset::Dataset(fs::path folder, const Role& role, const std::vector<fs::path>&
   for (const fs::path& path : image_files_below(folder_, skipped, others)) {
     const fs::path name = path.lexically_relative(folder_);
     files_.push_back({path, name, word_of(role, name)});
-    marked_ |= !files_.back().word.empty();
   }
-  if (marked_)
-    std::erase_if(
-        files_, [](const DatasetFile& file) { return file.word.empty() && !ruling_word(file.name).empty(); });
+  const std::set<fs::path> photos = implied_photos(files_);
+  for (DatasetFile& file : files_) {
+    if (role == kPhotoRole && photos.contains(file.name)) file.word = kFrameWord;
+    marked_ |= !file.word.empty();
+  }
+  std::erase_if(files_, [&](const DatasetFile& file) {
+    return marked_ && file.word.empty() && (photos.contains(file.name) || !ruling_word(file.name).empty());
+  });
   for (std::size_t i = 0; i < files_.size(); ++i) {
     const std::string key = key_of(files_[i].name, role);
     by_key_.emplace(key, i);
@@ -183,6 +243,11 @@ const DatasetFile& Dataset::partner_of(const DatasetFile& other, const Role& oth
   // Two folders may use the very same names, role words and all.
   if (partner == nullptr) partner = best_named(by_key_, key_of(other.name, role_), other);
   if (partner == nullptr) partner = best_named(by_bare_key_, bare_key_of(other.name), other);
+  // nnU-Net numbers a scan's channels, and not its labels.
+  const std::string first_channel = ".0000";
+  if (partner == nullptr) partner = best_named(by_key_, key + first_channel, other);
+  if (partner == nullptr && key.ends_with(first_channel) && io::is_nifti_name(other.name))
+    partner = best_named(by_key_, key.substr(0, key.size() - first_channel.size()), other);
   if (partner == nullptr) partner = nearest_in_time(key, max_time_gap);
   if (partner != nullptr && partner->path != other.path) return *partner;
   refuse("{}: no file in {} has its name{}", other.path.string(), folder_.string(),

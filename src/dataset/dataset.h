@@ -50,8 +50,8 @@ class Dataset {
   [[nodiscard]] bool marked() const { return marked_; }
 
   /// The file that goes with `other`, which has `other_role`: that of the same name apart from extension,
-  /// case, Unicode form and the roles' words or, if names are seconds with a fraction, the nearest within
-  /// `max_time_gap`. Throws InvalidInput if there is none, or two that fit alike.
+  /// case, Unicode form, padding and the roles' words or, if names are seconds with a fraction, the nearest
+  /// within `max_time_gap`. Throws InvalidInput if there is none, or two that fit alike.
   [[nodiscard]] const DatasetFile& partner_of(const DatasetFile& other, const Role& other_role,
                                               double max_time_gap = kMaxTimeGap) const;
 

@@ -9,6 +9,7 @@
 #include "core/elements.h"
 #include "io/array_files.h"
 #include "io/text.h"
+#include "io/volume_placement.h"
 #include "labels/layout.h"
 #include "mendfield/limits.h"
 
@@ -18,11 +19,14 @@ namespace {
 constexpr std::array<std::string_view, 8> kScoreKeys = {"probabilities", "softmax", "scores", "logits",
                                                         "masks",         "mask",    "labels", "pred"};
 constexpr std::array<std::string_view, 5> kGuideKeys = {"color", "image", "imgs", "img", "data"};
-constexpr std::array<std::string_view, 5> kTruthKeys = {"truth", "gt", "gts", "label", "seg"};
 
 bool names_array(const std::filesystem::path& path) {
   return io::lowercase(path.extension().string()) == ".npy" || io::is_npz_name(path) ||
          io::is_nifti_name(path);
+}
+
+std::int64_t element_count(std::span<const std::int64_t> shape) {
+  return std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
 }
 
 struct LabelFile {
@@ -39,21 +43,25 @@ void require_refinable(ElementType type, std::span<const std::int64_t> shape) {
           fmt::join(shape, "x"), kMaxPixels);
 }
 
+/// NIfTI's last three axes are those of space, whatever the type.
+void require_refinable_nifti(ElementType /*type*/, std::span<const std::int64_t> shape) {
+  const std::span space = shape.last(std::min<std::size_t>(shape.size(), 3));
+  const std::int64_t limit = space.size() == 3 && space[0] > 1 ? kMaxPixels : kMaxLabelPixels;
+  require(element_count(space) <= limit, "the volume is {} voxels, and the limit is {} voxels",
+          fmt::join(space, "x"), limit);
+}
+
 LabelFile read_label_file(const std::filesystem::path& path, const std::string& key,
                           std::span<const std::string_view> usual_keys,
                           io::ShapeCheck check = require_refinable) {
   if (io::is_npz_name(path)) return {io::read_npz(path, key, usual_keys, check)};
   if (io::is_nifti_name(path)) {
-    Volume volume = read_volume(path);
+    Volume volume = io::read_nifti(path, require_refinable_nifti);
     return {std::move(volume.voxels), {}, volume.geometry};
   }
   if (names_array(path)) return {io::read_npy(path, check)};
   ImageFile image = read_labels(path);
   return {std::move(image.pixels), std::move(image.palette)};
-}
-
-std::int64_t element_count(std::span<const std::int64_t> shape) {
-  return std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
 }
 
 double element_of(const Array& array, std::int64_t index) {
@@ -111,33 +119,6 @@ int slices_of(std::span<const std::int64_t> pixel_shape) {
   return pixel_shape.size() == 3 ? static_cast<int>(pixel_shape[0]) : 1;
 }
 
-/// The middles of both volumes must meet, and their axes point the same ways. A file with no transform fits
-/// any.
-void require_same_place(const std::filesystem::path& path, const VolumeGeometry& one,
-                        const labels::Shape& one_pixels, const VolumeGeometry& other,
-                        const labels::Shape& other_pixels) {
-  if (one.sform_code + one.qform_code == 0 || other.sform_code + other.qform_code == 0) return;
-  const double tolerance = 2 * std::max(std::ranges::max(one.spacing), std::ranges::max(other.spacing));
-  const auto coordinate = [](const VolumeGeometry& geometry, const labels::Shape& pixels, std::size_t row,
-                             std::size_t corner) {
-    double sum = geometry.affine[4 * row + 3];
-    for (std::size_t axis = 0; axis < pixels.size(); ++axis) {
-      const double index = corner == axis ? static_cast<double>(pixels[pixels.size() - 1 - axis]) : 0;
-      sum += geometry.affine[4 * row + axis] * (index - 0.5);
-    }
-    return sum;
-  };
-  for (std::size_t corner = 0; corner < 4; ++corner) {
-    for (std::size_t row = 0; row < 3; ++row) {
-      require(std::abs(coordinate(one, one_pixels, row, corner) -
-                       coordinate(other, other_pixels, row, corner)) <= tolerance,
-              "{} lies elsewhere than the scores, or is turned against them: their affines differ; resample "
-              "one to the other",
-              path.string());
-    }
-  }
-}
-
 labels::Layout layout_of(const LabelInput& input, int label_axis, const std::filesystem::path& path) {
   const ScoresAre form = scores_are_of(input.score_array.type(), input.options);
   labels::GivenArrays given = {.scores = input.score_array.shape(),
@@ -193,14 +174,18 @@ LabelInput::LabelInput(const std::filesystem::path& scores_path, const std::file
   }
 
   const labels::Layout layout = layout_of(*this, label_axis, scores_path);
-  if (file.geometry)
-    require_same_place(color_path, *storage.geometry, layout.pixels, *file.geometry, layout.score_pixels);
+  require(
+      !file.geometry ||
+          io::lies_on({*file.geometry, layout.score_pixels}, {*storage.geometry, layout.pixels}),
+      "{} lies elsewhere than the scores, or is turned against them: their affines differ; resample one to "
+      "the other",
+      color_path.string());
   assumptions.push_back(layout.assumption);
   std::erase(assumptions, "");
   pixel_shape = layout.pixels;
   scores = view_of_pixels(score_array, layout.score_pixels, layout.label_axis == 0);
   if (!guide.empty()) color = view_of_pixels(guide, pixel_shape, layout.channel_axis == 0);
-  if (!depth_path.empty()) depth = read_depth(depth_path);
+  if (!depth_path.empty()) depth = read_depth(depth_path, reading.depth_file);
   options.slices = slices_of(layout.score_pixels);
   options.color_slices = slices_of(pixel_shape);
 
@@ -212,12 +197,16 @@ LabelInput::LabelInput(const std::filesystem::path& scores_path, const std::file
 }
 
 ImageView LabelInput::read_truth(const std::filesystem::path& path) {
-  truth = read_label_file(path, {}, kTruthKeys).array;
+  LabelFile file = read_label_file(path, {}, kTruthKeys);
+  truth = std::move(file.array);
   const auto& shape = truth.shape();
   require((shape.size() == pixel_shape.size() || shape.size() == pixel_shape.size() + 1) &&
               std::equal(pixel_shape.begin(), pixel_shape.end(), shape.begin()),
           "{} has the shape ({}), but the result spans ({})", path.string(), fmt::join(shape, ", "),
           fmt::join(pixel_shape, ", "));
+  require(!file.geometry || !storage.geometry ||
+              io::lies_on({*file.geometry, pixel_shape}, {*storage.geometry, pixel_shape}),
+          "{} lies elsewhere than its scan: their affines differ; resample one to the other", path.string());
   return view_of_pixels(truth, pixel_shape, false);
 }
 

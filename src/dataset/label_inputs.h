@@ -7,8 +7,14 @@
 
 namespace mendfield::dataset {
 
+inline const Role kScoresRole = {"scores",        "network", "prediction", "predictions", "pred",
+                                 "probabilities", "logits",  "scribbles",  "labels",      "label"};
+
 /// What a label job reads besides images.
 inline const Extensions kArrayExtensions = {".npz", ".nii", ".nii.gz"};
+
+/// The usual names of the truth in an NPZ file.
+inline constexpr std::array<std::string_view, 5> kTruthKeys = {"truth", "gt", "gts", "label", "seg"};
 
 struct LabelFileOptions {
   LabelInputOptions input{};  ///< Its slices are found from the files, and so is a NIfTI file's spacing.
@@ -16,6 +22,7 @@ struct LabelFileOptions {
   PhotoFrame photo_frame = PhotoFrame::automatic;
   std::string key{};  ///< Of the scores in an NPZ file.
   std::string color_key{};
+  ReadOptions depth_file{};
 };
 
 /// Its views refer to its arrays, so it cannot move.

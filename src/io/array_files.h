@@ -12,7 +12,7 @@ namespace mendfield::io {
 bool is_nifti_name(const std::filesystem::path& path);
 bool is_npz_name(const std::filesystem::path& path);
 
-/// As `replace_extension`, for which ".nii.gz" is one extension.
+/// As `replace_extension`, for which ".nii.gz" and ".pcd.bin" are each one extension.
 std::filesystem::path with_extension(std::filesystem::path path, const std::filesystem::path& extension);
 
 /// What `write_volume` would write.
@@ -22,14 +22,16 @@ Bytes encode_volume(const std::filesystem::path& path, const Array& voxels, cons
 using ShapeCheck = void (*)(ElementType type, std::span<const std::int64_t> shape);
 
 Array read_npy(const std::filesystem::path& path, ShapeCheck check);
+/// Reads only the header.
+std::vector<std::int64_t> read_npy_shape(const std::filesystem::path& path);
 
 /// The array named `key`. Without a key, the only array or else the first of `usual_keys` that is there.
 Array read_npz(const std::filesystem::path& path, const std::string& key,
                std::span<const std::string_view> usual_keys, ShapeCheck check);
 
-// These are decoders as in codecs.h.
-Volume decode_nifti(std::FILE* file);
-Array decode_npz(std::FILE* file, const std::string& key = {},
-                 std::span<const std::string_view> usual_keys = {}, ShapeCheck check = nullptr);
+Volume read_nifti(const std::filesystem::path& path, ShapeCheck check);
+
+/// A decoder as in codecs.h.
+Volume decode_nifti(std::FILE* file, ShapeCheck check = nullptr);
 
 }  // namespace mendfield::io

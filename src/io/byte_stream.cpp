@@ -21,13 +21,11 @@ void ByteStream::EndInflating::operator()(z_stream_s* stream) const {
   inflateEnd(std::unique_ptr<z_stream>(stream).get());
 }
 
-ByteStream::ByteStream(std::FILE* file, Packing packing, bool checked) : file_(file) {
-  if (checked) checksum_ = 0;
+ByteStream::ByteStream(std::FILE* file, Packing packing) : file_(file) {
   if (packing == Packing::none) return;
   stream_.reset(std::make_unique<z_stream>().release());
   packed_.resize(kZlibPiece);
-  if (inflateInit2(stream_.get(), packing == Packing::gzip ? kGzipWindowBits : -MAX_WBITS) != Z_OK)
-    throw std::bad_alloc();
+  if (inflateInit2(stream_.get(), kGzipWindowBits) != Z_OK) throw std::bad_alloc();
 }
 
 std::size_t ByteStream::inflate_into(std::span<std::byte> bytes) {
@@ -54,11 +52,6 @@ void ByteStream::read(std::span<std::byte> bytes) {
     if (got < wanted) inflateReset(stream_.get());
     done += got;
   }
-  // crc32_z would take it whole, but the oldest zlib that a wheel may meet lacks it.
-  for (std::size_t done = 0; checksum_ && done < bytes.size(); done += kZlibPiece) {
-    checksum_ = crc32(*checksum_, reinterpret_cast<const Bytef*>(&bytes[done]),
-                      static_cast<uInt>(std::min(bytes.size() - done, kZlibPiece)));
-  }
 }
 
 void ByteStream::skip(std::int64_t count) {
@@ -68,7 +61,6 @@ void ByteStream::skip(std::int64_t count) {
 }
 
 void ByteStream::require_left(std::int64_t count) const {
-  constexpr std::int64_t kBestDeflateRatio = 1032;
   require_bytes_left(
       file_, stream_ ? std::max<std::int64_t>(count / kBestDeflateRatio - std::ssize(packed_), 0) : count);
 }

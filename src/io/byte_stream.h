@@ -1,4 +1,4 @@
-// A file's bytes from its current position on, unpacked as they are read.
+// Bytes that are read in order, and unpacked on the way.
 #pragma once
 
 #include <memory>
@@ -9,21 +9,31 @@ struct z_stream_s;
 
 namespace mendfield::io {
 
-class ByteStream {
+/// Deflated data unpacks to at most so many times its size.
+inline constexpr std::int64_t kBestDeflateRatio = 1032;
+
+/// Each member throws InvalidInput if the data is damaged or ends too soon.
+class ByteSource {
  public:
-  enum class Packing { none, deflate, gzip };
+  virtual ~ByteSource() = default;
 
-  explicit ByteStream(std::FILE* file, Packing packing = Packing::none, bool checked = false);
+  virtual void read(std::span<std::byte> bytes) = 0;
+  /// Of packed data, this knows only the most that it could unpack to.
+  virtual void require_left(std::int64_t count) const = 0;
+};
 
-  /// Each throws InvalidInput if the data is damaged or ends too soon.
-  void read(std::span<std::byte> bytes);
+/// A file from its current position on.
+class ByteStream final : public ByteSource {
+ public:
+  enum class Packing { none, gzip };
+
+  explicit ByteStream(std::FILE* file, Packing packing = Packing::none);
+
+  void read(std::span<std::byte> bytes) override;
+  void require_left(std::int64_t count) const override;
   void skip(std::int64_t count);
-  /// Of packed data, this knows only the most that the rest of the file could unpack to.
-  void require_left(std::int64_t count) const;
   /// Reads on to the end of packed data, where gzip keeps its checksum.
   void finish();
-  /// The CRC-32 of what was read. Only a stream that is `checked` keeps it.
-  [[nodiscard]] std::uint32_t checksum() const { return checksum_.value(); }
 
  private:
   struct EndInflating {
@@ -36,7 +46,6 @@ class ByteStream {
   std::FILE* file_;
   std::unique_ptr<z_stream_s, EndInflating> stream_;
   Bytes packed_;
-  std::optional<std::uint32_t> checksum_;
 };
 
 Bytes gzip(std::span<const std::byte> bytes);

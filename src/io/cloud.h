@@ -16,10 +16,9 @@ enum class Faces { none, triangles };
 EncodedCloud encode_cloud(const ImageView& depth, const Intrinsics& intrinsics, const CloudOptions& options,
                           Faces faces);
 
-/// The x, y and z of a PLY file's vertices.
-Image<double> decode_ply(std::span<const std::byte> bytes);
+inline constexpr std::array<std::string_view, 3> kScanExtensions = {".bin", ".pcd", ".ply"};
 
-/// Whether the file is one for `read_points`: .bin, .ply, or an NPY of three or four columns.
+/// Whether the file is one for `read_points`: it has one of those extensions, or is an NPY of a few columns.
 bool holds_points(const std::filesystem::path& path);
 
 }  // namespace mendfield::io

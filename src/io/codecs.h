@@ -24,7 +24,7 @@ ImageFile decode_pfm(std::FILE* file);
 ImageFile decode_npy(std::FILE* file);
 /// Unlike `decode_npy`, takes any shape.
 Array decode_npy_array(std::FILE* file);
-Array decode_npy_stream(ByteStream& file, ShapeCheck check);
+Array decode_npy_stream(ByteSource& file, ShapeCheck check);
 
 Bytes encode_png(const ImageFile& image);
 Bytes encode_jpeg(const ImageFile& image);

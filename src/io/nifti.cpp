@@ -5,6 +5,7 @@
 #include "io/byte_stream.h"
 #include "io/pixels.h"
 #include "io/text.h"
+#include "io/volume_placement.h"
 
 namespace mendfield {
 namespace io {
@@ -118,22 +119,6 @@ std::vector<std::int64_t> nifti_shape(const NiftiHeader& header) {
   return shape;
 }
 
-/// The rotation of the unit quaternion (a, b, c, d), times the spacing, with z mirrored by qfac.
-std::array<double, 12> affine_of_qform(const std::array<double, 7>& qform,
-                                       const std::array<double, 3>& spacing) {
-  const auto [b, c, d, x, y, z, qfac] = qform;
-  const double a = std::sqrt(std::max(1 - b * b - c * c - d * d, 0.0));
-  std::array<double, 12> affine = {
-      a * a + b * b - c * c - d * d, 2 * (b * c - a * d),           2 * (b * d + a * c),           x,
-      2 * (b * c + a * d),           a * a + c * c - b * b - d * d, 2 * (c * d - a * b),           y,
-      2 * (b * d - a * c),           2 * (c * d + a * b),           a * a + d * d - b * b - c * c, z};
-  for (std::size_t row = 0; row < affine.size(); row += 4) {
-    for (std::size_t axis = 0; axis < 3; ++axis)
-      affine[row + axis] *= spacing[2 - axis] * (axis == 2 ? qfac : 1);
-  }
-  return affine;
-}
-
 VolumeGeometry nifti_geometry(const NiftiHeader& header) {
   VolumeGeometry geometry;
   for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -147,22 +132,49 @@ VolumeGeometry nifti_geometry(const NiftiHeader& header) {
     for (std::size_t i = 0; i < 6; ++i) geometry.qform[i] = header(&NiftiVersion::quatern_b, i);
     geometry.qform.back() = header(&NiftiVersion::pixdim) < 0 ? -1 : 1;
   }
-  geometry.affine = affine_of_qform(geometry.qform, geometry.spacing);
+  geometry.affine = affine_of_qform(geometry);
   for (std::size_t i = 0; geometry.sform_code > 0 && i < geometry.affine.size(); ++i) {
     geometry.affine[i] = header(&NiftiVersion::srow_x, i);
   }
   return geometry;
 }
 
+/// Whether the values are labels that a writer has spread over its type's range, as nibabel does when it
+/// saves floats: each is a whole number, to within half of the `step` between stored values and float32's
+/// rounding.
+bool are_scaled_labels(std::span<const float> values, double step, double intercept) {
+  constexpr double kRounding = 1e-4;
+  constexpr double kMostRounding = 0.01;
+  const double quantisation = step < 0.5 ? step / 2 : 0;
+  return std::ranges::all_of(values, [&](float value) {
+    const double whole = std::rint(value);
+    const double rounding = std::min(kRounding * std::max(whole, std::abs(intercept)), kMostRounding);
+    return whole >= 0 && whole <= UINT16_MAX && std::abs(value - whole) <= quantisation + rounding;
+  });
+}
+
+Array rounded_to_labels(const Array& values) {
+  const std::span floats = values.elements<float>();
+  Array labels(std::rint(std::ranges::max(floats)) <= UINT8_MAX ? uint8 : uint16, values.shape());
+  visit_element_type(labels.type(), [&]<class T>(T) {
+    std::ranges::transform(floats, labels.elements<T>().begin(),
+                           [](float value) { return static_cast<T>(std::lrint(value)); });
+  });
+  return labels;
+}
+
 /// A slope of 0 or NaN means that the stored values are the true ones.
 Array rescaled(Array stored, double slope, double intercept) {
+  if (!std::isfinite(intercept)) intercept = 0;
   if (slope == 0 || !std::isfinite(slope) || (slope == 1 && intercept == 0)) return stored;
   Array values(float32, stored.shape());
   const std::span out = values.elements<float>();
   read_elements(stored.bytes().data(), stored.type(),
                 static_cast<std::ptrdiff_t>(element_size(stored.type())), std::ssize(out), out.data());
-  for (float& value : out)
-    value = static_cast<float>(slope * value + (std::isfinite(intercept) ? intercept : 0));
+  for (float& value : out) value = static_cast<float>(slope * value + intercept);
+  const bool labels = slope != std::rint(slope) && stored.shape().size() <= 3 &&
+                      are_scaled_labels(out, is_floating(stored.type()) ? 0 : std::abs(slope), intercept);
+  if (labels) return rounded_to_labels(values);
   return values;
 }
 
@@ -207,11 +219,12 @@ bool is_nifti_name(const std::filesystem::path& path) {
 }
 
 std::filesystem::path with_extension(std::filesystem::path path, const std::filesystem::path& extension) {
-  if (is_nifti_name(path) && is_nifti_name(path.stem())) path.replace_extension();
+  const std::string name = lowercase(path.filename().string());
+  if (name.ends_with(".nii.gz") || name.ends_with(".pcd.bin")) path.replace_extension();
   return path.replace_extension(extension);
 }
 
-Volume decode_nifti(std::FILE* file) {
+Volume decode_nifti(std::FILE* file, ShapeCheck check) {
   constexpr int kGzipsFirstByte = 0x1F;
   const bool packed = std::ungetc(std::fgetc(file), file) == kGzipsFirstByte;
   ByteStream stream(file, packed ? ByteStream::Packing::gzip : ByteStream::Packing::none);
@@ -222,6 +235,7 @@ Volume decode_nifti(std::FILE* file) {
           "its data type has the code {}, and it must hold one real number for each voxel", code);
   const std::vector<std::int64_t> shape = nifti_shape(header);
   const std::int64_t size = checked_byte_count(type->second, shape);
+  if (check != nullptr) check(type->second, shape);
   stream.skip(std::max<std::int64_t>(header.whole(&NiftiVersion::vox_offset) - header.size(), 4));
   stream.require_left(size);
   Array voxels(type->second, shape);
@@ -230,6 +244,11 @@ Volume decode_nifti(std::FILE* file) {
   if (header.swapped()) swap_bytes(voxels.bytes(), element_size(voxels.type()));
   return {rescaled(std::move(voxels), header(&NiftiVersion::scl_slope), header(&NiftiVersion::scl_slope, 1)),
           nifti_geometry(header)};
+}
+
+Volume read_nifti(const std::filesystem::path& path, ShapeCheck check) {
+  const OpenFile file = open_file(path);
+  return naming_file(path, [&] { return decode_nifti(file.get(), check); });
 }
 
 Bytes encode_volume(const std::filesystem::path& path, const Array& voxels, const VolumeGeometry& geometry) {
@@ -243,10 +262,7 @@ Bytes encode_volume(const std::filesystem::path& path, const Array& voxels, cons
 
 }  // namespace io
 
-Volume read_volume(const std::filesystem::path& path) {
-  const OpenFile file = open_file(path);
-  return naming_file(path, [&] { return io::decode_nifti(file.get()); });
-}
+Volume read_volume(const std::filesystem::path& path) { return io::read_nifti(path, nullptr); }
 
 void write_volume(const std::filesystem::path& path, const Array& voxels, const VolumeGeometry& geometry) {
   write_file(path, io::encode_volume(path, voxels, geometry));

@@ -70,7 +70,7 @@ std::vector<std::int64_t> parse_shape(std::string_view value) {
   return shape;
 }
 
-Header read_header(ByteStream& file) {
+Header read_header(ByteSource& file) {
   std::string start(kSignature.size() + 2, ' ');
   file.read(std::as_writable_bytes(std::span(start)));
   const int version = +start[kSignature.size()];
@@ -112,7 +112,7 @@ Array from_fortran_order(const Array& stored) {
 }
 
 /// NumPy's longdouble is the C type of the machine that wrote it, which is taken to be like this one.
-void read_long_doubles(ByteStream& file, bool big_endian, std::span<double> values) {
+void read_long_doubles(ByteSource& file, bool big_endian, std::span<double> values) {
   for (double& value : values) {
     long double stored = 0;
     const auto bytes = std::as_writable_bytes(std::span(&stored, 1));
@@ -122,7 +122,7 @@ void read_long_doubles(ByteStream& file, bool big_endian, std::span<double> valu
   }
 }
 
-Array read_elements(ByteStream& file, const Header& header) {
+Array read_elements(ByteSource& file, const Header& header) {
   const std::int64_t count = checked_byte_count(ElementType::uint8, header.shape);
   checked_byte_count(header.type, header.shape);
   file.require_left(count * static_cast<std::int64_t>(header.size));
@@ -151,7 +151,13 @@ Array read_npy(const std::filesystem::path& path, ShapeCheck check) {
   return naming_file(path, [&] { return decode_npy_stream(stream, check); });
 }
 
-Array decode_npy_stream(ByteStream& file, ShapeCheck check) {
+std::vector<std::int64_t> read_npy_shape(const std::filesystem::path& path) {
+  const OpenFile file = open_file(path);
+  ByteStream stream(file.get());
+  return naming_file(path, [&] { return read_header(stream).shape; });
+}
+
+Array decode_npy_stream(ByteSource& file, ShapeCheck check) {
   const Header header = read_header(file);
   const auto& shape = header.shape;
   require(shape.size() != 2 || shape[0] <= kMaxLabelPixels / std::max<std::int64_t>(shape[1], 1),

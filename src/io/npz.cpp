@@ -1,10 +1,9 @@
-// NPZ is a ZIP archive of NPY files. The directory at its end lists them, with their offsets and checksums.
+// NPZ is a ZIP archive of NPY files.
 #include <fmt/ranges.h>
+#include <zip.h>
 
-#include <cstring>
 #include <map>
 
-#include "core/platform.h"
 #include "io/array_files.h"
 #include "io/codecs.h"
 #include "io/text.h"
@@ -12,117 +11,95 @@
 namespace mendfield::io {
 namespace {
 
-struct ZipMember {
-  std::uint16_t method = 0;
-  std::uint32_t checksum = 0;
-  std::uint64_t offset = 0;
-};
+using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
-template <class T>
-T zip_field(std::string_view record, std::size_t offset) {
-  require(offset + sizeof(T) <= record.size(), "the archive's directory is damaged");
-  T value;
-  std::memcpy(&value, &record[offset], sizeof(T));
-  return value;
+Archive open_archive(const std::filesystem::path& path) {
+  int code = 0;
+  Archive archive(zip_open(reinterpret_cast<const char*>(path.u8string().c_str()), ZIP_RDONLY, &code),
+                  zip_discard);
+  require(archive != nullptr, "not an NPZ file, or one that is {}",
+          code == ZIP_ER_NOZIP ? "cut short" : "damaged");
+  return archive;
 }
 
-/// Leaves the file just after the record.
-std::string read_record(std::FILE* file, std::uint64_t offset, std::uint64_t size) {
-  std::rewind(file);
-  const auto length = static_cast<std::uint64_t>(bytes_left(file));
-  require(offset <= length && size <= length - offset, "the file is cut short");
-  platform::seek(file, static_cast<std::int64_t>(offset));
-  std::string record(size, ' ');
-  read_exactly(file, std::as_writable_bytes(std::span(record)));
-  return record;
-}
-
-/// The directory lies just before the record that ends the archive, or before ZIP64's two that precede that.
-std::string read_directory(std::FILE* file) {
-  constexpr std::int64_t kLongestEnd = 22 + UINT16_MAX;
-  constexpr std::size_t kLocatorSize = 20;
-  const std::int64_t length = bytes_left(file);
-  const std::string tail =
-      read_record(file, length - std::min(length, kLongestEnd), std::min(length, kLongestEnd));
-  const std::size_t end = tail.rfind("PK\5\6");
-  require(end != std::string::npos, "not an NPZ file, or one that is cut short");
-  if (end < kLocatorSize || tail.compare(end - kLocatorSize, 4, "PK\6\7") != 0) {
-    return read_record(file, zip_field<std::uint32_t>(tail, end + 16),
-                       zip_field<std::uint32_t>(tail, end + 12));
-  }
-  const std::string wide_end = read_record(file, zip_field<std::uint64_t>(tail, end - kLocatorSize + 8), 56);
-  return read_record(file, zip_field<std::uint64_t>(wide_end, 48), zip_field<std::uint64_t>(wide_end, 40));
-}
-
-/// ZIP64's extra field holds the two sizes and the offset, but only those that overflowed.
-std::uint64_t wide_offset(std::string_view entry, std::size_t extras) {
-  while (zip_field<std::uint16_t>(entry, extras) != 1)
-    extras += 4 + zip_field<std::uint16_t>(entry, extras + 2);
-  std::size_t at = extras + 4;
-  for (const std::size_t size_field : {20, 24})
-    at += zip_field<std::uint32_t>(entry, size_field) == UINT32_MAX ? 8 : 0;
-  return zip_field<std::uint64_t>(entry, at);
-}
-
-/// By their names without ".npy".
-std::map<std::string, ZipMember, std::less<>> list_arrays(std::string_view directory) {
-  constexpr std::size_t kEntrySize = 46;
+/// By their names without ".npy". Of two with one name the later counts, as in NumPy.
+std::map<std::string, zip_stat_t, std::less<>> list_arrays(zip_t* archive) {
   constexpr std::string_view kExtension = ".npy";
-  std::map<std::string, ZipMember, std::less<>> arrays;
-  while (directory.starts_with("PK\1\2")) {
-    const std::size_t extras = kEntrySize + zip_field<std::uint16_t>(directory, 28);
-    const std::size_t size =
-        extras + zip_field<std::uint16_t>(directory, 30) + zip_field<std::uint16_t>(directory, 32);
-    require(size <= directory.size(), "the archive's directory is damaged");
-    ZipMember member = {zip_field<std::uint16_t>(directory, 10), zip_field<std::uint32_t>(directory, 16),
-                        zip_field<std::uint32_t>(directory, 42)};
-    if (member.offset == UINT32_MAX) member.offset = wide_offset(directory.substr(0, size), extras);
-    const std::string_view name = directory.substr(kEntrySize, extras - kEntrySize);
-    if (name.ends_with(kExtension)) arrays.emplace(name.substr(0, name.size() - kExtension.size()), member);
-    directory.remove_prefix(size);
+  std::map<std::string, zip_stat_t, std::less<>> arrays;
+  for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
+    zip_stat_t entry;
+    if (zip_stat_index(archive, index, 0, &entry) != 0)
+      refuse("the archive is damaged: {}", zip_strerror(archive));
+    const std::string name = entry.name;
+    if (name.ends_with(kExtension)) arrays[name.substr(0, name.size() - kExtension.size())] = entry;
   }
   return arrays;
 }
 
-Array read_member(std::FILE* file, const ZipMember& member, ShapeCheck check) {
-  constexpr std::uint16_t kDeflated = 8;
-  constexpr std::size_t kHeaderSize = 30;
-  require(member.method == 0 || member.method == kDeflated,
-          "the array is compressed by a method that NumPy does not use");
-  const std::string header = read_record(file, member.offset, kHeaderSize);
-  read_record(file, member.offset + kHeaderSize,
-              zip_field<std::uint16_t>(header, 26) + zip_field<std::uint16_t>(header, 28));
-  ByteStream stream(
-      file, member.method == kDeflated ? ByteStream::Packing::deflate : ByteStream::Packing::none, true);
-  Array array = decode_npy_stream(stream, check);
-  require(stream.checksum() == member.checksum, "the array is damaged: its checksum is wrong");
-  return array;
+class ZipMember final : public ByteSource {
+ public:
+  ZipMember(zip_t* archive, const zip_stat_t& entry, std::int64_t archive_size)
+      : file_(zip_fopen_index(archive, entry.index, 0), zip_fclose),
+        most_bytes_(std::min<zip_uint64_t>(entry.size, archive_size * kBestDeflateRatio)) {
+    // Whether libzip knows other methods depends on how it was built.
+    require(entry.comp_method == ZIP_CM_STORE || entry.comp_method == ZIP_CM_DEFLATE,
+            "the array is compressed by a method that NumPy does not use");
+    if (!file_) refuse("the array cannot be opened: {}", zip_strerror(archive));
+  }
+
+  void read(std::span<std::byte> bytes) override {
+    require(read_some(bytes) == std::ssize(bytes), "the file is cut short");
+  }
+
+  void require_left(std::int64_t count) const override {
+    require(std::cmp_less_equal(count, most_bytes_), "the file is cut short");
+  }
+
+  /// libzip compares the checksum when it meets the end.
+  void finish() {
+    std::byte extra{};
+    require(read_some({&extra, 1}) == 0, "the array is damaged: it has more data than its header says");
+  }
+
+ private:
+  std::int64_t read_some(std::span<std::byte> bytes) {
+    const zip_int64_t count = zip_fread(file_.get(), bytes.data(), bytes.size());
+    if (count < 0) refuse("the array is damaged: {}", zip_file_strerror(file_.get()));
+    return count;
+  }
+
+  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file_;
+  zip_uint64_t most_bytes_;
+};
+
+zip_stat_t find_array(zip_t* archive, const std::string& key, std::span<const std::string_view> usual_keys) {
+  const auto arrays = list_arrays(archive);
+  require(!arrays.empty(), "the archive holds no array");
+  if (key.empty() && arrays.size() == 1) return arrays.begin()->second;
+  const std::array<std::string_view, 1> asked = {key};
+  for (const std::string_view name : key.empty() ? usual_keys : asked) {
+    if (const auto found = arrays.find(name); found != arrays.end()) return found->second;
+  }
+  std::vector<std::string> names;
+  names.reserve(arrays.size());
+  for (const auto& [name, entry] : arrays) names.push_back(quotable(name));
+  refuse("it holds the arrays {}; name one of them with --key or --color-key", fmt::join(names, ", "));
 }
 
 }  // namespace
 
 bool is_npz_name(const std::filesystem::path& path) { return lowercase(path.extension().string()) == ".npz"; }
 
-Array decode_npz(std::FILE* file, const std::string& key, std::span<const std::string_view> usual_keys,
-                 ShapeCheck check) {
-  const auto arrays = list_arrays(read_directory(file));
-  require(!arrays.empty(), "the archive holds no array");
-  if (key.empty() && arrays.size() == 1) return read_member(file, arrays.begin()->second, check);
-  const std::array<std::string_view, 1> asked = {key};
-  for (const std::string_view name : key.empty() ? usual_keys : asked) {
-    if (const auto found = arrays.find(name); found != arrays.end())
-      return read_member(file, found->second, check);
-  }
-  std::vector<std::string> names;
-  names.reserve(arrays.size());
-  for (const auto& [name, member] : arrays) names.push_back(quotable(name));
-  refuse("it holds the arrays {}; name one of them with --key or --color-key", fmt::join(names, ", "));
-}
-
 Array read_npz(const std::filesystem::path& path, const std::string& key,
                std::span<const std::string_view> usual_keys, ShapeCheck check) {
-  const OpenFile file = open_file(path);
-  return naming_file(path, [&] { return decode_npz(file.get(), key, usual_keys, check); });
+  const std::int64_t size = bytes_left(open_file(path).get());
+  return naming_file(path, [&] {
+    const Archive archive = open_archive(path);
+    ZipMember member(archive.get(), find_array(archive.get(), key, usual_keys), size);
+    Array array = decode_npy_stream(member, check);
+    member.finish();
+    return array;
+  });
 }
 
 }  // namespace mendfield::io

@@ -2,8 +2,10 @@
 #include <cmath>
 #include <limits>
 
+#include "io/bit_rotation.h"
 #include "io/formats.h"
 #include "io/pixels.h"
+#include "io/text.h"
 
 namespace mendfield {
 namespace {
@@ -100,6 +102,12 @@ void make_absent_unknown(ImageFile& image, const std::optional<std::vector<doubl
   make_absent_unknown(image, invalid);
 }
 
+void undo_bit_rotation(const std::filesystem::path& path, Array& depth, std::optional<int> bits) {
+  if (bits) return io::undo_rotation(depth, *bits);
+  if (io::lowercase(path.extension().string()) == ".png")
+    naming_file(path, [&] { io::require_unrotated(depth); });
+}
+
 /// The first `channels` channels, turned by `orientation`.
 Array take_pixels(ImageFile& image, int channels, int orientation) {
   const ImageView stored = image.pixels;
@@ -141,6 +149,7 @@ Array read_photo(const std::filesystem::path& path, const ReadOptions& options) 
 
 Array read_depth(const std::filesystem::path& path, const ReadOptions& options) {
   ImageFile image = read_image_file(path, options);
+  undo_bit_rotation(path, image.pixels, options.bit_rotation);
   apply_palette(image);
   make_absent_unknown(image, options.invalid);
   return take_values(image);

@@ -1,7 +1,7 @@
 // Reads the points of a LiDAR scan.
-#include <map>
-#include <sstream>
+#include "io/scans.h"
 
+#include "io/array_files.h"
 #include "io/cloud.h"
 #include "io/pixels.h"
 #include "io/text.h"
@@ -9,173 +9,46 @@
 #include "mendfield/limits.h"
 
 namespace mendfield::io {
-namespace {
 
-struct PlyProperty {
-  std::string name;
-  ElementType type{};
-  std::optional<ElementType> length_type{};  ///< Only a list has one.
-};
-
-struct PlyElement {
-  std::string name;
-  std::int64_t count = 0;
-  std::vector<PlyProperty> properties{};
-};
-
-ElementType ply_type(const std::string& word) {
-  using enum ElementType;
-  static const std::map<std::string, ElementType> kFirstNames = {
-      {"char", int8}, {"uchar", uint8}, {"short", int16},   {"ushort", uint16},
-      {"int", int32}, {"uint", uint32}, {"float", float32}, {"double", float64}};
-  if (kFirstNames.contains(word)) return kFirstNames.at(word);
-  const auto* name = std::ranges::find(kElementNames, word);
-  require(name != kElementNames.end(), "'{}' is not a type of PLY", quotable(word));
-  return static_cast<ElementType>(name - kElementNames.begin());
+void require_point_count(std::int64_t count) {
+  require(count <= kMaxPixels / 3, "a scan has at most {} points", kMaxPixels / 3);
 }
 
-class PlyReader {
- public:
-  explicit PlyReader(std::string_view content) : rest_(content) {
-    require(rest_.starts_with("ply"), "it is not a PLY file");
-    while (read_header_line()) {
-    }
-    require(format_ == "ascii" || format_ == "binary_little_endian" || format_ == "binary_big_endian",
-            "'{}' is not a format of PLY", quotable(format_));
-  }
-
-  Image<double> vertices() {
-    for (const PlyElement& element : elements_) {
-      // Every row takes at least a byte, so a false count cannot cost much memory or time.
-      require(element.count <= std::ssize(rest_), "the file ends before its {} rows of '{}'", element.count,
-              quotable(element.name));
-      if (element.name == "vertex") return read_vertices(element);
-      for (std::int64_t i = 0; i < element.count && !element.properties.empty(); ++i) {
-        for (const PlyProperty& property : element.properties) read_property(property);
-      }
-    }
-    refuse("the PLY file has no element 'vertex'");
-  }
-
- private:
-  /// Returns false after the last.
-  bool read_header_line() {
-    const std::size_t end = rest_.find('\n');
-    require(end != std::string_view::npos, "the PLY header has no end");
-    std::istringstream line{std::string(rest_.substr(0, end))};
-    rest_.remove_prefix(end + 1);
-    std::array<std::string, 5> words;
-    for (std::string& word : words) line >> word;
-    if (words[0] == "format") format_ = words[1];
-    if (words[0] == "element") {
-      const std::int64_t count = parse_number<std::int64_t>(words[2]).value_or(-1);
-      require(count >= 0, "'{}' is not a count", quotable(words[2]));
-      elements_.push_back({words[1], count});
-    }
-    if (words[0] == "property") {
-      require(!elements_.empty(), "the PLY header has a property before any element");
-      elements_.back().properties.push_back(
-          words[1] == "list" ? PlyProperty{words[4], ply_type(words[3]), ply_type(words[2])}
-                             : PlyProperty{words[2], ply_type(words[1])});
-    }
-    return words[0] != "end_header";
-  }
-
-  Image<double> read_vertices(const PlyElement& element) {
-    std::array<std::ptrdiff_t, 3> columns{};
-    for (int axis = 0; axis < 3; ++axis) {
-      const std::string name(1, "xyz"[axis]);
-      const auto found = std::ranges::find(element.properties, name, &PlyProperty::name);
-      require(found != element.properties.end() && !found->length_type, "the vertices have no property '{}'",
-              name);
-      columns[axis] = found - element.properties.begin();
-    }
-    require(element.count <= kMaxPixels / 3, "a scan has at most {} points", kMaxPixels / 3);
-    Image<double> points(static_cast<int>(element.count), 3);
-    std::vector<double> row(element.properties.size());
-    for (int i = 0; i < points.height(); ++i) {
-      for (std::size_t k = 0; k < row.size(); ++k) row[k] = read_property(element.properties[k]);
-      for (int axis = 0; axis < 3; ++axis) points(i, axis) = row[columns[axis]];
-    }
-    return points;
-  }
-
-  /// Steps over a list, and returns its length.
-  double read_property(const PlyProperty& property) {
-    if (!property.length_type) return read_value(property.type);
-    const double length = read_value(*property.length_type);
-    require(length >= 0 && length <= static_cast<double>(rest_.size()), "{} is not the length of a list",
-            length);
-    for (auto left = static_cast<std::int64_t>(length); left > 0; --left) read_value(property.type);
-    return length;
-  }
-
-  double read_value(ElementType type) {
-    const bool is_text = format_ == "ascii";
-    if (is_text) rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
-    const std::size_t size =
-        is_text ? std::min(rest_.find_first_of(" \t\r\n"), rest_.size()) : element_size(type);
-    require(size > 0 && size <= rest_.size(), "the file ends too soon");
-    std::string word(rest_.substr(0, size));
-    rest_.remove_prefix(size);
-    if (is_text) {
-      if (const auto number = parse_number<double>(word)) return *number;
-      refuse("'{}' is not a number", quotable(word));
-    }
-    if (format_ == "binary_big_endian") std::ranges::reverse(word);
-    double value = 0;
-    read_elements(word.data(), type, 0, 1, &value);
-    return value;
-  }
-
-  std::string_view rest_;
-  std::string format_;
-  std::vector<PlyElement> elements_;
-};
-
-Image<double> first_three_columns(ImageView rows) {
-  rows.width = 3;
-  return read_channel<double>(rows);
-}
-
-/// Bare float32: x, y, z and reflectance for KITTI, and a ring's number too for nuScenes.
-Image<double> decode_bin(const Bytes& bytes, int columns) {
-  const std::int64_t row_size = 4 * columns;
-  require(!bytes.empty() && std::ssize(bytes) % row_size == 0,
-          "its {} bytes are not points of {} float32 values each", bytes.size(), columns);
-  return first_three_columns(ImageView::packed(reinterpret_cast<const float*>(bytes.data()),
-                                               static_cast<int>(std::ssize(bytes) / row_size), columns));
-}
-
-}  // namespace
-
-Image<double> decode_ply(std::span<const std::byte> bytes) {
-  return PlyReader({reinterpret_cast<const char*>(bytes.data()), bytes.size()}).vertices();
+Image<double> room_for_points(std::int64_t count) {
+  require_point_count(count);
+  return {static_cast<int>(count), 3};
 }
 
 bool holds_points(const std::filesystem::path& path) {
   const std::string extension = lowercase(path.extension().string());
-  if (extension != ".npy") return extension == ".bin" || extension == ".ply";
-  const std::vector<std::int64_t> shape = read_array(path).shape();
-  return shape.size() == 2 && (shape[1] == 3 || shape[1] == 4);
+  if (extension != ".npy") return std::ranges::count(kScanExtensions, extension) != 0;
+  const std::vector<std::int64_t> shape = read_npy_shape(path);
+  if (shape.size() != 2 || shape[1] < 3 || shape[1] > kMostScanColumns) return false;
+  // Some time-of-flight sensors give maps of 8 x 8 pixels, but none a strip.
+  return shape[1] <= 4 || shape[0] > kMostScanColumns * shape[1];
 }
 
 }  // namespace mendfield::io
 
 namespace mendfield {
 
-Image<double> read_points(const std::filesystem::path& path) {
+Image<double> read_points(const std::filesystem::path& path, std::optional<int> columns) {
   const std::string name = io::lowercase(path.filename().string());
   if (name.ends_with(".npy")) {
     const Array rows = read_array(path);
-    require(rows.shape().size() == 2 && rows.shape()[1] >= 3 && rows.shape()[1] <= 16,
+    require(rows.shape().size() == 2 && rows.shape()[1] >= 3 && rows.shape()[1] <= io::kMostScanColumns,
             "{}: a scan must have a row for each point that starts with x, y and z", path.string());
-    return io::first_three_columns(rows);
+    return read_channel<double>(part_of(rows, 0, 0, rows.view().height, 3));
   }
   const Bytes bytes = read_file(path, kMaxArrayBytes / 4);
+  const std::string_view content(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   return naming_file(path, [&] {
-    return name.ends_with(".bin") ? io::decode_bin(bytes, name.ends_with(".pcd.bin") ? 5 : 4)
-                                  : io::decode_ply(bytes);
+    require(!bytes.empty(), "the file is empty");
+    if (content.starts_with("ply\n") || content.starts_with("ply\r")) return io::decode_ply(bytes);
+    if (name.ends_with(".pcd") || content.starts_with("# .PCD")) return io::decode_pcd(bytes);
+    require(name.ends_with(".bin"), "it is not a PLY file, nor named .pcd, .npy or .bin");
+    // KITTI has x, y, z and reflectance, and nuScenes the ring's number too.
+    return io::decode_bare_scan(bytes, columns, name.ends_with(".pcd.bin") ? 5 : 4);
   });
 }
 

@@ -101,6 +101,10 @@ TEST_F(WrittenFile, HasANoteEvenIfNoAttributeCanHoldIt) {
     EXPECT_EQ(read_note(folder / "other"), std::nullopt);
     write_note(folder / "file", note);
     EXPECT_EQ(read_note(folder / "file"), note);
+    const fs::path longest = folder / std::string(255, 'n');
+    write_noted_file(longest, std::as_bytes(std::span(note)), note);
+    EXPECT_EQ(read_note(longest), note);
+    EXPECT_EQ(file_size(longest), note.size());
   }
 }
 

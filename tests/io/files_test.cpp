@@ -67,7 +67,8 @@ TEST(FuzzCorpus, IsAcceptedOrRefusedAsEachNameSays) {
                                                                  {"pfm", fuzz::pfm},
                                                                  {"ply", fuzz::ply},
                                                                  {"nifti", fuzz::nifti},
-                                                                 {"npz", fuzz::npz}};
+                                                                 {"pcd", fuzz::pcd},
+                                                                 {"bare_scan", fuzz::bare_scan}};
   for (const auto& [name, parser] : parsers) {
     for (const fs::path& path : fs::directory_iterator(fs::path(FUZZ_CORPUS) / name)) {
       EXPECT_EQ(fuzz::accepts(parser, read_file(path, 1 << 20)),

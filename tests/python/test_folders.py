@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -15,6 +17,7 @@ import pytest
 import scene
 from distributed import Client
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 import mendfield
 
@@ -68,6 +71,11 @@ def assert_whole_and_alike(folder, count):
         (["d/x/1.png", "d/y/1.png"], ["c/x/1.png", "c/y/1.png"], ["d", "--color", "c"]),
         (["d/x/depth.png", "d/y/disp.png"], ["d/x/color.jpg", "d/y/rgb.png"], ["d"]),
         (["d/f-0.depth.png", "d/f-1.depth.png"], ["d/f-0.color.png", "d/f-1.color.png"], ["d"]),
+        (["d/depth_7.png", "d/depth_8.png"], ["d/frame_7.png", "d/frame_8.jpg"], ["d"]),
+        (["d/depth000.png", "d/depth001.png"], ["d/frame000.jpg", "d/frame001.jpg"], ["d"]),
+        (["d/a_depth.png", "d/b_depth.png"], ["d/a.jpg", "d/b.jpg"], ["d"]),
+        (["d/0.png", "d/10.png"], ["c/frame_0000.png", "c/frame_0010.png"], ["d", "--color", "c"]),
+        (["d/1.05.png", "d/1.5.png"], ["c/frame_1.05.png", "c/frame_1.5.png"], ["d", "--color", "c"]),
         (
             ["d/caf\u00e9.png", "d/\u00c4rger.png"],
             ["c/cafe\u0301.jpg", "c/a\u0308rger.jpg"],
@@ -108,6 +116,31 @@ def test_kitti_s_three_folders_pair_and_a_truth_is_never_a_photo(cli):
     assert json.loads(cli("evaluate", "out", "d/groundtruth_depth", "--json").stdout)["failed"] == 0
     with pytest.raises(ValueError, match=r"0000000008_image_02\.png: no file in d"):
         mendfield.pair_frames("d")
+
+
+def test_depth_confidence_and_frame_pair_in_one_folder(cli):
+    make_frames(["d/depth_7.png"], ["d/frame_7.jpg"])
+    put("d/conf_7.png", np.tri(24, 32, 20, np.uint8))
+    cli("depth", "d", "--confidence", "d", "-o", "out")
+    cli("depth", "d/depth_7.png", "--color", "d/frame_7.jpg", "--confidence", "d/conf_7.png", "-o", "one.png")
+    assert files_in("out") == ["depth_7.png"]
+    assert Path("out/depth_7.png").read_bytes() == Path("one.png").read_bytes()
+
+
+def test_a_frame_that_is_no_photo_is_not_taken_for_one(cli):
+    make_frames(["d/depth/frame_1.png", "d/ir/frame_1.png", "d/raw/frame_1.png"])
+    assert [photo for _, photo in mendfield.pair_frames("d")] == [None] * 3
+
+
+def test_a_scan_of_nuscenes_pairs_with_its_photo(cli):
+    make_frames([], ["c/0001.jpg"])
+    Path("d").mkdir()
+    wall = mendfield.points_of(np.full((24, 32), 5.0), (30, 30, 15.5, 11.5)).reshape(-1, 3)
+    np.pad(wall, ((0, 0), (0, 2))).tofile("d/0001.pcd.bin")
+    np.savetxt("pose.txt", np.eye(4))
+    placed = "--intrinsics", "30,30,15.5,11.5", "--pose", "pose.txt"
+    cli("depth", "d", "--color", "c", *placed, "--scale", 256, "-o", "out")
+    assert (mendfield.read_depth("out/0001.png") == 5 * 256).all()
 
 
 def test_links_that_lead_back_up_are_not_followed(cli):
@@ -174,6 +207,78 @@ def test_outputs_made_with_other_options_do_not_pass_as_done(cli, refusal):
     assert json.loads(cli(*same, "--json").stdout)["skipped"] == 2
     Path("m.safetensors").write_bytes(mendfield.load_model("joint").to_bytes())
     assert "with --model (a file with checksum" in refusal(*same)
+
+
+def test_an_output_with_no_record_does_not_pass_as_done(cli, refusal):
+    make_frames(["d/a.png", "out/a.png"])
+    assert "a.png: it has no record of the options that made it; give --overwrite" in refusal(
+        "depth", "d", "-o", "out"
+    )
+    cli("depth", "d", "-o", "out", "--overwrite")
+    assert json.loads(cli("depth", "d", "-o", "out", "--json").stdout)["skipped"] == 1
+
+
+@pytest.mark.parametrize("fault", ["damaged", "absent", "damaged and resumed in part"])
+def test_a_video_that_lacked_a_frame_resumes_to_the_files_of_a_clean_run(cli, fault):
+    make_frames([f"d/depth/{n}.png" for n in range(4)], [f"d/color/{n}.png" for n in range(4)], (48, 64))
+
+    def run(folder, status=0):
+        cli("depth", "d", "--temporal", "--format", "npy", "-o", folder, status=status)
+        return [path.read_bytes() for path in sorted(Path(folder).rglob("*.npy"))]
+
+    clean = run("clean")
+    Path("d/depth/1.png").rename("kept.png")
+    if fault != "absent":
+        Path("d/depth/1.png").write_text("damaged")
+    assert run("out", int(fault != "absent"))[1] != clean[2]
+    Path("kept.png").replace("d/depth/1.png")
+    if fault.endswith("part"):
+        shutil.copy2("clean/depth/1.npy", "out/depth")
+    assert run("out") == clean
+
+    # A finished frame that can no longer be replayed would change those after it.
+    Path("out/depth/3.npy").unlink()
+    Path("d/depth/1.png").write_text("damaged")
+    run("out", 1)
+
+
+def test_every_note_is_shown_or_counted(cli):
+    Path("d").mkdir()
+    for index in range(8):
+        exif = Image.Exif()
+        exif[0x0112] = 2 + index % 3
+        put(
+            f"d/{index}/depth.png",
+            scene.render(24, 32).depth[:: 1 + index % 2, :: 1 + index % 2] * (index < 7),
+        )
+        Image.fromarray(scene.render(24 + 12 * index, 32 + 16 * index).color).save(
+            f"d/{index}/color.jpg", exif=exif
+        )
+    result = cli("depth", "d", "-o", "out", "--json")
+    notes = {note for frame in json.loads(result.stdout)["frames"] for note in frame["assumptions"]}
+    unshown = [note for note in notes if note not in result.stderr]
+    assert len(notes) - len(unshown) > 5
+    assert re.findall(r"(\d+) more notes", result.stderr) == [str(len(unshown))]
+
+
+def test_a_name_cannot_steer_the_terminal(cli):
+    name, shown = "\u00e9\x1b[2J\r\n\x9b\u202e.png", "\u00e9\\x1b[2J\\r\\n\\u009b\\u202e.png"
+    make_frames([f"d/{name}"])
+    assert shown in cli("evaluate", "d", "d/" + shutil.copy(f"d/{name}", "d/b.png")[2:]).stdout
+    Path("d", name).write_text("damaged")
+    result = cli("depth", "d", "-o", "out", "--json", status=1)
+    assert f"d/{shown}: not a PNG" in result.stderr
+    assert all(line.isprintable() for line in (result.stdout + result.stderr).split("\n"))
+    assert f"d/{name}" in [frame["input"] for frame in json.loads(result.stdout)["frames"]]
+    with pytest.raises(ValueError, match=re.escape(shown)):
+        mendfield.read_depth(f"d/{name}")
+
+
+def test_the_longest_name_is_written_and_resumed(cli):
+    name = "\u00e9" * 125 + "a.png"
+    make_frames([f"d/{name}"])
+    assert [json.loads(cli("depth", "d", "-o", "out", "--json").stdout)["done"] for _ in range(2)] == [1, 0]
+    assert files_in("out") == [name]
 
 
 def test_two_runs_into_one_folder_both_finish(cli):

@@ -156,6 +156,8 @@ def test_npz(cli, refusal, save):
     content[200] ^= 1
     Path("bad.npz").write_bytes(content)
     assert "bad.npz" in refusal("labels", "bad.npz", "--key", "first", "-o", "o.png")
+    Path("bad.npz").write_bytes(content[:-30])
+    assert "cut short" in refusal("labels", "bad.npz", "--key", "first", "-o", "o.png")
 
 
 AFFINE = np.array([[0, -0.5, 0, 30], [0.5, 0, 0, -20], [0, 0, -2, 7], [0, 0, 0, 1]])

@@ -1,5 +1,6 @@
 """The lists of libraries agree, system calls stay in one file, and the wheel's check finds what it is for."""
 
+import json
 import re
 import subprocess
 import sys
@@ -26,6 +27,17 @@ def test_every_library_of_the_build_is_listed(manager, name):
     needed = set(re.findall(rf"\b{manager} ([\w.-]+)", NEEDS))
     assert len(needed) > 10
     assert needed - set(re.findall(r"\w[\w.-]*", (ROOT / name).read_text())) == set()
+
+
+def test_vcpkg_builds_every_library_with_the_parts_that_we_include():
+    entries = json.loads((ROOT / "packaging/vcpkg.json").read_text())["dependencies"]
+    ports = {entry["name"]: entry.get("features", []) for entry in entries if isinstance(entry, dict)}
+    ports |= {entry: [] for entry in entries if isinstance(entry, str)}
+    renamed = {"eigen": "eigen3", "jpeg-turbo": "libjpeg-turbo", "libtiff": "tiff"}
+    needed = {renamed.get(name, name) for name in re.findall(r"\bBREW ([\w.-]+)\)", NEEDS)} - {"python"}
+    assert needed <= set(ports)
+    sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.*"))
+    assert set(re.findall(r"#include <hwy/(\w+)/", sources)) == set(ports["highway"])
 
 
 def test_only_one_file_includes_the_system_s_headers():

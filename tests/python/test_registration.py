@@ -227,11 +227,11 @@ def test_the_command_names_what_is_missing_or_wrong(cli, refusal, rig):
     assert share_near("a.png", rig) > 0.96
 
 
-@pytest.mark.parametrize("name", ["scan.bin", "scan.pcd.bin", "scan.npy", "scan.ply", "text.ply"])
+@pytest.mark.parametrize("name", ["scan.bin", "scan.pcd.bin", "scan.npy", "scan.pcd", "scan.ply", "text.ply"])
 def test_the_command_takes_a_scan(cli, rig, name):
     measured = scene.render(90, 120, 0)
     points = mendfield.points_of(measured.truth, measured.intrinsics, scale=0.001)[::3].reshape(-1, 3)
-    if name.endswith(".ply"):
+    if name.endswith((".pcd", ".ply")):
         cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points)).paint_uniform_color(
             [1, 0, 0]
         )
