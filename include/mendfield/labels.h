@@ -1,6 +1,7 @@
 // Label refinement: moves a segmentation's borders onto the edges of a photo, a scan or a depth map.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -18,6 +19,13 @@ enum class ScoresAre {
   labels,         ///< Whole numbers, or 8-bit RGB(A) colours. The default for integer types.
   probabilities,  ///< A channel per label, or one for the second of two. The default for floats.
   logits,         ///< Likewise, before the softmax or the sigmoid.
+};
+
+/// How a photo was brought to the aspect ratio of a network's input, and so of its output.
+enum class Padding {
+  none,    ///< It was stretched.
+  end,     ///< It was padded below or on the right, as for SAM.
+  centre,  ///< It was padded equally on two sides, as for YOLO.
 };
 
 /// The value of a setting that is left as the model has it.
@@ -54,6 +62,8 @@ struct LabelInputOptions {
   std::vector<double> spacing{};
   /// Of the guide, if it has more than the scores. The spacing, the truth and the result are the guide's.
   std::optional<int> color_slices{};
+  /// For an image. If the aspect ratios differ, by default the guide's edges decide, or the call is refused.
+  std::optional<Padding> padding{};
 };
 
 struct LabelOptions {
@@ -88,15 +98,22 @@ ScoresAre scores_are_of(ElementType type, const LabelInputOptions& options);
 Image<std::int32_t> labels_of_scores(const ImageView& scores, const ImageView& color,
                                      const LabelInputOptions& options = {}, const RunOptions& run = {});
 
+/// x0, y0, x1, y1. The photo's first pixel spans 0 to 1.
+using MaskBox = std::array<double, 4>;
+
 struct MaskOptions {
-  /// By default floats are probabilities, and whole numbers are shares of their type's largest value unless a
-  /// mask has only one value besides 0.
+  /// By default floats are probabilities. Whole numbers are a hard mask if they have one value besides 0, a
+  /// soft one if they shade into each other, and an instance map ("labels") if each value fills a region.
   std::optional<ScoresAre> scores_are{};
   /// As in LabelOptions.
   std::optional<Model> model{};
   std::optional<LabelSettings> settings{};
   int iterations = 5;
   RunOptions run{};
+  /// One for each mask, which then covers that box and not the photo.
+  std::optional<std::vector<MaskBox>> boxes{};
+  /// As in LabelInputOptions.
+  std::optional<Padding> padding{};
 };
 
 /// A rectangle of the photo. Outside it, the mask is empty.
@@ -104,17 +121,22 @@ struct RefinedMask {
   int top = 0;
   int left = 0;
   Image<float> probabilities;  ///< The mask is where they are above 1/2. Empty for an empty mask.
+  std::int32_t id = 0;         ///< Its value in an instance map, or else its place from 1 on.
 };
 
 struct MaskResult {
   std::vector<RefinedMask> masks;
   Summary summary;
+  bool from_instance_map = false;  ///< If so, there is a mask for each value but 0, in ascending order.
 };
 
 /// Refines each mask against its own surroundings, so masks may overlap, and the time follows their areas.
-/// Each has one channel, and is of the photo's size or smaller.
+/// Each has one channel and any size. A lone one may be an instance map.
 MaskResult refine_masks(std::span<const ImageView> masks, const ImageView& color,
                         const MaskOptions& options = {});
+
+/// Gives each pixel of the photo the `id` of its most probable mask, or 0 if it is in none.
+Image<std::int32_t> labels_of_masks(std::span<const RefinedMask> masks, int height, int width);
 
 struct LabelExample {
   ImageView scores{};

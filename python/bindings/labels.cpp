@@ -1,10 +1,12 @@
 // Label refinement.
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 
 #include "bindings/support.h"
 #include "labels/layout.h"
 #include "labels/settings.h"
+#include "labels/shared_channels.h"
 
 namespace mendfield::python {
 namespace {
@@ -31,6 +33,10 @@ void bind_label_options(nb::module_& module) {
       .value("labels", ScoresAre::labels)
       .value("probabilities", ScoresAre::probabilities)
       .value("logits", ScoresAre::logits);
+  nb::enum_<Padding>(module, "Padding")
+      .value("none", Padding::none)
+      .value("end", Padding::end)
+      .value("centre", Padding::centre);
   nb::class_<LabelSettings>(module, "LabelSettings").def_static("from_names", settings_from);
   nb::class_<LabelInputOptions>(module, "LabelInputOptions")
       .def(nb::init<>())
@@ -40,6 +46,7 @@ void bind_label_options(nb::module_& module) {
       .def_rw("kind", &LabelInputOptions::kind)
       .def_rw("slices", &LabelInputOptions::slices)
       .def_rw("color_slices", &LabelInputOptions::color_slices, or_none())
+      .def_rw("padding", &LabelInputOptions::padding, or_none())
       .def_rw("spacing", &LabelInputOptions::spacing);
   nb::class_<LabelOptions>(module, "LabelOptions")
       .def(nb::init<>())
@@ -53,6 +60,8 @@ void bind_label_options(nb::module_& module) {
   nb::class_<MaskOptions>(module, "MaskOptions")
       .def(nb::init<>())
       .def_rw("scores_are", &MaskOptions::scores_are, or_none())
+      .def_rw("boxes", &MaskOptions::boxes, or_none())
+      .def_rw("padding", &MaskOptions::padding, or_none())
       .def_rw("model", &MaskOptions::model, or_none())
       .def_rw("settings", &MaskOptions::settings, or_none())
       .def_rw("iterations", &MaskOptions::iterations)
@@ -84,23 +93,24 @@ void bind_layout(nb::module_& module) {
   module.def(
       "find_layout",
       [](const labels::Shape& scores, const labels::Shape& color, bool is_label_map, bool is_bytes,
-         int label_axis, int spacing_axes, std::optional<bool> batch,
+         int label_axis, int spacing_axes, std::optional<bool> batch, bool has_padding,
          const std::function<bool(int)>& sums_to_one) {
-        return labels::find_layout(
-            {scores, color, is_label_map, is_bytes, label_axis, spacing_axes, batch, sums_to_one});
+        return labels::find_layout({scores, color, is_label_map, is_bytes, label_axis, spacing_axes, batch,
+                                    has_padding, sums_to_one});
       },
       nb::arg("scores"), nb::arg("color"), nb::arg("is_label_map"), nb::arg("is_bytes"),
-      nb::arg("label_axis"), nb::arg("spacing_axes"), nb::arg("batch").none(), nb::arg("sums_to_one").none());
+      nb::arg("label_axis"), nb::arg("spacing_axes"), nb::arg("batch").none(), nb::arg("has_padding"),
+      nb::arg("sums_to_one").none());
   module.attr("max_label_pixels") = kMaxLabelPixels;
 }
 
 auto refine_masks_to_python(const std::vector<ImageView>& masks, const ImageView& color,
                             const MaskOptions& options) {
   MaskResult result = without_gil([&] { return refine_masks(masks, color, options); });
-  std::vector<std::tuple<int, int, std::optional<OutputArray<float>>>> boxes;
+  std::vector<std::tuple<int, int, int, std::optional<OutputArray<float>>>> boxes;
   for (RefinedMask& mask : result.masks)
-    boxes.emplace_back(mask.top, mask.left, to_numpy(std::move(mask.probabilities)));
-  return std::pair(boxes, result.summary);
+    boxes.emplace_back(mask.id, mask.top, mask.left, to_numpy(std::move(mask.probabilities)));
+  return std::tuple(boxes, result.from_instance_map, result.summary);
 }
 
 }  // namespace
@@ -110,12 +120,12 @@ void bind_labels(nb::module_& module) {
   bind_layout(module);
   module.def("refine_masks", refine_masks_to_python);
   module.def("label_settings", named_settings, nb::arg("model").none());
-  module.def("refine_labels",
-             [](const ImageView& scores, const ImageView& color, const LabelOptions& options) {
-               LabelResult result = without_gil([&] { return refine_labels(scores, color, options); });
-               return std::tuple(to_numpy(std::move(result.labels)).value(),
-                                 to_numpy(std::move(result.probabilities)), result.classes, result.summary);
-             });
+  module.def("refine_labels", [](const ImageView& scores, const ImageView& color,
+                                 const LabelOptions& options) {
+    auto result = without_gil([&] { return labels::refine_labels_compactly(scores, color, options); });
+    return std::tuple(to_numpy(std::move(result.labels)).value(), to_numpy(std::move(result.probabilities)),
+                      to_numpy(std::move(result.likeliest)), result.classes, result.summary);
+  });
   module.def(
       "train_labels",
       [](const std::vector<LabelExample>& examples, const LabelTrainingOptions& options) {

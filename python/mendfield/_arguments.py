@@ -2,6 +2,7 @@
 
 import enum
 import os
+import sys
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -16,9 +17,20 @@ _Enum = TypeVar("_Enum", bound=enum.Enum)
 _Options = TypeVar("_Options")
 
 
+def host_array(value: ArrayLike) -> NDArray[Any]:
+    """As `numpy.asanyarray`, but floats that NumPy lacks, such as bfloat16, become float32."""
+    given: Any = value
+    if (torch := sys.modules.get("torch")) and isinstance(given, torch.Tensor):
+        given = given.detach()
+        given = given.float() if given.is_floating_point() and given.element_size() < 4 else given
+    array: NDArray[Any] = np.asanyarray(given)
+    # ml_dtypes, which JAX uses, adds its types to NumPy with this kind.
+    return array.astype(np.float32) if array.dtype.kind == "V" and np.can_cast(array.dtype, "f4") else array
+
+
 def real_array(name: str, value: ArrayLike) -> NDArray[Any]:
     """The same memory, unless C++ lacks its type or cannot step through it. Masked values become NaN."""
-    array = np.asarray(value)
+    array = np.asarray(host_array(value))
     if array.dtype.kind not in "buif":
         found = type(value).__name__ if array.ndim == 0 else array.dtype
         raise TypeError(f"{name} must be an array of real numbers, not {found}")

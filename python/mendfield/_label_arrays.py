@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import choice, configure, real_array, values_of
+from ._arguments import choice, configure, host_array, real_array, values_of
 from ._depth import DepthKind
 
 ScoresAre: TypeAlias = Literal["labels", "probabilities", "logits"]
+Padding: TypeAlias = Literal["none", "end", "centre"]
 
 
 def pixel_view(name: str, value: ArrayLike, pixels: Sequence[int], axis: int | None) -> _core.ImageView:
@@ -27,6 +28,10 @@ def pixel_view(name: str, value: ArrayLike, pixels: Sequence[int], axis: int | N
 
 def form_named(scores_are: ScoresAre | None) -> _core.ScoresAre | None:
     return None if scores_are is None else choice("scores_are", _core.ScoresAre, scores_are)
+
+
+def padding_named(padding: Padding | None) -> _core.Padding | None:
+    return None if padding is None else choice("padding", _core.Padding, padding)
 
 
 def _slices(pixels: Sequence[int]) -> int:
@@ -51,14 +56,15 @@ class Reading:
     scribbles: bool | None
     spacing: ArrayLike | None
     kind: DepthKind
+    padding: Padding | None
 
 
 class LabelArrays:
     """Scores and their guide as a list of items, which has one unless they are a batch."""
 
     def __init__(self, scores: ArrayLike, color: ArrayLike | None, reading: Reading) -> None:
-        self._scores = np.asanyarray(scores)
-        self._color = None if color is None else np.asanyarray(color)
+        self._scores = host_array(scores)
+        self._color = None if color is None else host_array(color)
         form, dtype = form_named(reading.scores_are), self._scores.dtype
         self._is_map = reading.scores_are == "labels" or (form is None and dtype.kind != "f")
         spacing = values_of("spacing", reading.spacing) or []
@@ -70,6 +76,7 @@ class LabelArrays:
             reading.label_axis,
             len(spacing),
             reading.batch,
+            reading.padding is not None,
             None if reading.scores_are == "logits" else lambda axis: _sums_to_one(self._scores, axis),
         )
         self.pixels = tuple(layout.pixels)
@@ -87,6 +94,7 @@ class LabelArrays:
             slices=_slices(layout.score_pixels),
             color_slices=_slices(self.pixels),
             spacing=spacing,
+            padding=padding_named(reading.padding),
         )
 
     def scores(self, number: int) -> _core.ImageView:
@@ -105,7 +113,7 @@ class LabelArrays:
         """Of another array that has an item for each of the scores'."""
         if value is None or not self.batch:
             return value
-        items = np.asanyarray(value)
+        items = host_array(value)
         if items.shape[:1] != (self.count,):
             raise ValueError(f"{name} has shape {items.shape}, but the scores are a batch of {self.count}")
         item: NDArray[Any] = items[number]

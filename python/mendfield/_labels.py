@@ -1,8 +1,9 @@
 """Label refinement: moves a segmentation's borders onto the edges of a photo, a scan or a depth map."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._arguments import configure, values_of, view_of
 from ._depth import DepthKind
-from ._label_arrays import LabelArrays, Reading, ScoresAre
+from ._label_arrays import LabelArrays, Padding, Reading, ScoresAre
 from ._model import Model, ModelLike, optional_model, trained_model
 from ._run import Device, ProgressCallback, Summary, run_options, summary_of
 
@@ -24,11 +25,23 @@ class LabelResult:
 
     labels: NDArray[Any]
     """A label map's own values in its own dtype, a label picture's colours, or else the labels' numbers."""
-    probabilities: NDArray[np.float32]
-    """With the classes on `label_axis`. 0 for labels that cannot win."""
     classes: NDArray[Any]
     """The label values, in the order of `probabilities`."""
     summary: Summary
+    _make_probabilities: Callable[[], NDArray[np.float32]] = field(repr=False)
+
+    @cached_property
+    def probabilities(self) -> NDArray[np.float32]:
+        """With the classes on `label_axis`, and 0 for labels that cannot win. Made when it is first read."""
+        return self._make_probabilities()
+
+
+class _Shares(NamedTuple):
+    """One item's probabilities: of all its `classes`, or of those at the places `likeliest`."""
+
+    values: NDArray[np.float32] | None
+    likeliest: NDArray[np.int16] | None
+    classes: list[int]
 
 
 def compiled_settings(changes: Mapping[str, float]) -> _core.LabelSettings:
@@ -48,15 +61,28 @@ def _stacked(items: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return np.stack(items) if len(items) > 1 else items[0][None]
 
 
-def _over_classes(
-    probabilities: NDArray[np.float32], own: Sequence[int], classes: NDArray[np.int32]
-) -> NDArray[np.float32]:
-    """The label maps of a batch each hold only some of its classes."""
-    if len(own) == len(classes):
-        return probabilities
-    widened = np.zeros((*probabilities.shape[:-1], len(classes)), np.float32)
-    widened[..., np.searchsorted(classes, own)] = probabilities
+def _over_classes(shares: _Shares, classes: NDArray[np.int32]) -> NDArray[np.float32]:
+    """Pixels x classes. The label maps of a batch each hold only some of its classes."""
+    if shares.values is None:
+        return np.empty((0, 0), np.float32)
+    values = shares.values.reshape(shares.values.shape[0] * shares.values.shape[1], -1)
+    if shares.likeliest is None and len(shares.classes) == len(classes):
+        return values
+    columns = np.searchsorted(classes, shares.classes)
+    widened = np.zeros((len(values), len(classes)), np.float32)
+    if shares.likeliest is None:
+        widened[:, columns] = values
+    else:
+        for places, share in zip(shares.likeliest.reshape(values.shape).T, values.T, strict=True):
+            widened[np.arange(len(values)), columns[places]] += share
     return widened
+
+
+def _probabilities(
+    items: Sequence[_Shares], classes: NDArray[np.int32], shape: Sequence[int], axis: int
+) -> NDArray[np.float32]:
+    stack = _stacked([_over_classes(item, classes) for item in items])
+    return np.moveaxis(stack.reshape(*shape, stack.shape[-1]), -1, axis)
 
 
 def _summary_of_batch(summaries: Sequence[Summary], assumptions: Sequence[str]) -> Summary:
@@ -89,6 +115,7 @@ def refine_labels(
     ignore: int | None = None,
     scribbles: bool | None = None,
     spacing: ArrayLike | None = None,
+    padding: Padding | None = None,
     model: ModelLike | None = None,
     iterations: int = _ITERATIONS,
     probabilities: bool = True,
@@ -110,13 +137,15 @@ def refine_labels(
         ignore: In a label map, the value of pixels that have no label yet. They are inferred.
         scribbles: Whether the labelled pixels are certain, and stay. By default if most are `ignore`.
         spacing: Between pixels along each axis, in any one unit.
+        padding: How the photo was fitted to the scores' aspect ratio: "end" as for SAM, "centre" as for YOLO,
+            or "none" if it was stretched. By default its edges decide, or the call is refused.
         model: "gated_crf", which is the default, "plain_crf", or one from `train_labels`.
         probabilities: False leaves the result's probabilities empty, which saves memory.
         settings: Replace the model's, such as `color_width=0.05` or `geodesic=1`. `label_settings_of`
             lists them.
     """
     given = LabelArrays(
-        scores, color, Reading(scores_are, label_axis, batch, ignore, scribbles, spacing, kind)
+        scores, color, Reading(scores_are, label_axis, batch, ignore, scribbles, spacing, kind, padding)
     )
     axes = len(given.pixels) + 1 + given.batch
     if not -axes <= label_axis < axes:
@@ -135,22 +164,14 @@ def refine_labels(
         options.depth = view_of("depth", given.item_of("depth", depth, number))
         items.append(_core.refine_labels(given.scores(number), given.color(number), options))
 
-    classes = np.unique(np.concatenate([own for _, _, own, _ in items])).astype(np.int32)
-    labels = given.as_given(_stacked([item[0].reshape(given.pixels) for item in items]))
-    shares = _stacked(
-        [
-            np.empty((*given.pixels, 0), np.float32)
-            if found is None
-            else _over_classes(found.reshape(*given.pixels, len(own)), own, classes)
-            for _, found, own, _ in items
-        ]
-    )
-    wanted = slice(None) if given.batch else 0
+    shares = [_Shares(*item[1:4]) for item in items]
+    classes = np.unique(np.concatenate([item.classes for item in shares])).astype(np.int32)
+    shape = (given.count, *given.pixels) if given.batch else given.pixels
     return LabelResult(
-        labels[wanted],
-        np.moveaxis(shares[wanted], -1, label_axis or int(given.batch)),
+        given.as_given(_stacked([item[0] for item in items]).reshape(shape)),
         given.as_given(classes),
-        _summary_of_batch([summary_of(item[3]) for item in items], given.assumptions),
+        _summary_of_batch([summary_of(item[4]) for item in items], given.assumptions),
+        partial(_probabilities, shares, classes, shape, label_axis or int(given.batch)),
     )
 
 
@@ -164,6 +185,7 @@ def train_labels(
     ignore: int | None = None,
     scribbles: bool | None = None,
     spacing: ArrayLike | None = None,
+    padding: Padding | None = None,
     model: ModelLike | None = None,
     rounds: int = _TRAINING.rounds,
     steps: int = _TRAINING.steps,
@@ -193,7 +215,7 @@ def train_labels(
         weights: How much each example counts when the gate is learned. By default 1.
         settings: Replace the model's at the start. A setting of 0 stays 0.
     """
-    reading = Reading(scores_are, label_axis, batch, ignore, scribbles, spacing, kind)
+    reading = Reading(scores_are, label_axis, batch, ignore, scribbles, spacing, kind, padding)
     listed = list(examples)
     shares = [1.0] * len(listed) if weights is None else values_of("weights", weights) or []
     if len(shares) != len(listed):

@@ -19,6 +19,13 @@ const Choices<ScoresAre> kScoreForms = {{"labels", ScoresAre::labels},
                                         {"probabilities", ScoresAre::probabilities},
                                         {"logits", ScoresAre::logits}};
 
+void add_padding_flag(Command& command, std::optional<Padding>& padding) {
+  command.choice<Padding>(
+      "--padding", padding, {{"none", Padding::none}, {"end", Padding::end}, {"centre", Padding::centre}},
+      "How the photo was fitted to the network: end for SAM, centre for YOLO; by default its "
+      "edges decide");
+}
+
 struct SettingFlags {
   void add_to(Command& command) {
     command.section("Settings, in place of the model's (in brackets, the default model's)");
@@ -48,6 +55,7 @@ struct LabelFlags {
     command.section("Input");
     command.choice("--scores-are", reading.input.scores_are, kScoreForms,
                    "By default labels for whole numbers, and probabilities for floats");
+    add_padding_flag(command, reading.input.padding);
     command.option("--label-axis", reading.label_axis, "The axis of labels in an NPY or NPZ file");
     command.option("--key", reading.key, "The name of the scores in an NPZ file");
     command.option("--color-key", reading.color_key, "The name of the guide in an NPZ file");
@@ -111,6 +119,7 @@ Summary refine_frame(const LabelArguments& arguments, FrameFiles& frame, const R
 struct MaskArguments {
   Input masks{.role = dataset::kMaskRole, .others = dataset::kArrayExtensions};
   Input color{dataset::kPhotoRole};
+  Input boxes{.role = {"boxes", "box", "bboxes"}, .others = dataset::kArrayExtensions};
   Output output{".npy"};
   MaskOptions options;
   std::string key;
@@ -119,33 +128,51 @@ struct MaskArguments {
   BatchFlags batch;
 };
 
+/// A plane of 0 and 255 for each mask. `shape` ends with the photo's height and width.
+Array stacked_masks(std::span<const RefinedMask> masks, const std::vector<std::int64_t>& shape) {
+  const std::int64_t width = shape.back();
+  Array stack(ElementType::uint8, shape);
+  std::uint8_t* plane = stack.elements<std::uint8_t>().data();
+  for (const RefinedMask& mask : masks) {
+    const Image<float>& shares = mask.probabilities;
+    for (int y = 0; y < shares.height(); ++y) {
+      std::transform(shares.row(y), shares.row(y) + shares.width(),
+                     plane + (mask.top + y) * width + mask.left,
+                     [](float share) { return share > 0.5F ? UINT8_MAX : 0; });
+    }
+    plane += shape[shape.size() - 2] * width;
+  }
+  return stack;
+}
+
 Summary refine_frames_masks(const MaskArguments& arguments, FrameFiles& frame, const RunOptions& run) {
-  Array given;
+  ImageFile given;
   const std::vector<ImageView> masks = dataset::read_masks(frame[arguments.masks], arguments.key, given);
-  const MatchedPhoto photo =
-      read_photo_for(frame[arguments.color], masks[0].height, masks[0].width, arguments.photo_frame);
-  const ImageView color = photo.pixels;
   MaskOptions options = arguments.options;
   options.run = run;
+  if (frame.has(arguments.boxes)) options.boxes = dataset::read_boxes(frame[arguments.boxes]);
+  // Masks in boxes say nothing of which way the photo is turned, and neither does a square.
+  const auto side = [&](int i) {
+    return options.boxes ? 1 : static_cast<int>(given.pixels.shape().end()[i]);
+  };
+  const MatchedPhoto photo =
+      read_photo_for(frame[arguments.color], side(-2), side(-1), arguments.photo_frame);
+  const ImageView color = photo.pixels;
   MaskResult result = refine_masks(masks, color, options);
   if (!photo.assumption.empty()) result.summary.assumptions.push_back(photo.assumption);
 
-  std::vector<std::int64_t> shape = {color.height, color.width};
-  if (given.shape().size() > 2) shape.insert(shape.begin(), std::ssize(masks));
   const std::filesystem::path& path = frame[arguments.output];
+  if (result.from_instance_map) {
+    frame.set(arguments.output,
+              io::encode_labels(path, labels_of_masks(result.masks, color.height, color.width),
+                                {given.pixels.type(), given.palette}));
+    return result.summary;
+  }
+  std::vector<std::int64_t> shape = {color.height, color.width};
+  if (given.pixels.shape().size() > 2) shape.insert(shape.begin(), std::ssize(masks));
   require(shape.size() == 2 || io::format_of(path).channels.empty(), "{}: only .npy holds a stack of masks",
           path.string());
-  Array refined(ElementType::uint8, shape);
-  std::uint8_t* plane = refined.elements<std::uint8_t>().data();
-  for (const auto& [top, left, shares] : result.masks) {
-    for (int y = 0; y < shares.height(); ++y) {
-      std::transform(shares.row(y), shares.row(y) + shares.width(),
-                     plane + std::ptrdiff_t{top + y} * color.width + left,
-                     [](float share) { return share > 0.5F ? UINT8_MAX : 0; });
-    }
-    plane += color.pixel_count();
-  }
-  frame.set(arguments.output, io::encode_array(path, std::move(refined)));
+  frame.set(arguments.output, io::encode_array(path, stacked_masks(result.masks, shape)));
   return result.summary;
 }
 
@@ -224,14 +251,22 @@ void add_labels_command(Command& program) {
 void add_masks_command(Command& program) {
   const auto arguments = std::make_shared<MaskArguments>();
   Command command = program.add_command("masks", "Refine instance masks, which may overlap");
-  command.option("MASKS", arguments->masks.path, "N x H x W masks in an NPY or NPZ file, or a folder of them")
+  command
+      .option("MASKS", arguments->masks.path,
+              "N x H x W masks in an NPY or NPZ file, an instance map, or a folder of them")
       .required();
   command.option("--color", arguments->color.path, "The photo").required();
-  command.option("-o,--output", arguments->output.path, "The masks, as 0 and 255").required();
+  command
+      .option("-o,--output", arguments->output.path,
+              "The masks as 0 and 255, or an instance map for one that is given")
+      .required();
+  command.option("--boxes", arguments->boxes.path,
+                 "N x 4 as x0, y0, x1, y1 in an NPY or NPZ file; each mask covers its box");
+  add_padding_flag(command, arguments->options.padding);
   add_model_flag(command, "--model", arguments->options.model, "As for `labels`");
   command.option("--iterations", arguments->options.iterations, "Of mean field");
   command.choice("--scores-are", arguments->options.scores_are, kScoreForms,
-                 "By default floats are probabilities");
+                 "By default floats are probabilities; labels is for an instance map");
   command.option("--key", arguments->key, "The name of the masks in an NPZ file");
   add_photo_frame_flag(command, arguments->photo_frame);
   arguments->settings.add_to(command);
@@ -240,7 +275,7 @@ void add_masks_command(Command& program) {
     MaskArguments& given = *arguments;
     given.options.settings = given.settings.given();
     given.batch.run(
-        {{&given.masks, &given.color}, {&given.output}},
+        {{&given.masks, &given.color, &given.boxes}, {&given.output}},
         [&](FrameFiles& frame, const RunOptions& run) { return refine_frames_masks(given, frame, run); });
   });
 }

@@ -20,6 +20,8 @@ constexpr std::array<std::string_view, 8> kScoreKeys = {"probabilities", "softma
                                                         "masks",         "mask",    "labels", "pred"};
 constexpr std::array<std::string_view, 5> kGuideKeys = {"color", "image", "imgs", "img", "data"};
 
+constexpr std::array<std::string_view, 4> kBoxKeys = {"boxes", "bboxes", "pred_boxes", "xyxy"};
+
 bool names_array(const std::filesystem::path& path) {
   return io::lowercase(path.extension().string()) == ".npy" || io::is_npz_name(path) ||
          io::is_nifti_name(path);
@@ -126,7 +128,8 @@ labels::Layout layout_of(const LabelInput& input, int label_axis, const std::fil
                                .is_label_map = form == ScoresAre::labels,
                                .is_bytes = input.score_array.type() == ElementType::uint8,
                                .label_axis = label_axis,
-                               .spacing_axes = static_cast<int>(input.options.spacing.size())};
+                               .spacing_axes = static_cast<int>(input.options.spacing.size()),
+                               .has_padding = input.options.padding.has_value()};
   if (form == ScoresAre::probabilities)
     given.sums_to_one = [&](int axis) { return sums_to_one(input.score_array, axis); };
   return naming_file(path, [&] {
@@ -157,6 +160,7 @@ LabelInput::LabelInput(const std::filesystem::path& scores_path, const std::file
   if (names_array(color_path)) {
     LabelFile guide_file = read_label_file(color_path, reading.color_key, kGuideKeys);
     guide = std::move(guide_file.array);
+    require(!guide.empty(), "{}: the array is empty", color_path.string());
     if (guide_file.geometry) storage.geometry = guide_file.geometry;
   } else if (!color_path.empty()) {
     const std::span shape(score_array.shape());
@@ -210,12 +214,16 @@ ImageView LabelInput::read_truth(const std::filesystem::path& path) {
   return view_of_pixels(truth, pixel_shape, false);
 }
 
-std::vector<ImageView> read_masks(const std::filesystem::path& path, const std::string& key, Array& array) {
-  array = read_label_file(path, key, kScoreKeys, nullptr).array;
+std::vector<ImageView> read_masks(const std::filesystem::path& path, const std::string& key,
+                                  ImageFile& file) {
+  LabelFile read = read_label_file(path, key, kScoreKeys, nullptr);
+  file = {std::move(read.array), std::move(read.palette)};
+  const Array& array = file.pixels;
   const std::span shape(array.shape());
   const bool stack = names_array(path) && (shape.size() == 3 || (shape.size() == 4 && shape[1] == 1));
   require(shape.size() == 2 || stack, "{} has the shape ({}), and masks are N x height x width",
           path.string(), fmt::join(shape, ", "));
+  if (array.empty()) return {};
   const ImageView all = view_of_pixels(array, shape.last(2), true);
   std::vector masks(all.channels, all);
   for (std::size_t i = 0; i < masks.size(); ++i) {
@@ -223,6 +231,17 @@ std::vector<ImageView> read_masks(const std::filesystem::path& path, const std::
     masks[i].channels = 1;
   }
   return masks;
+}
+
+std::vector<MaskBox> read_boxes(const std::filesystem::path& path) {
+  require(names_array(path), "{}: boxes are read from NPY and NPZ files", path.string());
+  const Array array = read_label_file(path, {}, kBoxKeys, nullptr).array;
+  require(array.shape().size() <= 2 && array.shape().back() == 4,
+          "{} has the shape ({}), and boxes are N x 4, as x0, y0, x1, y1", path.string(),
+          fmt::join(array.shape(), ", "));
+  std::vector<MaskBox> boxes(element_count(array.shape()) / 4);
+  for (std::int64_t i = 0; i < 4 * std::ssize(boxes); ++i) boxes[i / 4][i % 4] = element_of(array, i);
+  return boxes;
 }
 
 }  // namespace mendfield::dataset

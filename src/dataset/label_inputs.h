@@ -47,7 +47,10 @@ struct LabelInput {
   std::vector<std::string> assumptions;
 };
 
-/// N x height x width masks from an array, or one from an image. The views refer to `array`.
-std::vector<ImageView> read_masks(const std::filesystem::path& path, const std::string& key, Array& array);
+/// N x height x width masks from an array, or one from an image. The views refer to `file`.
+std::vector<ImageView> read_masks(const std::filesystem::path& path, const std::string& key, ImageFile& file);
+
+/// N x 4 from an NPY file, or from an NPZ file's array of a usual name, such as `boxes`.
+std::vector<MaskBox> read_boxes(const std::filesystem::path& path);
 
 }  // namespace mendfield::dataset

@@ -17,8 +17,11 @@ std::int64_t io::checked_byte_count(ElementType type, std::span<const std::int64
   return count;
 }
 
-Array::Array(ElementType type, std::vector<std::int64_t> shape)
-    : type_(type), shape_(std::move(shape)), bytes_(io::checked_byte_count(type_, shape_)) {}
+Array::Array(ElementType type, std::vector<std::int64_t> shape) : type_(type), shape_(std::move(shape)) {
+  const bool no_items = shape_.size() > 1 && shape_[0] == 0;  // Such as 0 x height x width masks.
+  const std::int64_t count = io::checked_byte_count(type_, std::span(shape_).subspan(no_items ? 1 : 0));
+  if (!no_items) bytes_.resize(count);
+}
 
 Array::Array(const ImageView& image) {
   require_image("the image", image);

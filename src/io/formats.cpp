@@ -98,7 +98,7 @@ ImageFile read_content(const std::filesystem::path& path, Content wanted, const 
 Bytes encode_array(const std::filesystem::path& path, Array array, std::span<const Rgb> palette) {
   const Format& format = format_of(path);
   return naming_file(path, [&] {
-    require(!array.empty(), "there is nothing to write");
+    require(format.channels.empty() ? !array.shape().empty() : !array.empty(), "there is nothing to write");
     require(format.holds(array.type()), "{} cannot hold {}; .tif and .npy can", format.extension,
             name_of(array.type()));
     if (!format.channels.empty()) {

@@ -113,6 +113,7 @@ std::vector<std::int64_t> nifti_shape(const NiftiHeader& header) {
   std::vector<std::int64_t> shape;
   for (std::size_t axis = axes; axis > 0; --axis) {
     const std::int64_t side = header.whole(&NiftiVersion::dim, axis);
+    require(side > 0, "its axis {} has {} voxels", axis, side);
     if (axis <= 3 || side != 1) shape.push_back(side);
   }
   require(shape.size() <= 4, "it has {} axes of channels, and may have one", shape.size() - 3);

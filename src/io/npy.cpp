@@ -142,7 +142,9 @@ Array read_elements(ByteSource& file, const Header& header) {
 
 Array decode_npy_array(std::FILE* file) {
   ByteStream stream(file);
-  return decode_npy_stream(stream, nullptr);
+  Array array = decode_npy_stream(stream, nullptr);
+  require(!array.empty(), "the array is empty: its shape is {}", fmt::join(array.shape(), "x"));
+  return array;
 }
 
 Array read_npy(const std::filesystem::path& path, ShapeCheck check) {
@@ -160,6 +162,7 @@ std::vector<std::int64_t> read_npy_shape(const std::filesystem::path& path) {
 Array decode_npy_stream(ByteSource& file, ShapeCheck check) {
   const Header header = read_header(file);
   const auto& shape = header.shape;
+  if (shape.size() > 1 && shape[0] == 0) return {header.type, shape};
   require(shape.size() != 2 || shape[0] <= kMaxLabelPixels / std::max<std::int64_t>(shape[1], 1),
           "the image is {}x{} pixels, and the limit is {} pixels", shape.back(), shape[0], kMaxLabelPixels);
   checked_byte_count(header.type, shape);

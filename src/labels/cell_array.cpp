@@ -93,7 +93,7 @@ CellArray blurred_further(const Space& space, const CellArray& array, double wid
 std::vector<Enlarger::Between> Enlarger::taps_along(int axis, const CellArray& array, const GridBox& box) {
   std::vector<double> places(box.size[axis]);
   for (int pixel = box.first[axis]; double& place : places)
-    place = (pixel++ + 0.5) / array.scale[axis] - 0.5 - array.cells.first[axis];
+    place = (pixel++ + 0.5 - array.origin[axis]) / array.scale[axis] - 0.5 - array.cells.first[axis];
   const AxisMap map = AxisMap::sampling(array.cells.size[axis], places);
   std::vector<Between> taps(places.size());
   for (int i = 0; i < map.outputs(); ++i)

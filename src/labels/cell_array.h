@@ -6,11 +6,12 @@
 
 namespace mendfield::labels {
 
-/// Cell i along an axis covers the problem's pixels from i scale to (i + 1) scale.
+/// Cell i along an axis covers the problem's pixels from origin + i scale to origin + (i + 1) scale.
 struct CellArray {
   Image<float> values;  ///< Over `cells`.
   GridBox cells;
   std::array<double, 3> scale{1, 1, 1};
+  std::array<double, 3> origin{};
 };
 
 /// Adds a row of the problem to `sums`, in which each pixel's channels lie side by side.

@@ -25,10 +25,11 @@ std::vector<Extent> channel_extents(const PointGrid& grid, const ImageView& colo
     float* row = scratch.mine();
     for (int channel = 0; channel < color.channels; ++channel) {
       read_row(color, y, channel, row);
-      float low = row[0];
-      float high = row[0];
+      // With these arguments first, min and max pass over NaN.
+      float low = INFINITY;
+      float high = -INFINITY;
       for (int x = 0; x < color.width; ++x) {
-        if (!std::isfinite(row[x])) refuse("color is {} at {}", row[x], describe_pixel(grid, y, x));
+        if (std::isinf(row[x])) refuse("color is {} at {}", row[x], describe_pixel(grid, y, x));
         low = std::min(low, row[x]);
         high = std::max(high, row[x]);
       }
@@ -101,6 +102,38 @@ struct Samples {
   Image<double> next;
 };
 
+void keep_samples(std::span<const int> kept, Samples& samples) {
+  for (Image<double>* pixels : {&samples.here, &samples.next}) {
+    Image<double> fewer(static_cast<int>(kept.size()), pixels->width());
+    for (int i = 0; i < fewer.height(); ++i) std::copy_n(pixels->row(kept[i]), fewer.width(), fewer.row(i));
+    *pixels = std::move(fewer);
+  }
+}
+
+/// NaN is padding too, as outside a scan's mask. If there is any, this drops its samples and says so.
+bool drop_nan(std::vector<Extent>& extents, Samples& samples) {
+  const auto is_nan = [](double value) { return std::isnan(value); };
+  const int channels = samples.here.width();
+  for (int c = 0; c < channels; ++c) {
+    if (extents[c].low <= extents[c].high) continue;
+    extents[c] = {};  // The whole channel is NaN.
+    for (int i = 0; i < samples.count(); ++i) samples.here(i, c) = samples.next(i, c) = 0;
+  }
+  std::vector<int> kept;
+  for (int i = 0; i < samples.count(); ++i) {
+    if (std::none_of(samples.here.row(i), samples.here.row(i + 1), is_nan) &&
+        std::none_of(samples.next.row(i), samples.next.row(i + 1), is_nan))
+      kept.push_back(i);
+  }
+  if (std::ssize(kept) == samples.count()) return false;
+  if (kept.empty()) {
+    samples = {{1, channels}, {1, channels}};
+  } else {
+    keep_samples(kept, samples);
+  }
+  return true;
+}
+
 /// Padding is one value at an end of the range, far from all others, such as -3024 round a CT scan's circle.
 /// If the `end` of the extents is padding, this drops its samples, moves that end near the rest, and says so.
 bool drop_padding(double Extent::*end, std::vector<Extent>& extents, Samples& samples) {
@@ -136,11 +169,7 @@ bool drop_padding(double Extent::*end, std::vector<Extent>& extents, Samples& sa
   for (int c = 0; c < channels; ++c) {
     extents[c].*end = std::clamp(extents[c].*end, rest[c].low - 2 * range, rest[c].high + 2 * range);
   }
-  for (Image<double>* pixels : {&samples.here, &samples.next}) {
-    Image<double> fewer(static_cast<int>(kept.size()), channels);
-    for (int i = 0; i < fewer.height(); ++i) std::copy_n(pixels->row(kept[i]), channels, fewer.row(i));
-    *pixels = std::move(fewer);
-  }
+  keep_samples(kept, samples);
   return true;
 }
 
@@ -185,6 +214,7 @@ GuideReader::GuideReader(Job& job, const ImageView& color, int slices) : view_(c
   grid_ = {color.height / slices, color.width, slices};
   extents_ = channel_extents(grid_, color);
   Samples samples = {sample_pixels(color), sample_pixels(color, 1)};
+  if (drop_nan(extents_, samples)) job.assume("The guide's NaN is padding.");
   for (const auto end : {&Extent::low, &Extent::high}) {
     const double value = extents_[0].*end;
     if (drop_padding(end, extents_, samples)) job.assume("The guide's value {:g} is padding.", value);
@@ -239,7 +269,9 @@ Guide GuideReader::read(const GridBox& box) const {
     for (int channel = 0; channel < view_.channels; ++channel) {
       read_row(given, 0, channel, row.data());
       const auto [low, high] = extents_[channel];
-      for (double& value : row) value = std::min(std::max(value, low), high) - low;
+      const double padding = (low - high) / 2;  // Unlike every value that counts.
+      for (double& value : row)
+        value = std::isnan(value) ? padding : std::min(std::max(value, low), high) - low;
       for (int k = 0; k < outputs; ++k) {
         const double factor = directions_[k][channel];
         if (factor == 0) continue;

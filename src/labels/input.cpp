@@ -54,7 +54,7 @@ Input::Input(Job& job, const ImageView& scores, GuideReader guide, const ImageVi
     : seed_(job.seed()),
       device_(job.device()),
       guide_(std::move(guide)),
-      scores_(job, scores, guide_.view(), options),
+      scores_(job, scores, guide_.view(), with_padding(job, scores, guide_, options)),
       spacing_(relative_spacing(grid(), options.spacing)) {
   if (depth.given())
     depth_ = DepthGuide(job, blank_problem(grid()).space, depth, guide_.view(), options.kind);

@@ -49,6 +49,9 @@ class Input {
   [[nodiscard]] const GuideReader& guide() const { return guide_; }
   [[nodiscard]] bool has_depth() const { return !depth_.log_depth.empty(); }
 
+  /// As in Scores.
+  bool share_channels() { return scores_.share_channels(); }
+
   /// Ignored pixels get the label that is geodesically nearest within the box.
   [[nodiscard]] LabelProblem read(const GridBox& box) const;
   /// A problem over `grid` that has no arrays yet.

@@ -39,7 +39,8 @@ std::vector<std::optional<int>> possible_channel_axes(const Shape& color, int ax
 bool is_stretched(const Layout& layout) { return layout.pixels != layout.score_pixels; }
 
 /// Completes the layout from the guide's shape. A guide of the scores' own size comes before a larger one.
-std::optional<Layout> with_guide(Layout layout, const Shape& color) {
+std::optional<Layout> with_guide(Layout layout, const GivenArrays& given) {
+  const Shape& color = given.color;
   layout.pixels = layout.score_pixels;
   if (color.empty()) return layout;
   std::optional<Layout> stretched;
@@ -47,14 +48,15 @@ std::optional<Layout> with_guide(Layout layout, const Shape& color) {
     layout.channel_axis = axis;
     layout.pixels = without_axis(color, axis);
     if (!is_stretched(layout)) return layout;
-    if (!stretched && can_stretch(grid_of_shape(layout.score_pixels), grid_of_shape(layout.pixels)))
-      stretched = layout;
+    const bool fits = (given.has_padding && layout.pixels.size() == 2) ||
+                      can_show_same_view(grid_of_shape(layout.score_pixels), grid_of_shape(layout.pixels));
+    if (fits && !stretched) stretched = layout;
   }
   return stretched;
 }
 
 std::optional<Layout> with_label_axis(const GivenArrays& given, std::optional<int> axis) {
-  return with_guide({.score_pixels = without_axis(given.scores, axis), .label_axis = axis}, given.color);
+  return with_guide({.score_pixels = without_axis(given.scores, axis), .label_axis = axis}, given);
 }
 
 /// Whether a label map's three axes are a picture in which each colour is a class, and not a volume.
@@ -134,7 +136,18 @@ Layout likelier(const GivenArrays& given, Layout item, Layout batch) {
 
 }  // namespace
 
-bool can_stretch(const PointGrid& given, const PointGrid& wanted) {
+bool aspects_differ(const PointGrid& given, const PointGrid& wanted) {
+  if (given.slices > 1 || wanted.slices > 1) return false;
+  // A network's stride rounds each side, and a hundredth of the photo is too little to tell by.
+  const auto most_cells = [](double side) { return side + std::max(0.75, side / 200); };
+  const auto too_long = [&](double one, double wanted_one, double other, double wanted_other) {
+    return (2 * one - most_cells(one)) / wanted_one > most_cells(other) / wanted_other;
+  };
+  return too_long(given.height, wanted.height, given.width, wanted.width) ||
+         too_long(given.width, wanted.width, given.height, wanted.height);
+}
+
+bool can_show_same_view(const PointGrid& given, const PointGrid& wanted) {
   // Networks do squeeze wide photos into squares, but axes in the wrong order are off by far more.
   constexpr double kMostSqueeze = 4;
   constexpr double kSameAspect = 1.03;
@@ -144,8 +157,11 @@ bool can_stretch(const PointGrid& given, const PointGrid& wanted) {
   };
   const double squeeze = misfit(given.height, given.width);
   const bool turned = squeeze > 1.2 && misfit(given.width, given.height) < kSameAspect;
-  return given.height <= wanted.height && given.width <= wanted.width && given.slices <= wanted.slices &&
-         squeeze <= kMostSqueeze && !turned;
+  const bool may_be_padded = aspects_differ(given, wanted);
+  const bool no_larger =
+      given.height <= wanted.height && given.width <= wanted.width && given.slices <= wanted.slices;
+  const bool padded_to_square = may_be_padded && given.height == given.width;
+  return padded_to_square || ((no_larger || may_be_padded) && squeeze <= kMostSqueeze && !turned);
 }
 
 Layout find_layout(const GivenArrays& given) {
@@ -165,8 +181,10 @@ Layout find_layout(const GivenArrays& given) {
       fmt::format("scores of shape ({})", fmt::join(given.scores, ", ")) +
       (given.is_label_map || axes == 2 ? "" : fmt::format(" with labels on axis {}", given.label_axis));
   require(!given.color.empty(), "{} span no image, volume or batch", scores);
-  refuse("color has shape ({}), which does not fit {}; it must show the same view, at their size or larger",
-         fmt::join(given.color, ", "), scores);
+  refuse(
+      "color has shape ({}), which does not fit {}; it must show the same view, at their size or larger "
+      "unless padding says how they fit",
+      fmt::join(given.color, ", "), scores);
 }
 
 }  // namespace mendfield::labels

@@ -19,6 +19,7 @@ struct GivenArrays {
   int label_axis = 0;  ///< In a batch, 0 means the axis after the batch's.
   int spacing_axes = 0;
   std::optional<bool> batch{};
+  bool has_padding = false;  ///< Whether the caller has said how the scores lie on the guide.
   /// Whether the scores may be probabilities that sum to 1 along an axis. Empty if they are logits.
   std::function<bool(int axis)> sums_to_one{};
 };
@@ -37,7 +38,10 @@ struct Layout {
 /// Throws InvalidInput, naming both shapes, if they fit no reading or fit two alike.
 Layout find_layout(const GivenArrays& given);
 
-/// Whether scores over `given` can be the same view as a guide over `wanted`, and no larger.
-bool can_stretch(const PointGrid& given, const PointGrid& wanted);
+/// Whether two images' aspect ratios differ by more than the rounding of their sides explains.
+bool aspects_differ(const PointGrid& given, const PointGrid& wanted);
+
+/// Whether scores over `given` can be the same view as a guide over `wanted`: no larger, or else padded.
+bool can_show_same_view(const PointGrid& given, const PointGrid& wanted);
 
 }  // namespace mendfield::labels

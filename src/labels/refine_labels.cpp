@@ -1,12 +1,13 @@
-#include "compute/parallel.h"
 #include "core/check.h"
+#include "crf/mean_field.h"
 #include "labels/refiner.h"
 
 namespace mendfield {
 
-LabelResult refine_labels(const ImageView& scores, const ImageView& color, const LabelOptions& options) {
-  const auto model = labels::LabelModel::chosen(options.model, options.settings);
-  LabelResult result;
+labels::CompactLabelResult labels::refine_labels_compactly(const ImageView& scores, const ImageView& color,
+                                                           const LabelOptions& options) {
+  const auto model = LabelModel::chosen(options.model, options.settings);
+  CompactLabelResult result;
   Summary summary;
   for (const ImageView& view : {scores, color, options.depth}) {
     require(view.memory == Device::cpu,
@@ -16,20 +17,39 @@ LabelResult refine_labels(const ImageView& scores, const ImageView& color, const
     if (job.device() == Device::cuda)
       job.assume("The CRF runs on the GPU, and its unary and gate on the CPU.");
     job.report("reading", 0, 1);
-    const labels::Input input(job, scores, color, options.depth, options.input);
+    Input input(job, scores, color, options.depth, options.input);
+    job.set_figure("contending_labels", static_cast<double>(input.scores().contenders().size()));
+    // What a model has learned of particular classes needs a channel for each.
+    const bool knows_classes = model.gate && !model.gate->class_terms.classes.empty();
+    if (!knows_classes && input.share_channels())
+      job.set_figure("shared_channels", static_cast<double>(input.scores().classes().size()));
     job.lap("reading");
-    const labels::Refiner refiner(input, model, {options.iterations, options.probabilities});
-    result = refiner.run([&](int done) {
+    const Refiner refiner(input, model, {options.iterations, options.probabilities});
+    result = input.scores().restore_classes(refiner.run([&](int done) {
       job.lap(done % options.iterations == 0 ? "building" : "mean field");
       job.report("mean field", done, std::int64_t{options.iterations} * refiner.windows());
-    });
+    }));
     job.lap("mean field");
     job.stop(StopReason::completed, options.iterations);
-    job.set_figure("contending_labels", static_cast<double>(input.scores().contenders().size()));
     job.set_figure("windows", refiner.windows());
     job.set_figure("coarse_factor", refiner.coarse_factor());
   });
   result.summary = std::move(summary);
+  return result;
+}
+
+LabelResult refine_labels(const ImageView& scores, const ImageView& color, const LabelOptions& options) {
+  labels::CompactLabelResult compact = labels::refine_labels_compactly(scores, color, options);
+  const Image<std::int16_t> likeliest = std::move(compact.likeliest);
+  LabelResult result = std::move(static_cast<LabelResult&>(compact));
+  if (likeliest.empty()) return result;
+  const int classes = static_cast<int>(result.classes.size());
+  crf::require_label_count({likeliest.height(), likeliest.width()}, classes);
+  Image<float> all(likeliest.height(), likeliest.width(), classes);
+  for (std::size_t i = 0; i < likeliest.elements().size(); ++i)
+    all.elements()[i / likeliest.channels() * classes + likeliest.elements()[i]] +=
+        result.probabilities.elements()[i];
+  result.probabilities = std::move(all);
   return result;
 }
 
@@ -38,17 +58,8 @@ Image<std::int32_t> labels_of_scores(const ImageView& scores, const ImageView& c
   Image<std::int32_t> given;
   Summary unused;
   Job::run(run, unused, [&](Job& job) {
-    if (color.given()) labels::require_label_array("color", color);
-    const labels::Scores read(job, scores, color, options);
-    given.assign(read.grid().rows(), read.grid().width);
-    parallel_rows(given.height(), given.width(), [&](int y) {
-      const Image<float> row = read.read(labels::GridBox::of_row(read.grid(), y));
-      for (int x = 0; x < given.width(); ++x) {
-        const int label = labels::largest_of(&row(0, x), row.channels());
-        given(y, x) =
-            row(0, x, label) > 0 ? read.class_of(label) : static_cast<std::int32_t>(options.ignore.value());
-      }
-    });
+    const labels::GuideReader guide(job, color, options.color_slices.value_or(options.slices));
+    given = labels::Scores(job, scores, color, labels::with_padding(job, scores, guide, options)).winners();
   });
   return given;
 }

@@ -11,6 +11,7 @@
 #include "crf/softmax.h"
 #include "labels/cell_array.h"
 #include "labels/layout.h"
+#include "labels/placement.h"
 
 namespace mendfield {
 
@@ -33,28 +34,61 @@ std::string size_of(const PointGrid& grid) {
 
 }  // namespace
 
-float probability_unit(ElementType type) {
+float largest_value(const ImageView& view) {
+  float top = 0;
+  std::vector<float> row(view.width);
+  for (int y = 0; y < view.height; ++y) {
+    for (int channel = 0; channel < view.channels; ++channel) {
+      read_row(view, y, channel, row.data());
+      top = std::max(top, std::ranges::max(row));
+    }
+  }
+  return top;
+}
+
+float probability_unit(ElementType type, float top) {
   if (is_floating(type)) return 1;
+  for (const float full : {1.0F, 255.0F, 65535.0F}) {
+    if (element_size(type) > 2 && top <= full) return 1 / full;
+  }
   return visit_element_type(type,
                             []<class T>(T) { return 1 / static_cast<float>(std::numeric_limits<T>::max()); });
 }
 
-void require_stretchable(const PointGrid& given, const PointGrid& wanted) {
-  require(can_stretch(given, wanted),
-          "the scores are {} pixels, but color is {}; they may be smaller, but must show the same view",
+void require_same_view(const PointGrid& given, const PointGrid& wanted) {
+  require(can_show_same_view(given, wanted),
+          "the scores are {} pixels, but color is {}; they must show the same view, and be no larger unless "
+          "padding says how they fit",
           size_of(given), size_of(wanted));
 }
 
+LabelInputOptions with_padding(Job& job, const ImageView& scores, const GuideReader& guide,
+                               LabelInputOptions options) {
+  if (options.padding || !guide.view().given()) return options;
+  require_label_array("the array of scores", scores);
+  const PointGrid given = grid_of(scores, options.slices);
+  const PointGrid photo = grid_of(guide.view(), options.color_slices.value_or(options.slices));
+  if (!aspects_differ(given, photo)) return options;
+  require_same_view(given, photo);
+  PaddingJudge judge(guide, given);
+  Summary unused;
+  Job::run({thread_count()}, unused,
+           [&](Job& quiet) { judge.add_borders(Scores(quiet, scores, {}, options).winners(), 0, 0); });
+  options.padding = judge.decide(job);
+  return options;
+}
+
 Scores::Scores(Job& job, const ImageView& scores, const ImageView& color, const LabelInputOptions& options)
-    : view_(scores), form_(scores_are_of(scores.type, options)) {
+    : view_(scores), form_(scores_are_of(scores.type, options)), ignore_(options.ignore) {
   require_label_array("the array of scores", scores);
   given_grid_ = grid_of(scores, options.slices);
   grid_ = color.given() ? grid_of(color, options.color_slices.value_or(options.slices)) : given_grid_;
-  require_stretchable(given_grid_, grid_);
-  if (grid_.point_count() != given_grid_.point_count()) {
-    job.assume("The scores were stretched from {} to the guide's {} pixels.", size_of(given_grid_),
-               size_of(grid_));
-  }
+  const Padding padding = options.padding.value_or(Padding::none);
+  const bool is_image = given_grid_.slices == 1 && grid_.slices == 1;
+  require(padding == Padding::none || (is_image && color.given()),
+          "padding is for an image beside its photo");
+  if (!options.padding || !is_image) require_same_view(given_grid_, grid_);
+  place(job, padding);
   if (form_ == ScoresAre::labels) {
     take_label_map(job, options);
     return;
@@ -66,7 +100,36 @@ Scores::Scores(Job& job, const ImageView& scores, const ImageView& color, const 
   if (scores.channels == 1) job.assume("The one channel of scores is that of label 1, against label 0.");
   classes_.resize(std::max(scores.channels, 2));
   std::iota(classes_.begin(), classes_.end(), 0);
+  if (!is_floating(view_.type)) unit_ = probability_unit(view_.type, largest_value(view_));
   find_contenders();
+}
+
+void Scores::place(Job& job, Padding padding) {
+  const Placement placement = Placement::over_photo(given_grid_, grid_, padding);
+  GridBox kept = GridBox::whole(given_grid_);
+  cell_size_[0] = static_cast<double>(grid_.slices) / given_grid_.slices;
+  for (int axis = 1; axis < 3; ++axis) {
+    cell_size_[axis] = placement.cell[axis - 1];
+    // Of an odd number of padded cells, the one left over lies at the end.
+    kept.first[axis] = static_cast<int>(placement.to_cells(axis - 1, 0) + 0.4);
+    const auto inside = static_cast<int>(std::lround(GridBox::whole(grid_).size[axis] / cell_size_[axis]));
+    kept.size[axis] = std::clamp(inside, 1, kept.size[axis] - kept.first[axis]);
+    origin_[axis] = placement.to_photo(axis - 1, kept.first[axis]);
+  }
+  first_cell_ = kept.first;
+  given_grid_ = kept.grid();
+  view_ = part_of(view_, kept.first[1], kept.first[2], kept.rows(), kept.width());
+  if (is_stretched())
+    job.assume("The scores were stretched from {} to the guide's {} pixels.", size_of(given_grid_),
+               size_of(grid_));
+}
+
+Triple Scores::cell_at(const Triple& pixel) const {
+  Triple cell = GridBox::whole(given_grid_).size;
+  for (int axis = 0; axis < 3; ++axis)
+    cell[axis] = std::clamp(static_cast<int>((pixel[axis] + 0.5 - origin_[axis]) / cell_size_[axis]), 0,
+                            cell[axis] - 1);
+  return cell;
 }
 
 void Scores::take_label_map(Job& job, const LabelInputOptions& options) {
@@ -102,23 +165,21 @@ void Scores::read_class(int row, int column, int label, std::span<float> values)
   const ImageView part = part_of(view_, row, column, 1, static_cast<int>(values.size()));
   read_row(part, 0, view_.channels == 1 ? 0 : label, values.data());
   if (logits) return;
-  const float unit = probability_unit(view_.type);
+  const float unit = unit_;
   for (float& value : values) value = complement ? 1 - unit * value : unit * value;
 }
 
 void Scores::check_class(int row, int label, std::span<const float> values) const {
-  // Half precision rounds a probability by up to this much.
-  constexpr float kRounding = 1e-3F;
-  const bool logits = form_ == ScoresAre::logits;
-  const float low = logits ? -INFINITY : -kRounding;
-  const float high = logits ? std::numeric_limits<float>::max() : 1 + kRounding;
-  const auto invalid = [=](float score) { return static_cast<int>(!(score >= low)) + (score > high); };
+  const auto invalid = [logits = form_ == ScoresAre::logits](float score) {
+    return !is_score(score, logits);
+  };
   int invalid_count = 0;
-  for (const float score : values) invalid_count += invalid(score);
+  for (const float score : values) invalid_count += static_cast<int>(invalid(score));
   if (invalid_count == 0) return;
   const auto bad = std::ranges::find_if(values, invalid);
   refuse("the score of label {} is {} at {}{}", label, *bad,
-         describe_pixel(given_grid_, row, static_cast<int>(bad - values.begin())),
+         describe_pixel(given_grid_, first_cell_[1] + row,
+                        first_cell_[2] + static_cast<int>(bad - values.begin())),
          std::isfinite(*bad) ? ", which is no probability; are the scores logits or labels?" : "");
 }
 
@@ -181,7 +242,7 @@ Image<float> Scores::read_given(const GridBox& box) const {
       std::vector<std::int16_t> places(box.width());
       map_->read(row, box.first[2], places);
       for (std::size_t x = 0; x < places.size(); ++x) {
-        if (places[x] >= 0) out[x * count + places[x]] = 1;
+        if (places[x] >= 0) out[x * count + (shared_ ? shared_->channel_of(places[x]) : places[x])] = 1;
       }
       return;
     }
@@ -211,23 +272,86 @@ void Scores::normalise(Image<float>& scores) const {
 }
 
 Image<float> Scores::read(const GridBox& box) const {
-  if (grid_.point_count() == given_grid_.point_count()) {
+  if (!is_stretched()) {
     Image<float> scores = read_given(box);
     if (!map_) normalise(scores);
     return scores;
   }
-  CellArray small;
-  for (int axis = 0; axis < 3; ++axis) {
-    small.scale[axis] =
-        static_cast<double>(GridBox::whole(grid_).size[axis]) / GridBox::whole(given_grid_).size[axis];
-    small.cells.first[axis] = static_cast<int>(box.first[axis] / small.scale[axis]);
-    small.cells.size[axis] = static_cast<int>(box.size[axis] / small.scale[axis]) + 2;
-  }
+  CellArray small = {{}, {cell_at(box.first), {}}, cell_size_, origin_};
+  for (int axis = 0; axis < 3; ++axis)
+    small.cells.size[axis] = static_cast<int>(box.size[axis] / cell_size_[axis]) + 2;
   small.cells = small.cells.grown({1, 1, 1}, given_grid_);
   small.values = read_given(small.cells);
   Image<float> scores = enlarged(small, box);
   normalise(scores);
   return scores;
+}
+
+Image<std::int32_t> Scores::winners() const {
+  Image<std::int32_t> winners(grid_.rows(), grid_.width);
+  parallel_rows(winners.height(), winners.width(), [&](int y) {
+    const Image<float> row = read(GridBox::of_row(grid_, y));
+    for (int x = 0; x < winners.width(); ++x) {
+      const int label = largest_of(&row(0, x), row.channels());
+      winners(y, x) = row(0, x, label) > 0 ? class_of(label) : static_cast<std::int32_t>(ignore_.value_or(0));
+    }
+  });
+  return winners;
+}
+
+bool Scores::share_channels() {
+  if (!map_ || scribbles_) return false;
+  shared_ = SharedChannels::find(*map_, given_grid_);
+  if (!shared_) return false;
+  std::vector<float> shares(shared_->count());
+  for (int place = 0; place < std::ssize(shares_); ++place)
+    shares[shared_->channel_of(place)] += shares_[place];
+  shares_ = std::move(shares);
+  // Both lists count from 0 on.
+  contenders_.resize(shares_.size());
+  classes_.assign(contenders_.begin(), contenders_.end());
+  return true;
+}
+
+CompactLabelResult Scores::restore_classes(LabelResult of_channels) const {
+  constexpr int kLikeliest = 4;
+  if (!shared_ || !map_) return {std::move(of_channels)};
+  const SharedChannels& shared = *shared_;
+  const LabelMap& map = *map_;
+  const Image<float>& by_channel = of_channels.probabilities;
+  CompactLabelResult result = {{std::move(of_channels.labels), {}, map.classes(), {}}};
+  if (!by_channel.empty()) {
+    result.likeliest.assign(grid_.rows(), grid_.width, kLikeliest);
+    result.probabilities.assign(grid_.rows(), grid_.width, kLikeliest);
+  }
+  parallel_rows(grid_.rows(), grid_.width, [&](int row) {
+    std::vector<std::pair<float, std::int16_t>> rivals;
+    for (int x = 0; x < grid_.width; ++x) {
+      const Triple cell = cell_at({row / grid_.height, row % grid_.height, x});
+      const int winning_channel = result.labels(row, x);
+      std::int16_t winner = shared.place_of(winning_channel, cell);
+      // A channel may win where none of its classes is near. The given label then stays, or any near one.
+      if (winner < 0) map.read(cell[0] * given_grid_.height + cell[1], cell[2], {&winner, 1});
+      for (int channel = 0; winner < 0; ++channel) winner = shared.place_of(channel, cell);
+      result.labels(row, x) = result.classes[winner];
+      if (by_channel.empty()) continue;
+
+      rivals.assign(1, {by_channel(row, x, winning_channel), winner});
+      for (int channel = 0; channel < shared.count(); ++channel) {
+        const std::int16_t place = shared.place_of(channel, cell);
+        if (place >= 0 && place != winner) rivals.emplace_back(by_channel(row, x, channel), place);
+      }
+      std::sort(rivals.begin() + 1, rivals.end(), std::greater());
+      rivals.resize(kLikeliest);
+      float sum = 0;
+      for (const auto& rival : rivals) sum += rival.first;
+      for (int k = 0; k < kLikeliest; ++k) {
+        result.probabilities(row, x, k) = rivals[k].first / sum;
+        result.likeliest(row, x, k) = rivals[k].second;
+      }
+    }
+  });
+  return result;
 }
 
 }  // namespace labels

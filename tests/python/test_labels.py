@@ -70,10 +70,10 @@ def test_one_sigmoid_channel_is_two_labels():
 
 def test_bad_values_raise_and_name_the_pixel():
     scores, guide = SOFT.copy(), PHOTO.astype(float)
-    scores[2, 70, 5] = guide[3, 4, 1] = np.nan
+    scores[2, 70, 5], guide[3, 4, 1] = np.nan, np.inf
     with pytest.raises(ValueError, match="label 2 is nan at row 70, column 5"):
         refine_labels(scores, PHOTO)
-    with pytest.raises(ValueError, match="color is nan at row 3, column 4"):
+    with pytest.raises(ValueError, match="color is inf at row 3, column 4"):
         refine_labels(SOFT, guide)
     with pytest.raises(ValueError, match="logits"):
         refine_labels(5 * SOFT, PHOTO)
