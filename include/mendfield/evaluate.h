@@ -21,6 +21,8 @@ struct EvaluationOptions {
   /// Images: the value of white. By default 255 for a truth of 8 bits and 65535 for uint16; for floats, the
   /// first of 1, 255 and 65535 that the truth fits.
   std::optional<double> white{};
+  /// Labels: a volume is a view of `slices * height` rows.
+  int slices = 1;
 };
 
 struct Evaluation {
@@ -39,7 +41,8 @@ Evaluation evaluate_depth(const ImageView& result, const ImageView& truth,
 Evaluation evaluate_image(const ImageView& result, const ImageView& truth,
                           const EvaluationOptions& options = {});
 
-/// "accuracy", and "miou" over the classes that occur in either map.
+/// "accuracy"; "miou" over the classes that occur in either map; and "boundary_iou" over those but 0, which
+/// is the IoU of the pixels within 0.5% of the diagonal of their class's outline.
 Evaluation evaluate_labels(const ImageView& result, const ImageView& truth,
                            const EvaluationOptions& options = {});
 

@@ -72,5 +72,9 @@ def evaluate_image(
 def evaluate_labels(
     result: ArrayLike, truth: ArrayLike, *, mask: ArrayLike | None = None, invalid: ArrayLike | None = None
 ) -> Evaluation:
-    """Scores "accuracy" and "miou", apart from pixels whose true label is among `invalid`."""
+    """Scores "accuracy", "miou" and "boundary_iou", apart from pixels whose true label is among `invalid`.
+
+    Boundary IoU is the IoU of the pixels within 0.5% of the diagonal of their class's outline. It is a mean
+    over the classes other than 0.
+    """
     return _evaluate(_core.evaluate_labels, result, truth, mask, invalid=values_of("invalid", invalid))

@@ -76,6 +76,7 @@ Comparison compare(const EvaluateArguments& arguments, const FrameFiles& frame) 
   options.given = given;
   options.stddev = stddev;
   options.mask = mask;
+  options.slices = static_cast<int>(comparison.truth.shape()[0] / truth.shape.end()[-2]);
   constexpr std::array kEvaluators = {evaluate_depth, evaluate_image, evaluate_labels};
   comparison.evaluation =
       kEvaluators.at(static_cast<int>(arguments.task))(comparison.result, comparison.truth, options);

@@ -30,6 +30,8 @@ void require_scorable(ElementType /*type*/, std::span<const std::int64_t> shape)
 }
 
 ScoredMap as_plane(const std::filesystem::path& path, const Array& array) {
+  require(!array.empty(), "{} holds nothing to score: its shape is {}", path.string(),
+          fmt::join(array.shape(), "x"));
   Array plane(array.type(), {rows_of(array.shape()), array.shape().back()});
   std::ranges::copy(array.bytes(), plane.bytes().begin());
   return {path, std::move(plane), without_leading_ones(array.shape())};

@@ -7,6 +7,7 @@
 #include "core/photo.h"
 #include "depth/depth_map.h"
 #include "evaluate/overlaps.h"
+#include "evaluate/rims.h"
 
 namespace mendfield {
 namespace {
@@ -116,13 +117,18 @@ Evaluation evaluate_labels(const ImageView& result, const ImageView& truth,
                            const EvaluationOptions& options) {
   evaluate::Overlaps overlaps;
   Image<float> wanted = read_truth(truth, options);
-  Evaluation evaluation = compare(read_like_truth("the result", result, truth), wanted, options.mask,
-                                  [&](std::size_t /*i*/, float got, float want) {
-                                    overlaps.add(got, want);
-                                    return got == want ? 0.0F : 1.0F;
-                                  });
+  require(options.slices >= 1 && truth.height % options.slices == 0, "{} rows cannot be {} slices",
+          truth.height, options.slices);
+  Image<float> found = read_like_truth("the result", result, truth);
+  Evaluation evaluation = compare(found, wanted, options.mask, [&](std::size_t /*i*/, float got, float want) {
+    overlaps.add(got, want);
+    return got == want ? 0.0F : 1.0F;
+  });
+  for (Image<float>* labels : {&found, &wanted})
+    drop(*labels, evaluation.error, [](float error) { return std::isnan(error); });
   evaluation.scores = {{"accuracy", overlaps.accuracy()},
-                       {"miou", overlaps.mean_iou(evaluate::Overlaps::Classes::of_either)}};
+                       {"miou", overlaps.mean_iou(evaluate::Overlaps::Classes::of_either)},
+                       {"boundary_iou", evaluate::boundary_iou(found, wanted, options.slices)}};
   return evaluation;
 }
 

@@ -37,6 +37,7 @@ double Overlaps::mean_iou(Classes classes) const {
   double count = 0;
   for (const auto& [label, counts] : counts_) {
     if (classes == Classes::of_truth && counts.in_truth == 0) continue;
+    if (classes == Classes::of_either_but_0 && label == 0) continue;
     sum += counts.iou();
     ++count;
   }

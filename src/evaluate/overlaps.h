@@ -18,7 +18,7 @@ class Overlaps {
   };
 
   /// The classes that a mean is over.
-  enum class Classes { of_either, of_truth };
+  enum class Classes { of_either, of_either_but_0, of_truth };
 
   void add(double result, double truth, double pixels = 1);
   Overlaps& operator+=(const Overlaps& other);

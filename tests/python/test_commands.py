@@ -184,7 +184,9 @@ def test_evaluate_scores_what_was_filled():
     assert_array_equal(evaluation.error, [[np.nan, 3, 1, 0, np.nan, np.nan]])
     assert mendfield.evaluate_image([[0, 0]], [[25.5, -25.5]]).scores["psnr"] == pytest.approx(20)
     labels = mendfield.evaluate_labels([[0, 0, 1, 1, 1]], [[0, 1, 1, 1, 255]], invalid=255)
-    assert labels.scores == pytest.approx({"accuracy": 3 / 4, "miou": (1 / 2 + 2 / 3) / 2})
+    assert labels.scores == pytest.approx(
+        {"accuracy": 3 / 4, "miou": (1 / 2 + 2 / 3) / 2, "boundary_iou": 2 / 3}
+    )
 
 
 def test_evaluate_on_folders_gives_a_table_json_and_the_worst_cases(cli):
