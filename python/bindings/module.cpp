@@ -10,6 +10,7 @@ void bind_crf(nanobind::module_& module);
 void bind_shape(nanobind::module_& module);
 void bind_labels(nanobind::module_& module);
 void bind_files(nanobind::module_& module);
+void bind_folders(nanobind::module_& module);
 void bind_camera(nanobind::module_& module);
 
 }  // namespace mendfield::python
@@ -23,5 +24,6 @@ NB_MODULE(_core, module) {
   bind_shape(module);
   bind_labels(module);
   bind_files(module);
+  bind_folders(module);
   bind_camera(module);
 }

@@ -7,8 +7,13 @@
 namespace mendfield::cli {
 namespace {
 
-/// A network's output may be saved as a batch of one.
-Array read_prior(const std::filesystem::path& path) {
+/// A network's output may be saved as a batch of one. One with an orientation turns as its photo did.
+Array read_prior(const std::filesystem::path& path, const MatchedPhoto& photo, PhotoFrame frame) {
+  if (!photo.assumption.empty() && io::lowercase(path.extension().string()) != ".npy" &&
+      read_image_file(path).orientation != 1) {
+    const ImageView pixels = photo.pixels;
+    return read_photo_for(path, pixels.height, pixels.width, frame).pixels;
+  }
   if (io::lowercase(path.extension().string()) != ".npy") return read_depth(path, {.bit_rotation = 0});
   const Array saved = read_array(path);
   std::vector<std::int64_t> shape = saved.shape();
@@ -115,7 +120,8 @@ class DepthJob {
                                 arguments_.photo_file);
     }
     if (is_scan) in.depth = Array(cameras.project(frame, in.depth, in.photo.pixels, run));
-    if (frame.has(arguments_.prior)) in.prior = read_prior(frame[arguments_.prior]);
+    if (frame.has(arguments_.prior))
+      in.prior = read_prior(frame[arguments_.prior], in.photo, arguments_.photo_frame);
     if (frame.has(arguments_.poses)) in.pose = read_pose(frame[arguments_.poses]);
     return in;
   }
