@@ -116,7 +116,7 @@ def _disparity_levels(guess: NDArray[np.float32], kind: DepthKind) -> NDArray[np
         raise ValueError("the network gave NaN or inf")
     if kind == "depth":
         # One pixel near 0 would otherwise take all the levels.
-        guess = 1 / np.maximum(guess, max(float(np.median(guess)) / 50, 1e-9))
+        guess = np.reciprocal(np.maximum(guess, max(float(np.median(guess)) / 50, 1e-9)))
     guess = guess - min(guess.min(), 0)
     levels: NDArray[np.uint16] = np.rint(guess / (guess.max() or 1) * 65535).astype(np.uint16)
     return levels

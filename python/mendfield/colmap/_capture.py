@@ -27,8 +27,9 @@ class View:
     depth: NDArray[np.float32]
     """Along the camera's axis, in the model's unit. 0 where there is no keypoint."""
     confidence: NDArray[np.float32]
-    orientation: int
-    """EXIF's code of the turn that would make it upright."""
+    photo: Path
+    upright: bool
+    """Whether the photo was turned by its EXIF orientation to fit its camera."""
 
     def complete(self, **options: Any) -> DepthResult:
         """Takes the options of `complete_depth`, with `repair` set. Without a keypoint, all stays unknown.
@@ -38,7 +39,7 @@ class View:
         completer = DepthCompleter(kind="disparity", **{"repair": True, **options})
         inverse = np.divide(1, self.depth, out=np.zeros_like(self.depth), where=self.depth > 0)
         result = completer.complete(inverse, self.color, confidence=self.confidence)
-        depth = 1 / np.where(result.depth > 0, result.depth, np.float32(np.nan))
+        depth = np.reciprocal(np.where(result.depth > 0, result.depth, np.float32(np.nan)))
         return replace(
             result, depth=depth, stddev=None if result.stddev is None else result.stddev * depth**2
         )
@@ -46,7 +47,7 @@ class View:
     def read_prior(self, path: PathLike) -> NDArray[Any]:
         """A guess's file, turned as the photo lies. It counts as upright unless its shape says otherwise."""
         prior = np.squeeze(read_depth(path))
-        turned = _photos.as_stored(prior, self.orientation)
+        turned = prior if self.upright else _photos.as_stored(prior, _core.orientation_of(self.photo))
         aspect = self.depth.shape[0] / self.depth.shape[1]
         return min(turned, prior, key=lambda guess: abs(np.log(guess.shape[0] / guess.shape[1] / aspect)))
 
@@ -106,13 +107,13 @@ class Capture:
     def view(self, name: str) -> View:
         keypoints, path = self._keypoints[name], self.images / name
         # COLMAP takes the pixels as they are stored. Some programs that write its format turn them first.
-        photo, orientation = read_photo(path, frame="stored"), _core.orientation_of(path)
-        if not _fits(photo, keypoints.size):
-            photo, orientation = read_photo(path), 1
+        photo = read_photo(path, frame="stored")
+        if upright := not _fits(photo, keypoints.size):
+            photo = read_photo(path)
         if not _fits(photo, keypoints.size):
             raise ValueError(
                 f"{path}: it is {photo.shape[1]}x{photo.shape[0]}, but its camera is "
                 f"{keypoints.size[0]}x{keypoints.size[1]}; undistorted photos need the undistorted model"
             )
         picture = _photos.shrunk(_photos.picture_of(photo), self._max_size)
-        return View(np.asarray(picture), *_drawn(keypoints, (picture.height, picture.width)), orientation)
+        return View(np.asarray(picture), *_drawn(keypoints, (picture.height, picture.width)), path, upright)

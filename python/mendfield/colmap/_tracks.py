@@ -112,10 +112,10 @@ def read_keypoints(folder: Path) -> dict[str, Keypoints]:
     keypoints = {}
     for image, seen in zip(images, sightings, strict=True):
         depths, axis = _in_camera(seen, positions)[:, 2], seen.pose[2, :3]
-        error = np.maximum(errors[seen.points], _reprojection_errors(seen, positions))
+        misfits = np.maximum(errors[seen.points], _reprojection_errors(seen, positions))
         with np.errstate(all="ignore"):
             spreads = (
-                np.hypot(error, _KEYPOINT_NOISE) * np.sqrt(covariances[seen.points] @ axis @ axis) / depths
+                np.hypot(misfits, _KEYPOINT_NOISE) * np.sqrt(covariances[seen.points] @ axis @ axis) / depths
             )
         size = seen.camera.width, seen.camera.height
         kept = (depths > 0) & np.isfinite(spreads) & ((seen.places >= 0) & (seen.places < size)).all(1)
