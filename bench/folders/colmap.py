@@ -26,7 +26,7 @@ def timed(command: list[str | Path]) -> str:
     if status != 0:
         sys.exit("the command failed")
     seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return f"{seconds:.1f} s, {cpu:.1f} core-seconds, {usage.ru_maxrss / 1024:.0f} MB"
+    return f"{seconds:.1f} s, {cpu:.1f} core-seconds"
 
 
 def scores(folder: Path) -> str:

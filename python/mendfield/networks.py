@@ -24,6 +24,7 @@ from ._files import read_photo
 
 with extra("networks"):
     import torch
+    import torchvision  # noqa: F401  The image processors need it, and say so only when one is loaded.
     import transformers
     from PIL import Image
 
@@ -87,10 +88,16 @@ class DepthNetwork:
 
         self._processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
         network, loading = transformers.AutoModelForDepthEstimation.from_pretrained(
-            name, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            name,
+            config=config,
+            dtype=torch.float32,
+            ignore_mismatched_sizes=True,
+            output_loading_info=True,
+            trust_remote_code=False,
         )
         # transformers makes up the weights that a checkpoint lacks, as when it was trained to segment.
-        if any(key.split(".")[0].endswith(("head", "decoder")) for key in loading["missing_keys"]):
+        lacking = {key.split(".")[0] for key in loading["missing_keys"]}
+        if loading["mismatched_keys"] or any(part.endswith(("head", "decoder")) for part in lacking):
             raise ValueError(f"{name} has no weights for estimating depth")
         self._network = network.to(self._device).eval()
 

@@ -157,6 +157,7 @@ def test_a_mask_never_vanishes():
         ({"size": [HEIGHT, WIDTH], "counts": [5, 5]}, "add up to 10"),
         ({"size": [HEIGHT, WIDTH], "counts": encoded(np.ones((200, 200), bool), "packed")["counts"]}, "RLE"),
         ({"size": [HEIGHT, WIDTH]}, "a list or a string"),
+        ({"size": [HEIGHT, WIDTH], "counts": "52a"}, "packed numbers"),
         ("mask.png", "neither polygons nor runs"),
     ],
 )

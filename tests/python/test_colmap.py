@@ -118,7 +118,9 @@ def test_a_distorted_capture_gets_distorted_maps_and_nothing_for_splatting(run):
     assert not Path("out/inverse_depths").exists()
     view = Capture("sparse", "images").view("0001.jpg")
     corners = np.hypot(*(np.indices(view.depth.shape).T - (75, 100)).T) > 100
-    assert np.median(view.confidence[corners & (view.depth > 0)]) > 0.3
+    edit_model(lambda model: model.cameras[1].set_params_from_string("164, 100, 75, 0"))
+    without_lens, seen = Capture("sparse", "images").view("0001.jpg"), corners & (view.depth > 0)
+    assert np.median(view.confidence[seen]) > 5 * np.median(without_lens.confidence[seen])
 
 
 @pytest.mark.parametrize("factor", [0.001, 300])

@@ -34,9 +34,9 @@ def save_model(folder, model):
             torch.nn.init.kaiming_normal_(weights)
     model.save_pretrained(folder)
     size = {"height": 56, "width": 56}
-    transformers.DPTImageProcessorPil(
-        size=size, keep_aspect_ratio=True, ensure_multiple_of=14
-    ).save_pretrained(folder)
+    transformers.DPTImageProcessor(size=size, keep_aspect_ratio=True, ensure_multiple_of=14).save_pretrained(
+        folder
+    )
     return folder
 
 

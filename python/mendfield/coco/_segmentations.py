@@ -1,5 +1,6 @@
 """Between COCO's three forms of a mask and the pixels of a box round it."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,9 @@ from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
 
 from ._outlines import polygons_of
+
+# pycocotools reads past the end of a string whose last number is cut short.
+_PACKED_COUNTS = re.compile("[0-o]*[0-O]")
 
 
 class Patch(NamedTuple):
@@ -50,8 +54,8 @@ def _decoded_runs(runs: dict[str, Any], height: int, width: int) -> Patch:
         if sum(counts) != height * width:
             raise ValueError(f"its counts add up to {sum(counts)}, but its image has {height * width} pixels")
         runs = coco_mask.frPyObjects(runs, height, width)
-    elif not isinstance(counts, str | bytes) or not counts:
-        raise ValueError("its counts must be a list or a string")
+    elif not _PACKED_COUNTS.fullmatch(counts.decode() if isinstance(counts, bytes) else str(counts or "")):
+        raise ValueError("its counts must be a list or a string of packed numbers")
     pixels = coco_mask.decode(runs)
     left, top, across, down = coco_mask.toBbox(runs).astype(int).tolist()
     patch = Patch(top, left, pixels[top : top + down, left : left + across] != 0)
