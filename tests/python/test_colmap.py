@@ -232,6 +232,23 @@ def test_files_of_the_user_are_never_replaced(run):
     assert "holds inputs" in run("--prior", "depths", "--overwrite", output=".", status=1)
 
 
+def test_only_a_copy_of_the_parameters_is_kept_current(run):
+    own, beside = Path("out/inverse_depths/depth_params.json"), Path("sparse/0/depth_params.json")
+    beside.write_text("{}")
+    run()
+    run()
+    assert beside.read_text() == "{}"
+    earlier = shutil.copy(own, beside).read_text()
+    run("--max-risk", "0", "--overwrite")
+    assert beside.read_text() == own.read_text() != earlier
+
+
+def test_a_missing_package_says_what_to_install():
+    code = "import sys; sys.modules['pycolmap'] = None; import mendfield.colmap"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stderr.endswith('needs pycolmap: pip install "mendfield[colmap]"\n')
+
+
 def test_bad_models_are_named(run):
     edit_model(lambda model: setattr(model.images[1], "name", "../0000.jpg"))
     assert "not inside the folder of images" in run(status=1)

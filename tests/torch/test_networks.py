@@ -119,6 +119,31 @@ def test_each_architecture_has_its_kind(config, kind):
     assert _prior_kind_of(config) == kind
 
 
+@pytest.mark.parametrize(
+    ("config", "processor"),
+    [
+        (
+            transformers.GLPNConfig(hidden_sizes=[8] * 4, num_attention_heads=[1] * 4, decoder_hidden_size=8),
+            transformers.GLPNImageProcessor(),
+        ),
+        (
+            transformers.DPTConfig(backbone_config=BACKBONE, **DECODER),
+            transformers.DPTImageProcessor(do_resize=False, do_pad=True, size_divisor=14),
+        ),
+        (
+            transformers.ZoeDepthConfig(backbone_config=BACKBONE, bottleneck_features=16, **DECODER),
+            transformers.ZoeDepthImageProcessor(size={"height": 56, "width": 56}, ensure_multiple_of=14),
+        ),
+    ],
+)
+def test_processors_that_pad_or_crop_give_the_photo_s_size(config, processor, tmp_path):
+    transformers.AutoModelForDepthEstimation.from_config(config).save_pretrained(tmp_path)
+    processor.save_pretrained(tmp_path)
+    guess = DepthNetwork(tmp_path)(PHOTO)
+    assert guess.shape == (60, 80)
+    assert np.isfinite(guess).all()
+
+
 def test_what_is_no_depth_model_is_refused(models, tmp_path):
     with pytest.raises(FileNotFoundError, match="no such folder"):
         DepthNetwork(tmp_path / "absent")

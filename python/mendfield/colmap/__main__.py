@@ -101,8 +101,13 @@ class _Export:
         used = {stem: path.is_file() and bool(read_depth(path).any()) for stem, path in maps.items()}
         parameters = folder / "depth_params.json"
         folder.mkdir(exist_ok=True)
-        _core.write_file(parameters, _trainers.splatting_parameters(used, self._scale))
-        notes.append(f"Gaussian splatting: copy {parameters} to sparse/0, and give -d {folder.absolute()}")
+        # The splatting code reads a copy beside the model. A stale one would misread the new maps.
+        copy = self._capture.sparse / parameters.name
+        copied = copy.is_file() and parameters.is_file() and copy.read_bytes() == parameters.read_bytes()
+        for path in [copy, parameters] if copied else [parameters]:
+            _core.write_file(path, _trainers.splatting_parameters(used, self._scale))
+        first = "" if copied else f"copy {parameters} to sparse/0, and give "
+        notes.append(f"Gaussian splatting: {first}-d {folder.absolute()}")
         if left_out := list(used.values()).count(False):
             notes.append(
                 f"Gaussian splatting will pass over the depth of {left_out} of {len(used)} images; "

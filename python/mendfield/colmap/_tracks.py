@@ -122,4 +122,6 @@ def read_keypoints(folder: Path) -> dict[str, Keypoints]:
         keypoints[image.name] = Keypoints(
             size, seen.camera.is_undistorted(), seen.places[kept], depths[kept], spreads[kept]
         )
+    if not any(len(found.depths) for found in keypoints.values()):
+        raise ValueError(f"{folder}: no image has a point in front of it")
     return keypoints
