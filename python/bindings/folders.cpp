@@ -13,17 +13,23 @@ struct PriorFolder {
   dataset::Dataset priors;
 };
 
+std::span<const std::byte> span_of(const nb::bytes& content) {
+  return {static_cast<const std::byte*>(content.data()), content.size()};
+}
+
 }  // namespace
 
 void bind_folders(nb::module_& module) {
   namespace fs = std::filesystem;
   module.def("write_file", [](const fs::path& path, const nb::bytes& content) {
-    const std::span bytes(static_cast<const std::byte*>(content.data()), content.size());
-    without_gil([&] { write_file(path, bytes); });
+    without_gil([&path, bytes = span_of(content)] { write_file(path, bytes); });
   });
-  module.def("target_of_unfinished", target_of_unfinished);
+  module.def("write_noted_file", [](const fs::path& path, const nb::bytes& content, const std::string& note) {
+    without_gil([&, bytes = span_of(content)] { write_noted_file(path, bytes, note); });
+  });
   module.def("read_note", read_note);
-  module.def("write_note", write_note);
+  module.def("short_name_of", short_name_of);
+  module.def("target_of_unfinished", target_of_unfinished);
 
   module.def("photo_names", [](const fs::path& folder, const fs::path& skipped) {
     const dataset::Dataset photos(folder, dataset::kPhotoRole, {skipped});

@@ -111,21 +111,20 @@ class FolderRun:
         self._skipped = len(frames) - len(self.pending)
 
     def _is_done(self, frame: Frame) -> bool:
-        found = list(filter(Path.is_file, frame.outputs))
-        whole = len(found) == len(frame.outputs)
-        for path in found:
+        advice = "give --overwrite to redo the images, or choose another folder"
+        for path in filter(Path.is_file, frame.outputs):
             before = _core.read_note(path)
-            if before == self._recipe or (before is None and whole):  # A copy may have lost its note.
-                continue
-            changes = ", ".join(sorted(set((before or "").splitlines()) ^ set(self._recipe.splitlines())))
-            origin = "by another program" if before is None else f"with other options or inputs ({changes})"
-            raise ValueError(
-                f"{path}: it was made {origin}; give --overwrite to redo the images, or choose another folder"
-            )
-        return whole and all(self._claims[path] == 1 for path in found)
+            if before is None:
+                raise ValueError(f"{path}: it has no record of the options that made it; {advice}")
+            if before != self._recipe:
+                changes = ", ".join(sorted(set(before.splitlines()) ^ set(self._recipe.splitlines())))
+                raise ValueError(f"{path}: it was made with other options or inputs ({changes}); {advice}")
+        return all(path.is_file() and self._claims[path] == 1 for path in frame.outputs)
 
     def _remove_unfinished(self) -> None:
-        wanted = {path for frame in self.pending for path in frame.outputs}
+        wanted = {
+            path.with_name(_core.short_name_of(path)) for frame in self.pending for path in frame.outputs
+        }
         for folder in {path.parent for path in wanted}:
             for path in folder.glob(".*"):
                 if _core.target_of_unfinished(path) in wanted:
@@ -140,8 +139,7 @@ class FolderRun:
                     raise ValueError(f"cannot write {path}: it is the name of another output too")
             for path, content in zip(frame.outputs, contents_of(frame.name), strict=True):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                _core.write_file(path, content)
-                _core.write_note(path, self._recipe)
+                _core.write_noted_file(path, content, self._recipe)
 
         self._remove_unfinished()
         failed = work_through({frame.name: frame for frame in self.pending}, make, jobs=jobs, quiet=quiet)

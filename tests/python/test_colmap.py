@@ -227,7 +227,7 @@ def test_it_goes_past_a_bad_photo_and_resumes(run):
 def test_files_of_the_user_are_never_replaced(run):
     Path("depths").mkdir()
     Path("depths/0001.png").write_text("mine")
-    assert "made by another program" in run(output=".", status=1)
+    assert "no record of the options" in run(output=".", status=1)
     assert Path("depths/0001.png").read_text() == "mine"
     assert "holds inputs" in run("--prior", "depths", "--overwrite", output=".", status=1)
 

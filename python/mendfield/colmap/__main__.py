@@ -98,7 +98,10 @@ class _Export:
             return [*notes, "Gaussian splatting: nothing was written, since it needs an undistorted model"]
         (folder,) = self._splatting
         maps = {stem: folder / f"{stem}.png" for stem in map(_stem_of, self._capture.names)}
-        used = {stem: path.is_file() and bool(read_depth(path).any()) for stem, path in maps.items()}
+        used = {
+            stem: path.is_file() and bool(read_depth(path, bit_rotation=0).any())
+            for stem, path in maps.items()
+        }
         parameters = folder / "depth_params.json"
         folder.mkdir(exist_ok=True)
         # The splatting code reads a copy beside the model. A stale one would misread the new maps.

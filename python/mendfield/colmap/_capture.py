@@ -46,7 +46,7 @@ class View:
 
     def read_prior(self, path: PathLike) -> NDArray[Any]:
         """A guess's file, turned as the photo lies. It counts as upright unless its shape says otherwise."""
-        prior = np.squeeze(read_depth(path))
+        prior = np.squeeze(read_depth(path, bit_rotation=0))
         turned = prior if self.upright else _photos.as_stored(prior, _core.orientation_of(self.photo))
         aspect = self.depth.shape[0] / self.depth.shape[1]
         return min(turned, prior, key=lambda guess: abs(np.log(guess.shape[0] / guess.shape[1] / aspect)))
