@@ -61,7 +61,7 @@ def _color_features(guide: Tensor) -> Any:
 
 @contextmanager
 def _full_precision_beside(tensor: Tensor) -> Iterator[None]:
-    with torch.cuda.device_of(tensor), torch.autocast(tensor.device.type, enabled=False):
+    with torch.cuda.device_of(tensor), torch.autocast(_where(tensor)["device"], enabled=False):
         yield
 
 
