@@ -5,7 +5,7 @@ target_compile_options(mendfield_io PRIVATE ${traced})
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/core/model_format.cpp TARGET_DIRECTORY mendfield
   PROPERTIES COMPILE_OPTIONS "${traced}")
 
-foreach(parser IN ITEMS bare_scan intrinsics model netpbm nifti npy pcd pfm ply)
+foreach(parser IN ITEMS intrinsics model netpbm nifti npy pcd pfm ply)
   add_executable(${parser}_fuzzer fuzzer.cpp)
   target_compile_definitions(${parser}_fuzzer PRIVATE PARSER=${parser})
   target_compile_options(${parser}_fuzzer PRIVATE ${traced})

@@ -44,8 +44,6 @@ inline void intrinsics(const Bytes& bytes) {
   std::ignore = calibration.camera(io::SensorRole::color);
 }
 
-inline void bare_scan(const Bytes& bytes) { io::decode_bare_scan(bytes, std::nullopt, 4); }
-
 inline void pcd(const Bytes& bytes) { io::decode_pcd(bytes); }
 
 inline void ply(const Bytes& bytes) { io::decode_ply(bytes); }

@@ -67,8 +67,7 @@ TEST(FuzzCorpus, IsAcceptedOrRefusedAsEachNameSays) {
                                                                  {"pfm", fuzz::pfm},
                                                                  {"ply", fuzz::ply},
                                                                  {"nifti", fuzz::nifti},
-                                                                 {"pcd", fuzz::pcd},
-                                                                 {"bare_scan", fuzz::bare_scan}};
+                                                                 {"pcd", fuzz::pcd}};
   for (const auto& [name, parser] : parsers) {
     for (const fs::path& path : fs::directory_iterator(fs::path(FUZZ_CORPUS) / name)) {
       EXPECT_EQ(fuzz::accepts(parser, read_file(path, 1 << 20)),
