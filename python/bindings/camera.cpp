@@ -3,6 +3,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "bindings/support.h"
+#include "camera/pose.h"
 #include "io/calibration/calibration.h"
 #include "mendfield/cloud.h"
 
@@ -41,6 +42,9 @@ void bind_calibration(nb::module_& module) {
   });
   module.def("parse_intrinsics", parse_intrinsics);
   module.def("read_pose", read_pose);
+  module.def("read_tracked_pose",
+             [](const std::filesystem::path& path) { return io::Calibration(path).tracked_pose(); });
+  module.def("pose_of_quaternion", camera::pose_of_quaternion);
 }
 
 void bind_registration(nb::module_& module) {

@@ -39,7 +39,8 @@ GpuDepthArrays arrays_of(const std::vector<GpuMemory>& out) {
 void bind_depth_options(nb::module_& module) {
   nb::enum_<DepthKind>(module, "DepthKind")
       .value("depth", DepthKind::depth)
-      .value("disparity", DepthKind::disparity);
+      .value("disparity", DepthKind::disparity)
+      .value("height", DepthKind::height);
   nb::enum_<Footprint>(module, "Footprint")
       .value("area", Footprint::area)
       .value("point", Footprint::point)

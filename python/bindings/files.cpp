@@ -74,12 +74,16 @@ void bind_images(nb::module_& module) {
   nb::enum_<ElementType> types(module, "ElementType");
   for (std::size_t i = 0; i < io::kElementNames.size(); ++i)
     types.value(io::kElementNames[i].data(), static_cast<ElementType>(i));
+  nb::class_<Georeference>(module, "Georeference").def_ro("nodata", &Georeference::nodata);
+  module.def("read_georeference", read_georeference, released);
   nb::class_<DepthStorage>(module, "DepthStorage")
       .def(nb::init<>())
       .def_rw("source", &DepthStorage::source, keeps_view())
       .def_rw("scale", &DepthStorage::scale, or_none())
       .def_rw("type", &DepthStorage::type, or_none())
-      .def_rw("invalid", &DepthStorage::invalid, or_none());
+      .def_rw("invalid", &DepthStorage::invalid, or_none())
+      .def_rw("kind", &DepthStorage::kind)
+      .def_rw("georeference", &DepthStorage::georeference);
   module.def("write_depth", write_depth, released);
   module.attr("max_time_gap") = dataset::kMaxTimeGap;
   module.def("pair_frames", pair_frames, nb::arg("depth"), nb::arg("color").none(), nb::arg("max_time_gap"),

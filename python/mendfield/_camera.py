@@ -25,7 +25,8 @@ class _Pinhole(NamedTuple):
 class Intrinsics(_Pinhole):
     """A camera in pixels, and the image size that the numbers refer to, or 0 if it is not known.
 
-    It unpacks, and compares, as those six numbers. The rest are attributes.
+    It unpacks as those six numbers, and equals a plain tuple of them. The rest are attributes, in which two
+    equal cameras agree too.
     """
 
     distortion: tuple[float, ...] = (0.0,) * 8
@@ -60,6 +61,17 @@ class Intrinsics(_Pinhole):
         self.distortion, self.distortion_model = tuple(coefficients[:8]), distortion_model
         self.first_pixel, self.baseline, self.doffs = first_pixel, baseline, doffs
         return self
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Intrinsics) and vars(self) != vars(other):
+            return False
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        equal = self.__eq__(other)
+        return equal if equal is NotImplemented else not equal
+
+    __hash__ = _Pinhole.__hash__
 
     def _replace(self, **changes: Any) -> "Intrinsics":
         return Intrinsics(**(self._asdict() | vars(self) | changes))
@@ -117,12 +129,23 @@ def loaded_camera(camera: CameraLike, *, of_depth: bool = False) -> Intrinsics:
     return _from_compiled(compiled_camera(camera, of_depth=of_depth))
 
 
+def tracked_pose(pose: PoseLike | None) -> list[list[float]] | None:
+    """The pose of a video's frame, whose file may say that the tracker has lost it."""
+    if isinstance(pose, str | os.PathLike):
+        return _core.read_tracked_pose(pose)
+    return None if pose is None else compiled_pose(pose)
+
+
 def compiled_pose(pose: PoseLike) -> list[list[float]]:
     if isinstance(pose, str | os.PathLike):
         return _core.read_pose(pose, "", "")
     matrix = real_array("pose", pose).astype(float)
+    if matrix.shape == (7,):
+        return _core.pose_of_quaternion(np.roll(matrix[3:], 1).tolist(), matrix[:3].tolist())
     if matrix.shape not in ((4, 4), (3, 4)):
-        raise ValueError(f"pose has shape {matrix.shape}, and must be 4 x 4 or 3 x 4")
+        raise ValueError(
+            f"pose has shape {matrix.shape}, and must be 4 x 4, 3 x 4 or (tx, ty, tz, qx, qy, qz, qw)"
+        )
     return [*matrix.tolist(), [0.0, 0.0, 0.0, 1.0]][:4]
 
 
@@ -149,7 +172,7 @@ def read_pose(
     """The 4 x 4 pose, in metres, from one sensor's frame to another's.
 
     By default it leads from the depth camera or LiDAR to the colour camera. A file may also hold just the
-    matrix.
+    matrix, or a translation and a quaternion.
     """
     return np.array(_core.read_pose(path, _name_of(source), _name_of(target)))
 

@@ -117,6 +117,8 @@ class DepthKind(enum.Enum):
 
     disparity = 1
 
+    height = 2
+
 class Footprint(enum.Enum):
     area = 0
 
@@ -1165,6 +1167,12 @@ class ElementType(enum.Enum):
 
     float64 = 9
 
+class Georeference:
+    @property
+    def nodata(self) -> float | None: ...
+
+def read_georeference(arg: str | os.PathLike, /) -> Georeference: ...
+
 class DepthStorage:
     def __init__(self) -> None: ...
 
@@ -1191,6 +1199,18 @@ class DepthStorage:
 
     @invalid.setter
     def invalid(self, value: Sequence[float] | None) -> None: ...
+
+    @property
+    def kind(self) -> DepthKind: ...
+
+    @kind.setter
+    def kind(self, arg: DepthKind, /) -> None: ...
+
+    @property
+    def georeference(self) -> Georeference: ...
+
+    @georeference.setter
+    def georeference(self, arg: Georeference, /) -> None: ...
 
 def write_depth(arg0: str | os.PathLike, arg1: ImageView, arg2: DepthStorage, /) -> None: ...
 
@@ -1384,6 +1404,10 @@ def read_intrinsics(arg0: str | os.PathLike, arg1: bool, arg2: str, arg3: int, a
 def parse_intrinsics(arg: str, /) -> Intrinsics: ...
 
 def read_pose(arg0: str | os.PathLike, arg1: str, arg2: str, /) -> list[list[float]]: ...
+
+def read_tracked_pose(arg: str | os.PathLike, /) -> list[list[float]] | None: ...
+
+def pose_of_quaternion(arg0: Sequence[float], arg1: Sequence[float], /) -> list[list[float]]: ...
 
 class RegistrationOptions:
     def __init__(self) -> None: ...

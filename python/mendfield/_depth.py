@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import choice, configure, values_of, view_of
-from ._camera import CameraLike, PoseLike, compiled_camera, compiled_pose, loaded_camera
+from ._camera import CameraLike, PoseLike, compiled_camera, loaded_camera, tracked_pose
 from ._gpu import GpuArray, Returner, returner_for
 from ._model import ModelLike, load_model, optional_model
 from ._run import Device, ProgressCallback, Summary, kept_by, run_options, summary_of
 
 DepthKind: TypeAlias = Literal["depth", "disparity"]
+MapKind: TypeAlias = Literal["depth", "disparity", "height"]
 Edges: TypeAlias = Literal["sharp", "soft"]
 Footprint: TypeAlias = Literal["area", "point", "bicubic"]
 Method: TypeAlias = Literal["fast", "mean"]
@@ -54,7 +55,7 @@ class RestoreResult:
 
 
 def _solver_fields(
-    kind: DepthKind,
+    kind: MapKind,
     model: ModelLike | None,
     method: Method | None,
     chains: int,
@@ -123,7 +124,7 @@ def complete_depth(
     depth: ArrayLike,
     color: ArrayLike | None = None,
     *,
-    kind: DepthKind = "depth",
+    kind: MapKind = "depth",
     model: ModelLike | None = None,
     method: Method | None = None,
     noise: float | None = None,
@@ -153,7 +154,8 @@ def complete_depth(
     Args:
         depth: Height x width, in any unit. NaN and inf are always unknown.
         color: The registered photo: grey, RGB or RGBA. If it is larger, the result has its size.
-        kind: "disparity" for anything that is linear in 1 / depth.
+        kind: "disparity" for anything that is linear in 1 / depth. "height" for terrain, of any sign and
+            datum: every void is filled, and there is no `risk`.
         model: A built-in name, a path or a loaded model. By default "cascade", but "pyramid" for
             upsampling distances that span more than two powers of ten.
         method: "fast" is a few deterministic solves; "mean" is Gibbs sampling. By default the model's own.
@@ -223,7 +225,7 @@ class DepthCompleter:
     def __init__(
         self,
         *,
-        kind: DepthKind = "depth",
+        kind: MapKind = "depth",
         model: ModelLike | None = None,
         method: Method | None = None,
         noise: float | None = None,
@@ -331,7 +333,7 @@ class DepthCompleter:
                     lambda outputs, given, photo: compiled.complete_to_gpu(outputs, given, photo, weights),
                 )
         views = view_of("depth", depth), view_of("color", color), weights
-        extras = _prior_view(prior), None if pose is None else compiled_pose(pose)
+        extras = _prior_view(prior), tracked_pose(pose)
         with self._lock:
             values, stddev, filled, rejected, risk, summary = self._compiled.complete(*views, *extras)
             return DepthResult(

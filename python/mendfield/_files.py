@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
 from ._arguments import PathLike, choice, configure, real_array, values_of, view_of
+from ._depth import MapKind
 
 ByteOrder: TypeAlias = Literal["big", "little"]
 
@@ -28,7 +29,8 @@ def read_depth(
     """The stored values in the file's own dtype, upright. Channels that are all alike become one.
 
     Pixels that the file marks as transparent or as no data become unknown: NaN in floats, and in whole
-    numbers 0, unless their value means unknown already.
+    numbers 0, unless their value means unknown already. In a GeoTIFF 0 may be a height, so without
+    `invalid` its whole numbers become float32 if it has such pixels.
 
     Args:
         channel: The channel of an EXR, such as "ViewLayer.Depth.Z". By default it is found by its name.
@@ -92,6 +94,8 @@ def write_depth(
     scale: float | None = None,
     dtype: DTypeLike | None = None,
     invalid: ArrayLike | None = None,
+    kind: MapKind = "depth",
+    like: PathLike | None = None,
 ) -> None:
     """Stores a depth map. Unknown pixels are NaN in floats and, by default, 0 in whole numbers.
 
@@ -103,13 +107,21 @@ def write_depth(
         scale: Multiplies the values. Floats become whole numbers only if it is given.
         dtype: By default the source's or, if the format lacks it, the format's widest.
         invalid: As in `complete_depth`. No known value is rounded to one of these; the first stands for NaN.
+        kind: With "height", whole numbers of 0 or less are values too.
+        like: The file that the map was read from, in place of `source`. A TIFF keeps its georeferencing and
+            its nodata.
     """
+    place = None if like is None else _core.read_georeference(like)
+    if like is not None and source is None:
+        source = read_depth(like, invalid=place.nodata if place else None)
     storage = configure(
         _core.DepthStorage(),
         source=view_of("source", source),
         scale=scale,
         type=None if dtype is None else choice("dtype", _core.ElementType, np.dtype(dtype).name),
         invalid=values_of("invalid", invalid),
+        kind=choice("kind", _core.DepthKind, kind),
+        georeference=place,
     )
     _core.write_depth(path, view_of("depth", depth), storage)
 

@@ -22,6 +22,7 @@ void require_cloud_options(const ImageView& depth, const Intrinsics& camera, con
           options.scale);
   require(!options.max_stddev || (options.stddev.given() && *options.max_stddev >= 0),
           "max_stddev must not be negative, and needs the standard deviation");
+  require(options.kind != DepthKind::height, "kind is height, and no camera sees heights");
   require(options.kind == DepthKind::depth || options.baseline.value_or(camera.baseline) > 0,
           "a cloud from disparity needs the cameras' positive baseline (--baseline)");
   require(options.max_step >= 0, "max_step is {}, and must not be negative", options.max_step);

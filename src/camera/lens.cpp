@@ -52,18 +52,32 @@ void Lens::tabulate_inverse(double farthest) {
   undistorted_.assign(1, 0);
   double radius = 0;
   double distorted = 0;
-  for (int i = 1; i <= kSteps && distorted < farthest; ++i) {
+  // Where a rational model's two polynomials nearly share a root, the curve has a thin ripple or a spike. The
+  // table bridges it. A fold is where the curve does not come back.
+  constexpr int kWidestRipple = kSteps / 32;
+  constexpr double kSteepest = 4;
+  // The curve passes each entry after this point.
+  double from_radius = 0;
+  double from = 0;
+  for (int i = 1, last = 0; i <= std::min(kSteps, last + kWidestRipple) && distorted < farthest; ++i) {
     const double next_radius = std::tan(kWidestAngle * i / kSteps);
     const double squared = next_radius * next_radius;
     const double next =
         next_radius * (model_ == DistortionModel::fisheye ? fisheye_factor(squared) : brown_factor(squared));
-    if (!(next > distorted)) break;
-    for (auto entry = std::ssize(undistorted_); entry <= kSteps && entry <= next * steps_per_unit_; ++entry) {
-      const double share = (entry / double{steps_per_unit_} - distorted) / (next - distorted);
-      undistorted_.push_back(static_cast<float>(std::lerp(radius, next_radius, share)));
+    if (!std::isfinite(next) || (next - distorted) * radius > kSteepest * distorted * (next_radius - radius))
+      continue;
+    if (next > distorted) {
+      for (auto entry = std::ssize(undistorted_); entry <= kSteps && entry <= next * steps_per_unit_;
+           ++entry) {
+        const double share = (entry / double{steps_per_unit_} - from) / (next - from);
+        undistorted_.push_back(static_cast<float>(std::lerp(from_radius, next_radius, share)));
+      }
+      last = i;
+      radius = next_radius;
+      distorted = next;
     }
-    radius = next_radius;
-    distorted = next;
+    from_radius = next_radius;
+    from = next;
   }
   fold_squared_ = static_cast<float>(radius * radius);
 }

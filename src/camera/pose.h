@@ -8,6 +8,14 @@ namespace mendfield::camera {
 /// Throws InvalidInput unless the matrix is a rotation and a translation.
 void require_rigid(const Pose& pose);
 
+bool keeps_lengths(const Pose& pose);
+
+/// Whether it holds no rotation at all, but only inf or NaN.
+bool is_lost(const Pose& pose);
+
+/// From a quaternion w + x i + y j + z k. Throws InvalidInput unless its length is 1.
+Pose pose_of_quaternion(const std::array<double, 4>& wxyz, const std::array<double, 3>& translation);
+
 Pose inverse(const Pose& pose);
 
 /// `second` after `first`.

@@ -32,14 +32,15 @@ void run_depth(DepthArguments& arguments) {
   cameras.check(geometry.wanted(), !arguments.poses.path.empty());
   geometry.check();
   if (cameras.registers() && arguments.options.kind != DepthKind::depth)
-    throw UsageError("only depth can be registered, and --kind is disparity");
+    throw UsageError("only depth can be registered, so --kind must be depth");
+  if (arguments.options.kind == DepthKind::height && !arguments.risk.path.empty())
+    throw UsageError("heights have no --risk, since they have no zero; use --uncertainty");
   if (!cameras.registers() && !arguments.registered.path.empty())
     throw UsageError("--registered requires --calibration or --pose");
   if (arguments.batch.sequential && !is_directory(arguments.depth.path))
     throw UsageError("--temporal needs a folder of frames");
   if (cameras.registers()) arguments.depth.others = {io::kScanExtensions.begin(), io::kScanExtensions.end()};
   find_photos(arguments);
-  arguments.depth_file.invalid = arguments.options.invalid;
   arguments.options.uncertainty = !arguments.uncertainty.path.empty() || !arguments.risk.path.empty() ||
                                   !arguments.preview.path.empty() || geometry.wanted();
   arguments.batch.run(
@@ -53,7 +54,9 @@ void run_depth(DepthArguments& arguments) {
 void add_measurement_flags(Command& command, DepthArguments& arguments) {
   DepthOptions& options = arguments.options;
   command.section("Measurements");
-  command.choice("--kind", options.kind, kDepthKinds, "What the values are, in any unit");
+  Choices<DepthKind> kinds = kDepthKinds;
+  kinds.emplace_back("height", DepthKind::height);
+  command.choice("--kind", options.kind, kinds, "What the values are, in any unit; height is for terrain");
   command.option("--noise", options.noise, "Their standard deviation; by default they are kept exactly");
   command.flag("--repair", options.repair, "Find wrong measurements and replace them");
   command.flag("--same-view", options.same_view, "The photo shows the same view, whatever its aspect ratio");
@@ -61,8 +64,9 @@ void add_measurement_flags(Command& command, DepthArguments& arguments) {
       "--footprint", options.footprint,
       {{"area", Footprint::area}, {"point", Footprint::point}, {"bicubic", Footprint::bicubic}},
       "How a coarse pixel saw the scene");
-  add_values_flag(command, "--invalid", options.invalid,
-                  "Values that mean unknown, in place of 0, negatives, and 65535 in uint16");
+  add_values_flag(
+      command, "--invalid", options.invalid,
+      "Values that mean unknown, in place of a GeoTIFF's nodata, or of 0, negatives, and 65535 in uint16");
   command.option("--confidence", arguments.confidence.path,
                  "Like the depth map; 0 is unknown, and lower is noisier or likelier wrong");
   add_photo_frame_flag(command, arguments.photo_frame);
@@ -90,7 +94,7 @@ void add_guide_flags(Command& command, DepthArguments& arguments) {
                                        "Steady each frame of a folder with those before it");
   command
       .option("--poses", arguments.poses.path,
-              "A folder with each frame's 4x4 pose, from the camera to the world")
+              "A folder with each frame's pose, from the camera to the world")
       .needs(temporal);
   const Option prior = command.option("--prior", arguments.prior.path,
                                       "A monocular network's guess, of any size, scale and shift");

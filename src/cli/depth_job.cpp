@@ -1,5 +1,6 @@
 #include "cli/depth_job.h"
 
+#include "depth/terrain/void_markers.h"
 #include "io/formats.h"
 #include "io/pixels.h"
 #include "preview/previews.h"
@@ -23,9 +24,9 @@ Array read_prior(const std::filesystem::path& path, const MatchedPhoto& photo, P
   return prior;
 }
 
-void set_mask(FrameFiles& frame, const Output& output, Image<std::uint8_t> mask) {
+void set_mask(FrameFiles& frame, const Output& output, Image<std::uint8_t> mask, const Georeference& place) {
   for (std::uint8_t& value : mask.elements()) value *= 255;
-  frame.set(output, io::encode_image(frame[output], mask));
+  frame.set(output, io::encode_array(frame[output], Array(mask), {}, io::place_alone(place)));
 }
 
 /// Fills frames one after another, and keeps the solver's memory.
@@ -37,10 +38,12 @@ class DepthJob {
     const Inputs in = read_inputs(frame, run);
     DepthStorage storage = arguments_.storage;
     storage.source = in.depth;
-    storage.invalid = arguments_.options.invalid;
+    storage.invalid = in.invalid;
+    storage.kind = arguments_.options.kind;
+    storage.georeference = in.place;
     io::depth_type_for(frame[arguments_.output], in.depth.type(), storage);
 
-    use_region_of(frame, run);
+    prepare_completers(frame, in, run);
     const auto [result, given] = in.needs_rig ? complete_with_rig(frame, in) : complete(frame, in);
     // In a folder such a frame is one among others, but alone it is a mistake.
     require(result.summary.figure("unknown_pixels") != static_cast<double>(given.pixel_count()) ||
@@ -53,11 +56,11 @@ class DepthJob {
                   [](const std::string& sentence) { return sentence.find("max_risk") != std::string::npos; });
     if (!in.photo.assumption.empty()) summary.assumptions.push_back(in.photo.assumption);
     set_depth_and_filled(frame, result, storage, summary);
-    if (frame.has(arguments_.uncertainty)) set_uncertainty(frame, result.stddev, in.depth.type());
+    if (frame.has(arguments_.uncertainty)) set_uncertainty(frame, result.stddev, in);
     if (frame.has(arguments_.risk))
-      frame.set(arguments_.risk,
-                io::encode_intensities(frame[arguments_.risk], result.risk, ElementType::float32, 1));
-    if (frame.has(arguments_.rejected)) set_mask(frame, arguments_.rejected, result.rejected);
+      frame.set(arguments_.risk, io::encode_intensities(frame[arguments_.risk], result.risk,
+                                                        ElementType::float32, 1, io::place_alone(in.place)));
+    if (frame.has(arguments_.rejected)) set_mask(frame, arguments_.rejected, result.rejected, in.place);
     if (frame.has(arguments_.registered))
       frame.set(arguments_.registered, io::encode_depth(frame[arguments_.registered], given, storage).bytes);
     if (arguments_.geometry.wanted()) {
@@ -72,6 +75,7 @@ class DepthJob {
     }
     if (frame.has(arguments_.preview)) {
       DepthOptions options = arguments_.options;
+      options.invalid = in.invalid;
       if (!in.needs_rig) options.confidence = in.confidence;
       const io::Picture preview = preview::preview_depth(given, in.photo.pixels, options, result);
       frame.set(arguments_.preview, io::encode_image(frame[arguments_.preview], preview));
@@ -87,6 +91,8 @@ class DepthJob {
     Array confidence{};
     Array prior{};
     std::optional<Pose> pose{};
+    Georeference place{};
+    std::optional<std::vector<double>> invalid{};
   };
 
   struct Completed {
@@ -107,9 +113,10 @@ class DepthJob {
     const CameraFlags& cameras = arguments_.cameras;
     const auto& path = frame[arguments_.depth];
     const bool is_scan = cameras.is_scan(path);
-    Inputs in{
-        is_scan ? Array(read_points(path, arguments_.scan_columns)) : read_depth(path, arguments_.depth_file),
-        cameras.registers() && !is_scan};
+    Inputs in{is_scan ? Array(read_points(path, arguments_.scan_columns)) : Array{},
+              cameras.registers() && !is_scan};
+    in.invalid = arguments_.options.invalid;
+    if (!is_scan) read_map(path, in);
     if (frame.has(arguments_.confidence) && !is_scan)
       in.confidence = read_depth(frame[arguments_.confidence], {.bit_rotation = 0});
     if (frame.has(arguments_.color)) {
@@ -122,12 +129,25 @@ class DepthJob {
     if (is_scan) in.depth = Array(cameras.project(frame, in.depth, in.photo.pixels, run));
     if (frame.has(arguments_.prior))
       in.prior = read_prior(frame[arguments_.prior], in.photo, arguments_.photo_frame);
-    if (frame.has(arguments_.poses)) in.pose = read_pose(frame[arguments_.poses]);
+    if (frame.has(arguments_.poses)) in.pose = io::Calibration(frame[arguments_.poses]).tracked_pose();
     return in;
   }
 
-  void use_region_of(const FrameFiles& frame, const RunOptions& run) {
+  /// A declared nodata replaces the default `invalid`.
+  void read_map(const std::filesystem::path& path, Inputs& in) const {
+    const bool is_terrain = arguments_.options.kind == DepthKind::height;
+    if (!in.needs_rig) in.place = read_georeference(path);
+    if (!in.invalid && in.place.nodata)
+      in.invalid.emplace(std::isnan(*in.place.nodata) ? 0 : 1, *in.place.nodata);
+    ReadOptions reading = arguments_.depth_file;
+    reading.invalid = in.invalid || !is_terrain ? in.invalid : std::vector<double>{};
+    in.depth = read_depth(path, reading);
+    if (is_terrain && !in.invalid) in.invalid = depth::terrain::void_markers(in.depth);
+  }
+
+  void prepare_completers(const FrameFiles& frame, const Inputs& in, const RunOptions& run) {
     const auto& path = frame[arguments_.region];
+    if (completers_ && completers_->options.invalid != in.invalid) completers_.reset();
     if (completers_ && completers_->region_path == path) return;
     Image<std::uint8_t> region = path.empty() ? Image<std::uint8_t>{} : read_mask(path);
     if (completers_ && region.height() == completers_->region.height() &&
@@ -139,6 +159,7 @@ class DepthJob {
     }
     completers_ = std::make_shared<Completers>(Completers{path, std::move(region), arguments_.options});
     completers_->options.region = completers_->region;
+    completers_->options.invalid = in.invalid;
     completers_->options.run = run;
   }
 
@@ -160,7 +181,7 @@ class DepthJob {
 
   [[nodiscard]] VideoOptions video_options(const FrameFiles& frame, const Inputs& in) const {
     VideoOptions video{.temporal = arguments_.batch.sequential};
-    if (!in.pose) return video;
+    if (!frame.has(arguments_.poses)) return video;
     const CameraFlags& cameras = arguments_.cameras;
     const ImageView taken = in.photo.pixels.empty() ? in.depth : in.photo.pixels;
     video.intrinsics = cameras.color_camera(frame, taken.height, taken.width);
@@ -181,17 +202,20 @@ class DepthJob {
     if (!frame.has(arguments_.filled)) return;
     Image<std::uint8_t> filled = result.filled;
     for (const std::int64_t pixel : encoded.out_of_range) filled.elements()[pixel] = 0;
-    set_mask(frame, arguments_.filled, std::move(filled));
+    set_mask(frame, arguments_.filled, std::move(filled), storage.georeference);
   }
 
   /// In the result's unit: as floats if the format has them, and otherwise rounded like the result.
-  void set_uncertainty(FrameFiles& frame, const Image<float>& stddev, ElementType depth_type) const {
+  void set_uncertainty(FrameFiles& frame, const Image<float>& stddev, const Inputs& in) const {
     const auto& path = frame[arguments_.uncertainty];
     const bool floats = io::format_of(path).holds(ElementType::float32);
     DepthStorage storage{.scale = arguments_.storage.scale,
                          .type = floats ? ElementType::float32 : ElementType::uint16,
-                         .invalid = std::vector<double>{}};
-    io::depth_type_for(path, depth_type, storage);
+                         .invalid = std::vector<double>{},
+                         .georeference = in.place};
+    storage.georeference.value_offset = 0;
+    storage.georeference.nodata = floats && in.place.nodata ? std::optional<double>(NAN) : std::nullopt;
+    io::depth_type_for(path, in.depth.type(), storage);
     storage.scale = storage.scale.value_or(1);
     Image<float> capped = stddev;
     for (float& value : capped.elements())

@@ -38,22 +38,29 @@ struct Comparison {
   Evaluation evaluation;
 };
 
-ImageFile read_as_image(const EvaluateArguments& arguments, const Input& input,
-                        const std::filesystem::path& path) {
+/// Where the truth declares a nodata, that alone means unknown, and `read_depth` makes it NaN.
+std::optional<std::vector<double>> invalid_in(const EvaluateArguments& arguments, const FrameFiles& frame) {
+  const io::Format* format = io::find_format(frame[arguments.truth]);
+  const bool is_declared = !arguments.options.invalid && arguments.task == Task::depth && format != nullptr &&
+                           format->holds_georeference() && read_georeference(frame[arguments.truth]).nodata;
+  return is_declared ? std::vector<double>{} : arguments.options.invalid;
+}
+
+ImageFile read_as_image(const EvaluateArguments& arguments, const Input& input, const FrameFiles& frame) {
+  const std::filesystem::path& path = frame[input];
   if (&input == &arguments.mask) return {Array(read_mask(path))};
   if (arguments.task == Task::labels) return read_labels(path);
   if (arguments.task == Task::image) return {io::read_intensities(path)};
   // The result and its uncertainty are files that we wrote.
   const bool ours = &input == &arguments.result || &input == &arguments.stddev;
   ReadOptions reading = ours ? ReadOptions{.bit_rotation = 0} : arguments.reading;
-  reading.invalid = arguments.options.invalid;
+  reading.invalid = invalid_in(arguments, frame);
   return {read_depth(path, reading)};
 }
 
 Comparison compare(const EvaluateArguments& arguments, const FrameFiles& frame) {
   const auto read = [&](const Input& input) {
-    return dataset::read_scored_map(frame[input],
-                                    [&] { return read_as_image(arguments, input, frame[input]); });
+    return dataset::read_scored_map(frame[input], [&] { return read_as_image(arguments, input, frame); });
   };
   dataset::ScoredMap result = read(arguments.result);
   dataset::ScoredMap truth = read(arguments.truth);
@@ -73,6 +80,7 @@ Comparison compare(const EvaluateArguments& arguments, const FrameFiles& frame) 
   const Array mask = read_like_truth(arguments.mask);
   Comparison comparison{std::move(result.pixels), std::move(truth.pixels), {}};
   EvaluationOptions options = arguments.options;
+  options.invalid = invalid_in(arguments, frame);
   options.given = given;
   options.stddev = stddev;
   options.mask = mask;
@@ -133,7 +141,7 @@ io::Picture draw_worst(const EvaluateArguments& arguments, const FrameList& fram
   for (const FrameReport* report : scored) {
     const auto [result, truth, evaluation] = compare(arguments, frames.frame(report->index));
     const auto invalid = arguments.task == Task::depth
-                             ? arguments.options.invalid
+                             ? invalid_in(arguments, frames.frame(report->index))
                              : arguments.options.invalid.value_or(std::vector<double>{});
     const Image<float> wanted = known_depth(truth, invalid);
     const io::ColorScale scale =

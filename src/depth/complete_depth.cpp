@@ -1,4 +1,5 @@
 // The one way from a frame to its result, on the CPU and on a GPU: read, estimate, judge, steady, write.
+#include "camera/pose.h"
 #include "depth/estimator.h"
 #include "depth/judge/judge.h"
 #include "depth/kernels/kernels.h"
@@ -45,6 +46,11 @@ class DepthCompleter::State {
   DepthResult& complete(DepthInputs inputs) {
     if (!inputs.confidence.given()) inputs.confidence = options_.confidence;
     if (!inputs.prior.given()) inputs.prior = options_.prior;
+    require(options_.kind != DepthKind::height || !(inputs.prior.given() || video_.temporal),
+            "kind is height, which does not work with {}", video_.temporal ? "temporal" : "a prior");
+    require(options_.prior_kind != DepthKind::height, "prior_kind is height, and must be depth or disparity");
+    // Trackers mark a frame that they have lost with a pose of inf or NaN.
+    if (inputs.pose && camera::is_lost(*inputs.pose)) inputs.pose.reset();
     depth::require_usable_pose(inputs.pose, video_, options_.kind);
     require_host_for_host_steps(inputs);
     Job::run_anywhere(
@@ -98,9 +104,10 @@ class DepthCompleter::State {
         inputs.on_gpu != nullptr ? !out.stddev.empty() || !out.risk.empty() : options_.uncertainty;
     // A pixel under a measurement always has a value, so only a frame with holes can lose one. In a video the
     // next frame may have holes.
-    const bool judges =
-        tells_errors || (options_.max_risk < 1 && (frame.known < frame.map.count() || video_.temporal));
-    const bool needs_stddev = judges || video_.temporal || inputs.prior.given();
+    const bool may_lose = options_.max_risk < 1 && (frame.known < frame.map.count() || video_.temporal);
+    // Heights have no zero, so none is 10% off.
+    const bool judges = options_.kind != DepthKind::height && (tells_errors || may_lose);
+    const bool needs_stddev = judges || tells_errors || video_.temporal || inputs.prior.given();
     const Device device = frame.device;
     host_risk_ = tells_errors ? &result_.risk : &unasked_risk_;
     return {depth_.lay_out(device, frame.size, result_.depth, "the result", out.depth),

@@ -34,7 +34,9 @@ void clear(Device device, Pixels<std::uint8_t> pixels) {
 Estimator::Estimator(const DepthOptions& options)
     : options_(options),
       screening_options_{.kind = options.kind, .noise = options.noise, .edges = options.edges},
-      chosen_(make_filler(options.model ? *options.model : load_model(kDefaultModel), options)),
+      chosen_(options.kind == DepthKind::height
+                  ? make_terrain_filler(options)
+                  : make_filler(options.model ? *options.model : load_model(kDefaultModel), options)),
       filler_(chosen_.get()) {}
 
 Filler& Estimator::filler_for(const Frame& frame, Job& job) {
@@ -88,7 +90,8 @@ Grounds Estimator::run(const Frame& frame, const EstimateMaps& maps, Pixels<std:
     filler_->fill({grounds.believed, frame.photo, maps}, stages_, job);
   }
   if (!options_.repair) clear(frame.device, rejected);
-  widen_if_hardly_measured(frame.device, grounds.believed.survey.range, maps.stddev);
+  if (options_.kind != DepthKind::height)
+    widen_if_hardly_measured(frame.device, grounds.believed.survey.range, maps.stddev);
   return grounds;
 }
 

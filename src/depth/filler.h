@@ -56,5 +56,7 @@ class Filler {
 /// filler.
 std::unique_ptr<Filler> make_gated_filler(const Model& model, const DepthOptions& options);
 std::unique_ptr<Filler> make_expert_filler(const Model& model, const DepthOptions& options);
+/// For heights, which need no model.
+std::unique_ptr<Filler> make_terrain_filler(const DepthOptions& options);
 
 }  // namespace mendfield::depth

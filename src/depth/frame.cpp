@@ -6,6 +6,7 @@
 
 #include "core/elements.h"
 #include "depth/kernels/kernels.h"
+#include "depth/terrain/void_markers.h"
 
 namespace mendfield::depth {
 namespace {
@@ -14,7 +15,8 @@ Offset size_of(const Photo& photo) { return {photo.height(), photo.width()}; }
 
 Offset choose_size(Offset measured, const Photo& photo, const DepthOptions& options, Job& job) {
   if (!photo.given()) {
-    job.assume("There is no photo, so the depth map alone guides the result.");
+    if (options.kind != DepthKind::height)
+      job.assume("There is no photo, so the depth map alone guides the result.");
     return measured;
   }
   const Offset seen = size_of(photo);
@@ -69,8 +71,11 @@ Frame FrameReader::read(const ImageView& depth, const ImageView& color, const Im
   Frame frame;
   frame.device = job.device();
   Pixels<float> map;
+  const bool is_terrain = options.kind == DepthKind::height;
+  const auto markers =
+      is_terrain && !options.invalid ? std::optional(terrain::void_markers(depth)) : std::nullopt;
   const DeviceImage given =
-      depth_reader_.read("depth", depth, options.invalid, frame.device,
+      depth_reader_.read("depth", depth, markers ? markers : options.invalid, frame.device,
                          [&](Offset size) { return map = map_.uninitialised(frame.device, size); });
   frame.map = frame.values = frame.readings.values = map;
   frame.photo = read_photo(color, frame.device);
@@ -85,13 +90,16 @@ Frame FrameReader::read(const ImageView& depth, const ImageView& color, const Im
     job.assume("The photo is black wherever depth is unknown, so it says nothing there and was left out.");
   }
   job.set_figure("unknown_pixels", static_cast<double>(map.count() - frame.known));
-  if (!options.invalid) {
+  if (markers) {
+    for (const double marker : *markers)
+      job.assume("{:g} lies far beyond all other heights, and means unknown.", marker);
+  } else if (!options.invalid) {
     job.assume("{} mean unknown.", depth.type == ElementType::uint16 ? "0 and 65535"
                                    : is_floating(depth.type)         ? "0, negatives, NaN and inf"
                                                                      : "0 and negatives");
   }
   if (infinity_is_out_of_range(depth, frame.readings.survey, options)) frame.with_infinities = given;
-  if (frame.readings.survey.has_wild_values()) hide_wild_values(options.kind, frame, job);
+  if (!is_terrain && frame.readings.survey.has_wild_values()) hide_wild_values(options.kind, frame, job);
   if (frame.is_coarse() && options.footprint == Footprint::point) place_points(frame);
   frame.photo = resizer_.at_size(frame.photo, frame.size);
   return frame;

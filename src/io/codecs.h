@@ -18,6 +18,7 @@ namespace mendfield::io {
 ImageFile decode_png(std::FILE* file);
 ImageFile decode_jpeg(std::FILE* file);
 ImageFile decode_tiff(std::FILE* file, std::optional<ByteOrder> order);
+Georeference decode_georeference(std::FILE* tiff_file);
 ImageFile decode_exr(std::FILE* file, Content wanted, const std::string& channel);
 ImageFile decode_netpbm(std::FILE* file, std::optional<ByteOrder> order);
 ImageFile decode_pfm(std::FILE* file);

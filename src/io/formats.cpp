@@ -95,7 +95,8 @@ ImageFile read_content(const std::filesystem::path& path, Content wanted, const 
   return naming_file(path, [&] { return decoder_for(file.get())(file.get(), wanted, options); });
 }
 
-Bytes encode_array(const std::filesystem::path& path, Array array, std::span<const Rgb> palette) {
+Bytes encode_array(const std::filesystem::path& path, Array array, std::span<const Rgb> palette,
+                   const Georeference& place) {
   const Format& format = format_of(path);
   return naming_file(path, [&] {
     require(format.channels.empty() ? !array.shape().empty() : !array.empty(), "there is nothing to write");
@@ -105,7 +106,8 @@ Bytes encode_array(const std::filesystem::path& path, Array array, std::span<con
       require(std::ranges::count(format.channels, array.view().channels) != 0,
               "{} cannot hold an image of {} channel(s); .npy can", format.extension, array.view().channels);
     }
-    return format.encode({std::move(array), {palette.begin(), palette.end()}});
+    return format.encode(
+        {.pixels = std::move(array), .palette = {palette.begin(), palette.end()}, .georeference = place});
   });
 }
 
@@ -115,6 +117,14 @@ namespace mendfield {
 
 ImageFile read_image_file(const std::filesystem::path& path, const ReadOptions& options) {
   return io::read_content(path, io::Content::depth, options);
+}
+
+Georeference read_georeference(const std::filesystem::path& path) {
+  const OpenFile file = open_file(path);
+  return naming_file(path, [&] {
+    const bool is_tiff = io::decoder_for(file.get()) == io::ordered<io::decode_tiff>;
+    return is_tiff ? io::decode_georeference(file.get()) : Georeference{};
+  });
 }
 
 Array read_array(const std::filesystem::path& path) {

@@ -9,6 +9,7 @@ namespace mendfield::io {
 
 struct Format {
   [[nodiscard]] bool holds(ElementType type) const;
+  [[nodiscard]] bool holds_georeference() const { return extension.starts_with(".tif"); }
 
   std::string_view extension;
   Bytes (*encode)(const ImageFile&);
@@ -31,12 +32,16 @@ ImageFile read_content(const std::filesystem::path& path, Content wanted, const 
 /// As `read_photo`, but in the file's own levels, and with channels that are all alike as one.
 Array read_intensities(const std::filesystem::path& path);
 
-Bytes encode_array(const std::filesystem::path& path, Array array, std::span<const Rgb> palette = {});
+Bytes encode_array(const std::filesystem::path& path, Array array, std::span<const Rgb> palette = {},
+                   const Georeference& place = {});
 
 inline Bytes encode_image(const std::filesystem::path& path, const ImageView& image,
                           std::span<const Rgb> palette = {}) {
   return encode_array(path, Array(image), palette);
 }
+
+/// For another map of the same ground, whose values mean something else.
+Georeference place_alone(Georeference place);
 
 struct EncodedDepth {
   Bytes bytes;
@@ -54,6 +59,6 @@ ElementType depth_type_for(const std::filesystem::path& path, ElementType source
 /// Intensities in `type` if the format has it. If it has only other whole numbers, `white` becomes their
 /// largest. Values are rounded and clipped.
 Bytes encode_intensities(const std::filesystem::path& path, const ImageView& image, ElementType type,
-                         double white);
+                         double white, const Georeference& place = {});
 
 }  // namespace mendfield::io

@@ -108,6 +108,19 @@ void undo_bit_rotation(const std::filesystem::path& path, Array& depth, std::opt
     naming_file(path, [&] { io::require_unrotated(depth); });
 }
 
+/// Then no whole number is free to mean unknown: the file is placed on a map, or has a nodata and values of 0
+/// or less beside it.
+bool may_be_terrain(const ImageFile& image) {
+  if (image.absent.empty() || is_floating(image.pixels.type())) return false;
+  if (image.georeference.is_placed()) return true;
+  if (!image.georeference.nodata) return false;
+  const Image<float> values = read_channel<float>(image.pixels);
+  for (std::size_t i = 0; i < values.elements().size(); ++i) {
+    if (values.elements()[i] <= 0 && image.absent.elements()[i] == 0) return true;
+  }
+  return false;
+}
+
 /// The first `channels` channels, turned by `orientation`.
 Array take_pixels(ImageFile& image, int channels, int orientation) {
   const ImageView stored = image.pixels;
@@ -151,7 +164,8 @@ Array read_depth(const std::filesystem::path& path, const ReadOptions& options) 
   ImageFile image = read_image_file(path, options);
   undo_bit_rotation(path, image.pixels, options.bit_rotation);
   apply_palette(image);
-  make_absent_unknown(image, options.invalid);
+  const bool needs_nan = !options.invalid && may_be_terrain(image);
+  make_absent_unknown(image, needs_nan ? std::vector<double>{} : options.invalid);
   return take_values(image);
 }
 

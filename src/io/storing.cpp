@@ -23,6 +23,12 @@ Range range_of(ElementType type) {
   });
 }
 
+bool type_holds(ElementType type, double value) {
+  const Range range = range_of(type);
+  const bool is_in_range = value >= range.low && value <= range.high;
+  return is_floating(type) ? is_in_range || !std::isfinite(value) : is_in_range && value == std::rint(value);
+}
+
 /// One channel, whose rows `convert(y, values)` changes in place to values that fit `type`.
 template <class Convert>
 Array converted(const ImageView& image, ElementType type, const Convert& convert) {
@@ -48,9 +54,8 @@ class WholeDepth {
       known_ = {1, type == ElementType::uint16 ? whole_.high - 1 : whole_.high};
       return;
     }
-    std::ranges::copy_if(*invalid_, std::back_inserter(reserved_), [&](double value) {
-      return value == std::rint(value) && value >= whole_.low && value <= whole_.high;
-    });
+    std::ranges::copy_if(*invalid_, std::back_inserter(reserved_),
+                         [&](double value) { return type_holds(type, value); });
   }
 
   /// Of a value in a map of this type. A float that equals one of `invalid` may be an estimate.
@@ -67,7 +72,7 @@ class WholeDepth {
 
   [[nodiscard]] double unknown() const { return reserved_.empty() ? 0 : reserved_.front(); }
 
-  /// Of a known value that fits.
+  /// Of a known value: the nearest that fits.
   [[nodiscard]] double rounded(double value) const {
     double whole = std::clamp(std::rint(value * scale_), known_.low, known_.high);
     const double inwards = whole < (known_.low + known_.high) / 2 ? 1 : -1;
@@ -107,7 +112,54 @@ void restore_measurements(const ImageView& source, int y, std::vector<double>& r
   }
 }
 
+bool has_gaps(const ImageView& depth) {
+  std::vector<float> row(depth.width);
+  for (int y = 0; y < depth.height; ++y) {
+    read_row(depth, y, 0, row.data());
+    if (!std::ranges::all_of(row, [](float value) { return std::isfinite(value); })) return true;
+  }
+  return false;
+}
+
+/// With the nodata that the file will declare, as the first of `invalid`, and the scale in its tags.
+DepthStorage with_nodata_settled(DepthStorage storage, const ImageView& depth, ElementType type) {
+  Georeference& place = storage.georeference;
+  if (place.value_scale != 1 || place.value_offset != 0 || !place.unit.empty())
+    place.value_scale /= storage.scale.value_or(1);
+  if (!place.nodata && storage.kind != DepthKind::height) return storage;
+
+  std::vector<double> invalid = storage.invalid.value_or(std::vector<double>{});
+  if (place.nodata) invalid.insert(invalid.begin(), *place.nodata);
+  const bool is_kept = place.nodata && type_holds(type, *place.nodata);
+  if (!is_kept) place.nodata.reset();
+  if (!is_kept && has_gaps(depth)) {
+    const Range range = range_of(type);
+    invalid.push_back(range.low < 0 ? range.low : range.high);
+    place.nodata = is_floating(type) ? NAN : *std::ranges::find_if(invalid, [&](double value) {
+      return type_holds(type, value);
+    });
+  }
+  storage.invalid = std::move(invalid);
+  return storage;
+}
+
+/// A float that a reader tells from the nodata if it is known, and takes for it if not.
+double beside_nodata(double value, double nodata) {
+  if (std::isnan(value)) return nodata;
+  return static_cast<float>(value) == static_cast<float>(nodata)
+             ? std::nextafter(static_cast<float>(value), INFINITY)
+             : value;
+}
+
 }  // namespace
+
+Georeference place_alone(Georeference place) {
+  place.nodata.reset();
+  place.value_scale = 1;
+  place.value_offset = 0;
+  place.unit.clear();
+  return place;
+}
 
 ElementType depth_type_for(const std::filesystem::path& path, ElementType source,
                            const DepthStorage& storage) {
@@ -127,11 +179,14 @@ ElementType depth_type_for(const std::filesystem::path& path, ElementType source
 }
 
 EncodedDepth encode_depth(const std::filesystem::path& path, const ImageView& depth,
-                          const DepthStorage& storage) {
+                          const DepthStorage& asked) {
   require_plane_like("the depth map", depth, "itself", depth.height, depth.width);
-  if (storage.source.given()) require_image("the source", storage.source);
-  const ImageView& source = storage.source.given() ? storage.source : depth;
-  const ElementType type = depth_type_for(path, source.type, storage);
+  if (asked.source.given()) require_image("the source", asked.source);
+  const ImageView& source = asked.source.given() ? asked.source : depth;
+  const ElementType type = depth_type_for(path, source.type, asked);
+  const DepthStorage storage = with_nodata_settled(asked, depth, type);
+  const double nodata =
+      format_of(path).holds_georeference() ? storage.georeference.nodata.value_or(NAN) : NAN;
   const bool source_is_finer = source.height == depth.height && source.width == depth.width &&
                                element_size(source.type) >= 4 && source.type != depth.type;
   const double scale = storage.scale.value_or(1);
@@ -142,13 +197,13 @@ EncodedDepth encode_depth(const std::filesystem::path& path, const ImageView& de
     for (int x = 0; x < depth.width; ++x) {
       double& value = row[x];
       if (is_floating(type)) {
-        value *= scale;
+        value = beside_nodata(value * scale, nodata);
       } else if (!whole.is_known(value, depth.type)) {
         value = whole.unknown();
       } else if (whole.fits(value)) {
         value = whole.rounded(value);
       } else {
-        value = whole.unknown();
+        value = storage.kind == DepthKind::height ? whole.rounded(value) : whole.unknown();
         encoded.out_of_range.push_back(std::int64_t{y} * depth.width + x);
       }
     }
@@ -156,23 +211,29 @@ EncodedDepth encode_depth(const std::filesystem::path& path, const ImageView& de
   Array stored = converted(depth, type, convert);
   if (!encoded.out_of_range.empty())
     naming_file(path, [&] { require_measurements_fit(source, whole, type, storage); });
-  encoded.bytes = encode_array(path, std::move(stored));
+  // The nearest height that the type holds is no invented wall, as when a shore dips below 0.
+  if (storage.kind == DepthKind::height) encoded.out_of_range.clear();
+  encoded.bytes = encode_array(path, std::move(stored), {}, storage.georeference);
   return encoded;
 }
 
 Bytes encode_intensities(const std::filesystem::path& path, const ImageView& image, ElementType type,
-                         double white) {
+                         double white, const Georeference& place) {
   const Format& format = format_of(path);
   const ElementType stored = format.holds(type) ? type : format.types.back();
   const Range range = range_of(stored);
   const double gain = stored == type || is_floating(stored) ? 1 : range.high / white;
-  return encode_array(
-      path, converted(image, stored, [&](int /*y*/, std::vector<double>& row) {
-        if (is_floating(stored)) return;
-        for (double& value : row) {
-          value = std::isnan(value) ? 0 : std::clamp(std::rint(value * gain), range.low, range.high);
-        }
-      }));
+  return encode_array(path,
+                      converted(image, stored,
+                                [&](int /*y*/, std::vector<double>& row) {
+                                  if (is_floating(stored)) return;
+                                  for (double& value : row) {
+                                    value = std::isnan(value)
+                                                ? 0
+                                                : std::clamp(std::rint(value * gain), range.low, range.high);
+                                  }
+                                }),
+                      {}, place);
 }
 
 }  // namespace mendfield::io

@@ -61,9 +61,19 @@ std::string Tiff::text(std::uint32_t tag) const {
   // A tag comes with its length if libtiff does not know it, which depends on its release and on other users.
   const char* letters = nullptr;
   if (TIFFFieldPassCount(known) == 0) return TIFFGetField(*this, tag, &letters) != 0 ? letters : "";
-  std::uint32_t length = 0;  // Or 16 bits, which are its first.
-  if (TIFFGetField(*this, tag, &length, &letters) == 0) return {};
-  return {letters, std::find(letters, letters + length, '\0')};
+  const std::vector<char> counted = list<char>(tag);
+  return {counted.begin(), std::ranges::find(counted, '\0')};
+}
+
+void Tiff::set_values(std::uint32_t tag, TIFFDataType type, const void* values, std::size_t count) const {
+  if (TIFFFindField(*this, tag, type) == nullptr) {
+    const TIFFFieldInfo info{tag, TIFF_VARIABLE2,       TIFF_VARIABLE2, type, FIELD_CUSTOM, 1,
+                             1,   const_cast<char*>("")};
+    check(TIFFMergeFieldInfo(*this, &info, 1) == 0);
+  }
+  const bool is_counted = TIFFFieldPassCount(TIFFFindField(*this, tag, type)) != 0;
+  check((is_counted ? TIFFSetField(*this, tag, static_cast<std::uint32_t>(count), values)
+                    : TIFFSetField(*this, tag, values)) != 0);
 }
 
 }  // namespace mendfield::io

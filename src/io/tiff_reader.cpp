@@ -3,8 +3,7 @@
 #include "io/byte_order.h"
 #include "io/codecs.h"
 #include "io/pixels.h"
-#include "io/text.h"
-#include "io/tiff_file.h"
+#include "io/tiff_geo.h"
 
 namespace mendfield::io {
 namespace {
@@ -136,12 +135,9 @@ void spread_black_and_white(ImageFile& image) {
   image.inverted = false;
 }
 
-void mark_no_data(const Tiff& tiff, ImageFile& image) {
-  std::string text = tiff.text(TIFFTAG_GDAL_NODATA);
-  std::erase(text, ' ');
-  if (text.empty()) return;
-  const auto stated = parse_number<double>(text);
-  require(stated.has_value(), "its GDAL_NODATA is '{}', which is not a number", quotable(text));
+void mark_no_data(ImageFile& image) {
+  const std::optional<double> stated = image.georeference.nodata;
+  if (!stated) return;
   // The largest float, the usual marker, is often written with too few digits.
   constexpr double kLargest = std::numeric_limits<float>::max();
   const bool floats = image.pixels.type() == ElementType::float32 && std::isfinite(*stated);
@@ -194,12 +190,14 @@ ImageFile read_page(const Tiff& tiff, std::optional<ByteOrder> order) {
   if (page.meaning > PHOTOMETRIC_MASK) return {read_as_rgb(tiff, page, orientation), {}, orientation};
 
   ImageFile image = read_blocks(tiff, page);
-  image.orientation = orientation;
+  image.georeference = read_geo_tags(tiff);
+  // The tags place the pixels as they are stored.
+  image.orientation = image.georeference.is_placed() ? ORIENTATION_TOPLEFT : orientation;
   image.inverted = page.meaning == PHOTOMETRIC_MINISWHITE;
   if (page.bits == 24) settle_order_of_triples(tiff, order, image.pixels);
   finish_samples(page, image);
   if (image.absent.empty() && has_alpha(tiff)) mark_transparent(image);
-  mark_no_data(tiff, image);
+  mark_no_data(image);
   if (page.meaning == PHOTOMETRIC_PALETTE) {
     image.palette = palette_of(tiff, page);
     if (page.channels > 1) image.pixels = Array(first_channels(image.pixels, 1));
@@ -219,10 +217,8 @@ void apply_mask_page(const Tiff& tiff, ImageFile& image) {
   image.absent = std::move(mask.absent);
 }
 
-}  // namespace
-
-ImageFile decode_tiff(std::FILE* file, std::optional<ByteOrder> order) {
-  const Tiff tiff(file);
+/// Turns to the picture's page, and returns that of its mask if it has one.
+std::optional<tdir_t> turn_to_picture(const Tiff& tiff) {
   std::optional<tdir_t> picture;
   std::optional<tdir_t> mask;
   do {
@@ -236,6 +232,20 @@ ImageFile decode_tiff(std::FILE* file, std::optional<ByteOrder> order) {
   require(picture.has_value(), "the TIFF's pages are only thumbnails, as in a camera's raw file");
 
   tiff.check(TIFFSetDirectory(tiff, *picture) != 0);
+  return mask;
+}
+
+}  // namespace
+
+Georeference decode_georeference(std::FILE* file) {
+  const Tiff tiff(file);
+  turn_to_picture(tiff);
+  return read_geo_tags(tiff);
+}
+
+ImageFile decode_tiff(std::FILE* file, std::optional<ByteOrder> order) {
+  const Tiff tiff(file);
+  const std::optional<tdir_t> mask = turn_to_picture(tiff);
   ImageFile image = read_page(tiff, order);
   if (mask) {
     tiff.check(TIFFSetDirectory(tiff, *mask) != 0);

@@ -1,6 +1,6 @@
 #include "io/codecs.h"
 #include "io/pixels.h"
-#include "io/tiff_file.h"
+#include "io/tiff_geo.h"
 
 namespace mendfield::io {
 namespace {
@@ -38,6 +38,7 @@ Bytes encode_tiff(const ImageFile& image) {
   set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
   const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
   if (view.channels > color_channels(view)) set(TIFFTAG_EXTRASAMPLES, 1, &alpha);
+  write_geo_tags(tiff, image.georeference, view.height, view.width);
   // Deflate without a predictor: every reader has it.
   set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
   set(TIFFTAG_ZIPQUALITY, 1);

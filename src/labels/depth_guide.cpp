@@ -13,6 +13,7 @@ DepthGuide::DepthGuide(Job& job, const Space& space, const ImageView& depth, con
   const PointGrid& grid = space.grid();
   require(grid.slices == 1, "a depth map guides an image, not a volume");
   require_image("depth", depth);
+  require(kind != DepthKind::height, "kind is height, and a guide must be depth or disparity");
   require(depth.channels == 1, "depth has {} channels, and must have one", depth.channels);
   log_depth = read_channel<float>(depth);
   const float saturated = depth.type == ElementType::uint16 ? UINT16_MAX : INFINITY;

@@ -102,6 +102,7 @@ std::string digest_of(std::span<const std::byte> bytes) {
 std::string digest_of(std::span<const Example> examples) {
   std::vector<std::string> parts(examples.size());
   parallel_for(static_cast<int>(examples.size()), [&](int i) {
+    require(examples[i].kind != DepthKind::height, "kind is height, which has no model to train");
     parts[i] = examples[i].kind == DepthKind::depth ? "depth" : "disparity";
     for (const ImageView& view : {examples[i].color, examples[i].depth, examples[i].truth}) {
       if (view.given()) require_image("an example", view);

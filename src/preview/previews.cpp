@@ -75,7 +75,7 @@ io::Picture preview_depth(const ImageView& depth, const ImageView& color, const 
   Image<float> measured = known_depth(depth, options.invalid);
   hide(measured, options.confidence, true);
   io::ColorScale scale = io::fit_scale(result.depth, io::Ramp::spectrum);
-  if (options.kind == DepthKind::disparity) std::swap(scale.low, scale.high);  // Near is red in both.
+  if (options.kind != DepthKind::depth) std::swap(scale.low, scale.high);  // Near, or high, is red.
   std::vector<Panel> panels;
   if (color.given()) panels.push_back({"photo", io::picture_of_photo(color)});
   panels.push_back(panel_of_values("input", measured, scale));

@@ -72,6 +72,7 @@ Measurements guide_levels(const RestoreOptions& options, linear::Offset size, Jo
     job.assume("There is no depth guide, so the scene counts as flat.");
     return Measurements::exact({size.y, size.x});
   }
+  require(options.kind != DepthKind::height, "kind is height, and a guide must be depth or disparity");
   depth::DepthMap guide;
   guide.read("depth", options.depth);
   require(options.depth.height == size.y && options.depth.width == size.x,

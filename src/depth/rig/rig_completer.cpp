@@ -102,7 +102,8 @@ class RigCompleter::State {
         upsampler_(for_upsampling(options), {.temporal = temporal}),
         after_upsampling_(for_drawn_estimates(options), {temporal, rig.color_camera, rig.scale}),
         without_upsampling_(for_drawn_measurements(options), {temporal, rig.color_camera, rig.scale}) {
-    require(options.kind == DepthKind::depth, "only depth can be registered, and kind is disparity");
+    require(options.kind == DepthKind::depth, "only depth can be registered, and kind is {}",
+            options.kind == DepthKind::height ? "height" : "disparity");
   }
 
   const DepthResult& complete(const ImageView& depth, const ImageView& color, const ImageView& own_confidence,

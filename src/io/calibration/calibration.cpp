@@ -1,11 +1,14 @@
 #include "io/calibration/calibration.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 
 #include "camera/intrinsics.h"
 #include "camera/pose.h"
 #include "core/file.h"
 #include "io/calibration/formats.h"
+#include "io/pixels.h"
 #include "io/text.h"
 
 namespace mendfield::io {
@@ -18,38 +21,39 @@ std::string text_of_file(const std::filesystem::path& path) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-void read_tree(const Node& root, std::string_view format, Calibration& out) {
-  require(read_azure_kinect(root, out) || read_named_fields(root, out),
-          "the {} holds no camera: it has neither fx, fy, cx and cy nor a camera matrix", format);
-}
-
-/// YAML need not announce itself, and "fx: 525" under a title is none.
-void read_yaml_or_typed_numbers(std::string_view text, Calibration& out) {
-  Node root;
-  try {
-    root = parse_yaml(text);
-  } catch (const InvalidInput&) {
-    const bool is_nested = text.find(":\n ") != std::string_view::npos;
-    if (is_nested && std::ranges::count(text, ':') > 1) throw;
-  }
-  if (!read_named_fields(root, out)) read_typed_numbers(text, out);
-}
-
-void read_any_format(std::string text, Calibration& out) {
+/// One kind of space, dash and newline, and no byte order mark or control character.
+std::string normalised(std::string_view text) {
   require(std::ssize(text) <= kMaxCalibrationBytes, "a calibration has at most {} bytes",
           kMaxCalibrationBytes);
-  if (text.ends_with('\0')) text.pop_back();  // The Azure Kinect SDK ends its JSON so.
-  require(text.find('\0') == std::string::npos, "it is binary or UTF-16; save the calibration as UTF-8 text");
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  if (text.find('\n') != std::string::npos) std::erase(text, '\r');
-  std::ranges::replace(text, '\r', '\n');
+  utf8proc_uint8_t* mapped = nullptr;
+  const auto options = UTF8PROC_COMPAT | UTF8PROC_COMPOSE | UTF8PROC_IGNORE | UTF8PROC_LUMP |
+                       UTF8PROC_NLF2LF | UTF8PROC_STRIPCC;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &mapped,
+                   static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<void, decltype(&std::free)> owner(mapped, std::free);
+  require(size >= 0, "it is binary, or text in another encoding; save the calibration as UTF-8 text");
+  return {mapped, mapped + size};
+}
+
+void read_any_format(const std::string& text, Calibration& out) {
   const std::string_view start =
-      std::string_view(text).substr(std::min(text.find_first_not_of(" \t\n"), text.size()));
-  if (start.starts_with('{') || start.starts_with("//")) return read_tree(parse_json(start), "JSON", out);
-  if (start.starts_with('<')) return read_tree(parse_xml(start), "XML", out);
-  if (start.starts_with("%YAML")) return read_tree(parse_yaml(start), "YAML", out);
-  if (!read_colmap(text, out) && !read_kitti(text, out) && !read_middlebury(text, out))
-    read_yaml_or_typed_numbers(text, out);
+      std::string_view(text).substr(std::min(text.find_first_not_of(" \n"), text.size()));
+  const std::size_t first_item = start.find_first_not_of("[ \n");
+  const bool is_json = start.starts_with('/') ? start.find('{') != std::string_view::npos
+                                              : first_item < start.size() && start[first_item] == '{';
+  const bool is_typed = !is_json && !start.starts_with('<') && !is_nested_yaml(text);
+  Node root = is_typed                 ? parse_typed_text(text)
+              : is_json                ? parse_json(start)
+              : start.starts_with('<') ? parse_xml(start)
+                                       : parse_yaml(text);
+  if (read_azure_kinect(root, out) || read_colmap(root, out) || read_kitti(root, out) ||
+      read_middlebury(root, out))
+    return;
+  if (is_typed) name_bare_numbers(root);
+  read_named_fields(std::move(root), out);
+  require(!out.sensors.empty() || out.lone_pose || !out.pose_fault.empty(),
+          "it holds no camera: it has neither fx, fy, cx and cy nor a camera matrix");
 }
 
 bool is_camera(const Sensor& sensor) { return !sensor.modes.empty() || !sensor.fault.empty(); }
@@ -71,7 +75,7 @@ Calibration::Calibration(const std::filesystem::path& path)
     : Calibration(text_of_file(path), path.string()) {}
 
 Calibration::Calibration(std::string_view text, std::string origin) : origin_(std::move(origin)) {
-  naming_origin([&] { read_any_format(std::string(text), *this); });
+  naming_origin([&] { read_any_format(normalised(text), *this); });
 }
 
 std::string Calibration::names() const {
@@ -83,22 +87,30 @@ std::string Calibration::names() const {
 }
 
 const Sensor& Calibration::pick(SensorRole role, std::string_view name) const {
-  require(std::ranges::any_of(sensors, is_camera), "it holds a pose, and no camera");
+  require(std::ranges::any_of(sensors, is_camera), "it holds {}, and no camera",
+          lone_pose ? "a pose" : "no usable pose (" + pose_fault + ")");
   const std::string word = plain_word(name);
+  const SensorRole wanted = name.empty() ? role : role_of(name);
+  const auto is_raw = [](const Sensor& s) { return is_camera(s) && !s.name.ends_with("rectified"); };
   auto found =
       std::ranges::find_if(sensors, [&](const Sensor& s) { return !word.empty() && answers_to(s, word); });
-  const SensorRole wanted = name.empty() ? role : role_of(name);
-  if (found == sensors.end() && wanted != SensorRole::other)
-    found = std::ranges::find(sensors, wanted, &Sensor::role);
-  if (found != sensors.end()) return *found;
-  require(name.empty(), "it has no sensor '{}', only {}", quotable(name), names());
-  const auto is_raw = [](const Sensor& s) { return is_camera(s) && !s.name.ends_with("rectified"); };
-  require(role != SensorRole::depth || std::ranges::count_if(sensors, is_raw) <= 1,
-          "it does not say which of {} is the depth camera; name it (--depth-camera)", names());
-  // Any other camera is more likely to be the colour camera than the depth camera is.
-  found = std::ranges::find_if(sensors,
-                               [&](const Sensor& s) { return is_raw(s) && s.role != SensorRole::depth; });
-  return found != sensors.end() ? *found : *std::ranges::find_if(sensors, is_camera);
+  if (found == sensors.end()) {
+    if (wanted != SensorRole::other) found = std::ranges::find(sensors, wanted, &Sensor::role);
+    require(found != sensors.end() || name.empty(), "it has no sensor '{}', only {}", quotable(name),
+            names());
+    const auto candidates = found != sensors.end() ? std::ranges::count(sensors, wanted, &Sensor::role)
+                                                   : std::ranges::count_if(sensors, is_raw);
+    require(wanted != SensorRole::depth || candidates <= 1,
+            "it does not say which of {} is the depth camera; name it (--depth-camera)", names());
+  }
+  // A camera without a role is more likely to be the colour camera than one with another role.
+  if (found == sensors.end())
+    found = std::ranges::find_if(sensors,
+                                 [&](const Sensor& s) { return is_raw(s) && s.role == SensorRole::other; });
+  if (found == sensors.end()) found = std::ranges::find_if(sensors, is_camera);
+  require(std::ranges::count(sensors, found->name, &Sensor::name) == 1, "{} is given twice; keep one of them",
+          quotable(found->name));
+  return *found;
 }
 
 Intrinsics Calibration::camera(SensorRole role, std::string_view name, int height, int width) const {
@@ -106,9 +118,12 @@ Intrinsics Calibration::camera(SensorRole role, std::string_view name, int heigh
     const Sensor& sensor = pick(role, name);
     require(sensor.fault.empty(), "{}", sensor.fault);
     require(!sensor.modes.empty(), "{} is not a camera", quotable(sensor.name));
-    const auto mode = std::ranges::find_if(
-        sensor.modes, [&](const Intrinsics& each) { return each.height == height && each.width == width; });
-    const Intrinsics& chosen = mode != sensor.modes.end() ? *mode : sensor.modes[0];
+    // A scaled image shows the view of the modes that have its aspect ratio.
+    const Intrinsics& chosen = *std::ranges::min_element(sensor.modes, {}, [&](const Intrinsics& mode) {
+      return mode.height == height && mode.width == width                ? 0
+             : same_aspect_ratio(mode.height, mode.width, height, width) ? 1
+                                                                         : 2;
+    });
     camera::require_intrinsics(chosen);
     return chosen;
   });
@@ -132,6 +147,10 @@ Pose Calibration::pose(std::string_view source, std::string_view target) const {
     camera::require_rigid(result);
     return result;
   });
+}
+
+std::optional<Pose> Calibration::tracked_pose() const {
+  return lone_pose && camera::is_lost(*lone_pose) ? std::nullopt : std::optional(pose());
 }
 
 }  // namespace mendfield::io

@@ -8,7 +8,7 @@
 
 namespace mendfield::io {
 
-enum class SensorRole { other, color, depth };
+enum class SensorRole { other, color, depth, infrared };
 
 struct Sensor {
   std::string name{};
@@ -32,6 +32,8 @@ class Calibration {
   [[nodiscard]] Intrinsics camera(SensorRole role, std::string_view name = {}, int height = 0,
                                   int width = 0) const;
   [[nodiscard]] Pose pose(std::string_view source = {}, std::string_view target = {}) const;
+  /// The pose of a video's frame, unless its tracker has lost it.
+  [[nodiscard]] std::optional<Pose> tracked_pose() const;
 
   std::vector<Sensor> sensors;
   /// One that the file gives without naming its sensors: from the depth sensor to the colour camera.

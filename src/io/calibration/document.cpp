@@ -37,17 +37,7 @@ class TreeBuilder {
   }
 
   const Node& add(Node content) {
-    const std::string name = std::exchange(name_, {});
-    const std::size_t dot = name.find('.');
-    Node* parent = &open_.back();
-    if (dot != std::string::npos) {
-      // The keys of one group stand together, or nearly so, and a search of all would take quadratic time.
-      auto& siblings = parent->children;
-      const auto recent = siblings.end() - std::min<std::ptrdiff_t>(std::ssize(siblings), 64);
-      const auto group = std::ranges::find(recent, siblings.end(), name.substr(0, dot), &Node::name);
-      parent = group != siblings.end() ? &*group : &parent->add(name.substr(0, dot));
-    }
-    Node& node = parent->add(name.substr(dot + 1), std::move(content.text));
+    Node& node = open_.back().add(std::exchange(name_, {}), std::move(content.text));
     node.children = std::move(content.children);
     return node;
   }
@@ -189,15 +179,17 @@ class YamlEvents {
   std::size_t copied_ = 0;
 };
 
-bool collect_numbers(const Node& node, std::vector<double>& numbers) {
-  if (const Node* data = node.find("data")) return collect_numbers(*data, numbers);
-  for (const std::string_view word : words_of(node.text)) {
-    const double number = parse_number<double>(word).value_or(NAN);
-    if (!std::isfinite(number)) return false;
-    numbers.push_back(number);
+bool collect_numbers(const Node& field, std::vector<double>& numbers) {
+  const Node& node = field.content();
+  for (const std::string& word : words_of(node.text)) {
+    const auto number = parse_number<double>(word);
+    if (!number) return false;
+    numbers.push_back(*number);
   }
-  return std::ranges::all_of(
-      node.children, [&](const Node& item) { return item.name.empty() && collect_numbers(item, numbers); });
+  return std::ranges::all_of(node.children, [&](const Node& item) {
+    return item.name.empty() && !(item.text.empty() && item.children.empty()) &&
+           collect_numbers(item, numbers);
+  });
 }
 
 }  // namespace
@@ -208,15 +200,34 @@ std::string plain_word(std::string_view text) {
   return word;
 }
 
-std::vector<std::string_view> words_of(std::string_view text) {
-  constexpr std::string_view kDividers = " \t\r\n,;|[](){}\"'";
-  std::vector<std::string_view> words;
+std::vector<std::string> words_of(std::string_view text) {
+  constexpr std::string_view kDividers = " \n;|[](){}\"'";
+  std::vector<std::string> words;
   for (std::size_t start = text.find_first_not_of(kDividers); start != std::string_view::npos;) {
-    const std::size_t end = text.find_first_of(kDividers, start);
-    words.push_back(text.substr(start, end - start));
+    const std::size_t end = std::min(text.find_first_of(kDividers, start), text.size());
+    std::string cell(text.substr(start, end - start));
+    cell.erase(cell.find_last_not_of(',') + 1);
+    std::string decimal = cell;
+    std::ranges::replace(decimal, ',', '.');
+    const bool is_pair = start > 0 && end < text.size() &&
+                         (text[start - 1] == '[' || text[start - 1] == '(') &&
+                         (text[end] == ']' || text[end] == ')');
+    if (is_pair && text[end] == ')' && parse_number<double>(cell))
+      cell = fmt::format("({})", cell);  // A spreadsheet's negative.
+    std::istringstream parts(!is_pair && !cell.starts_with(',') && parse_number<double>(decimal) ? decimal
+                                                                                                 : cell);
+    for (std::string word; std::getline(parts, word, ',');) {
+      if (!word.empty() && word != "px" && word != "pixels") words.push_back(word);
+    }
     start = text.find_first_not_of(kDividers, end);
   }
   return words;
+}
+
+bool has_any(std::string_view word, std::string_view parts) {
+  const std::size_t end = parts.find(' ');
+  return word.find(parts.substr(0, end)) != std::string_view::npos ||
+         (end != std::string_view::npos && has_any(word, parts.substr(end + 1)));
 }
 
 const Node* Node::find(std::initializer_list<std::string_view> keys) const {
@@ -228,7 +239,22 @@ const Node* Node::find(std::initializer_list<std::string_view> keys) const {
 
 const Node* Node::find(std::string_view wanted) const {
   const auto child = std::ranges::find(children, wanted, &Node::key);
-  return child != children.end() ? &*child : nullptr;
+  if (child == children.end()) return nullptr;
+  require(std::ranges::count(children, wanted, &Node::key) == 1, "{} is given twice; keep one of them",
+          quotable(child->name));
+  return &*child;
+}
+
+const Node& Node::required(std::string_view child_name) const {
+  const Node* child = find(plain_word(child_name));
+  if (child == nullptr) refuse("{} is missing", child_name);
+  return *child;
+}
+
+const Node& Node::content() const {
+  // A matrix has its rows, its columns and its type beside its data.
+  const Node* data = children.size() <= 6 ? find("data") : nullptr;
+  return data != nullptr && !data->is_map() && !data->holds_maps() ? *data : *this;
 }
 
 std::vector<double> Node::numbers() const {
@@ -238,13 +264,23 @@ std::vector<double> Node::numbers() const {
 
 std::vector<double> Node::numbers(std::size_t count) const {
   std::vector<double> found = numbers();
-  require(found.size() == count, "{} must be {}", quotable(name),
-          count == 1 ? "a number" : fmt::format("{} numbers", count));
+  require(found.size() == count && std::ranges::all_of(found, [](double n) { return std::isfinite(n); }),
+          "{} must be {}", quotable(name), count == 1 ? "a number" : fmt::format("{} numbers", count));
   return found;
 }
 
 Node& Node::add(std::string_view child_name, std::string child_text) {
-  return children.emplace_back(Node{std::string(child_name), plain_word(child_name), std::move(child_text)});
+  const std::size_t dot = child_name.find('.');
+  Node* parent = this;
+  if (dot != std::string_view::npos && dot + 1 < child_name.size()) {
+    // The keys of one group stand together, or nearly so, and a search of all would take quadratic time.
+    const auto recent = children.end() - std::min<std::ptrdiff_t>(std::ssize(children), 64);
+    const auto group = std::ranges::find(recent, children.end(), child_name.substr(0, dot), &Node::name);
+    parent = group != children.end() ? &*group : &add(child_name.substr(0, dot));
+    child_name.remove_prefix(dot + 1);
+  }
+  return parent->children.emplace_back(
+      Node{std::string(child_name), plain_word(child_name), std::move(child_text)});
 }
 
 Node parse_json(std::string_view text) {
@@ -261,6 +297,24 @@ Node parse_xml(std::string_view text) {
   TreeBuilder tree;
   add_element(*document.RootElement(), tree);
   return tree.finish();
+}
+
+bool is_nested_yaml(std::string_view text) {
+  std::istringstream lines{std::string(text)};
+  bool is_open = false;
+  for (std::string line; std::getline(lines, line);) {
+    line.erase(std::min(line.find('#'), line.size()));
+    line.erase(line.find_last_not_of(' ') + 1);
+    if (line.empty()) continue;
+    const bool is_inner = line[line.find_first_not_of(' ')] == '-'
+                              ? line.find("- ") != std::string::npos
+                              : line[0] == ' ' && line.find(':') != std::string::npos;
+    if (line.starts_with("%YAML") || (is_open && is_inner) || line.find(": {") != std::string::npos ||
+        line.find(": !") != std::string::npos)
+      return true;
+    is_open = line.ends_with(':') || line.find(": &") != std::string::npos;
+  }
+  return false;
 }
 
 Node parse_yaml(std::string_view text) {

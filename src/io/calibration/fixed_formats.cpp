@@ -1,35 +1,13 @@
 // The formats that have one fixed layout.
 #include <algorithm>
 #include <map>
-#include <sstream>
 
 #include "camera/pose.h"
-#include "core/check.h"
 #include "io/calibration/formats.h"
 #include "io/text.h"
 
 namespace mendfield::io {
 namespace {
-
-const Node& required(const Node& parent, std::string_view name) {
-  const Node* child = parent.find(plain_word(name));
-  if (child == nullptr) refuse("{} is missing", name);
-  return *child;
-}
-
-/// Each line that is a name and then its values, with ':', '=' or only spaces between them.
-Node parse_lines(std::string_view text) {
-  Node root;
-  std::istringstream lines{std::string(text)};
-  for (std::string line; std::getline(lines, line);) {
-    line.erase(std::min(line.find('#'), line.size()));
-    line.erase(0, line.find_first_not_of(" \t"));
-    const std::size_t end = line.find_first_of(" \t:=");
-    const std::size_t values = line.find_first_not_of(" \t:=\r", end);
-    if (values != std::string::npos) root.add(line.substr(0, end), line.substr(values));
-  }
-  return root;
-}
 
 /// A mode bins the whole sensor to `binned_width` columns, and crops that.
 struct AzureMode {
@@ -50,24 +28,25 @@ std::vector<AzureMode> azure_color_modes(int sensor_width, int sensor_height) {
 }
 
 Sensor azure_sensor(const Node& node) {
-  const std::string& location = required(node, "Location").text;
+  const std::string& location = node.required("Location").text;
   const bool is_depth = location.ends_with("D0");
+  require(is_depth || location.ends_with("PV0"), "a camera's Location is neither D0 nor PV0");
   Sensor sensor{is_depth ? "D0" : "PV0", is_depth ? SensorRole::depth : SensorRole::color};
-  const Node& placement = required(node, "Rt");
-  sensor.from_rig = pose_of_parts(required(placement, "Rotation").numbers(9),
-                                  required(placement, "Translation").numbers(3));
-  const Node& lens = required(node, "Intrinsics");
-  const std::string& model = required(lens, "ModelType").text;
+  const Node& placement = node.required("Rt");
+  sensor.from_rig =
+      pose_of_parts(placement.required("Rotation").numbers(9), placement.required("Translation").numbers(3));
+  const Node& lens = node.required("Intrinsics");
+  const std::string& model = lens.required("ModelType").text;
   if (!model.ends_with("BrownConrady")) {
     sensor.fault = fmt::format("the lens model '{}' is not supported",
                                quotable(model.substr(std::min(model.find("Model") + 5, model.size()))));
     return sensor;
   }
   // cx, cy, fx, fy as shares of the sensor's sides; k1 to k6; the centre of distortion; p2, p1.
-  const std::vector<double> p = required(lens, "ModelParameters").numbers();
-  require(p.size() >= 14, "ModelParameters must be 14 numbers");
+  const std::vector<double> p = lens.required("ModelParameters").numbers(14);
+  require(p[10] == 0 && p[11] == 0, "ModelParameters has a centre of distortion, which is not supported");
   Intrinsics whole{.distortion = {p[4], p[5], p[13], p[12], p[6], p[7], p[8], p[9]}};
-  set_size(whole, required(node, "SensorWidth").number(), required(node, "SensorHeight").number());
+  set_size(whole, node.required("SensorWidth").number(), node.required("SensorHeight").number());
   require(whole.width > 0, "SensorWidth is 0");
   for (const AzureMode& mode : is_depth ? std::vector(kAzureDepthModes.begin(), kAzureDepthModes.end())
                                         : azure_color_modes(whole.width, whole.height)) {
@@ -127,38 +106,40 @@ std::optional<Pose> kitti_lidar_pose(const Node& root) {
 bool read_azure_kinect(const Node& root, Calibration& out) {
   const Node* information = root.find("calibrationinformation");
   if (information == nullptr) return false;
-  for (const Node& node : required(*information, "Cameras").children)
+  for (const Node& node : information->required("Cameras").children)
     out.sensors.push_back(azure_sensor(node));
   return true;
 }
 
-bool read_colmap(std::string_view text, Calibration& out) {
+bool read_colmap(const Node& root, Calibration& out) {
   std::vector<Sensor> sensors;
-  const Node root = parse_lines(text);
   for (const Node& line : root.children) {
-    const std::string model = line.text.substr(0, line.text.find_first_of(" \t"));
-    const std::vector<double> values = Node{.text = line.text.substr(model.size())}.numbers();
-    if (!parse_number<int>(line.name) || values.size() < 4 || std::isupper(model[0] & 0x7F) == 0)
-      return false;
-    Sensor& sensor = sensors.emplace_back(Sensor{line.name});
-    try {
-      sensor.modes = {colmap_camera(model, values)};
-    } catch (const InvalidInput& error) {
-      sensor.fault = error.what();
-    }
+    const std::string model = line.text.substr(0, line.text.find(' '));
+    if (!parse_number<int>(line.name) || model.empty() || std::isupper(model[0] & 0x7F) == 0) continue;
+    sensors.push_back(sensor_of(line.name, SensorRole::other, [&] {
+      return colmap_camera(model, Node{.text = line.text.substr(model.size())}.numbers());
+    }));
   }
+  require(sensors.empty() || sensors.size() == root.children.size(),
+          "a line is not a COLMAP camera: ID MODEL WIDTH HEIGHT PARAMS");
   out.sensors = std::move(sensors);
   return !out.sensors.empty();
 }
 
-bool read_kitti(std::string_view text, Calibration& out) {
-  const Node root = parse_lines(text);
-  std::vector<Sensor> sensors;
+bool read_kitti(const Node& root, Calibration& out) {
+  const auto is_projection = [](const Node& field) {
+    return (field.key == "p0" || field.key == "p2" || field.key == "p3" || field.key.starts_with("prect0")) &&
+           words_of(field.text).size() > 5;
+  };
+  // OpenCV's stereo calibration has a P2 as well, beside each camera's own matrix.
+  if (std::ranges::none_of(root.children, is_projection) || root.find({"m2", "k2"}) != nullptr) return false;
+  std::vector<Sensor>& sensors = out.sensors;
   for (int i = 0; i < 4; ++i) {
     const Node* node = root.find({fmt::format("p{}", i), fmt::format("prect0{}", i)});
-    const std::vector<double> p = node != nullptr ? node->numbers() : std::vector<double>{};
-    std::optional<Intrinsics> camera = p.size() == 12 ? camera_of_matrix(p) : std::nullopt;
-    if (!camera) continue;
+    if (node == nullptr) continue;
+    const std::vector<double> p = node->numbers(12);
+    std::optional<Intrinsics> camera = camera_of_matrix(p);
+    if (!camera) refuse("{} is not a matrix [fx 0 cx a; 0 fy cy b; 0 0 1 c]", quotable(node->name));
     if (const Node* size = root.find(fmt::format("srect0{}", i)))
       set_size(*camera, size->numbers(2)[0], size->numbers(2)[1]);
     // P = K [I | t], where t leads from the rectified camera 0 to this one.
@@ -171,22 +152,24 @@ bool read_kitti(std::string_view text, Calibration& out) {
     sensors.push_back(
         {fmt::format("P{}", i), i == 2 ? SensorRole::color : SensorRole::other, {*camera}, from_first});
   }
-  if (sensors.empty()) return false;
-  if (const auto pose = kitti_lidar_pose(root))
-    sensors.push_back({"velodyne", SensorRole::depth, {}, camera::inverse(*pose)});
-  out.sensors = std::move(sensors);
+  try {
+    if (const auto pose = kitti_lidar_pose(root))
+      sensors.push_back({"velodyne", SensorRole::depth, {}, camera::inverse(*pose)});
+  } catch (const InvalidInput& error) {
+    out.pose_fault = error.what();
+  }
   return true;
 }
 
-bool read_middlebury(std::string_view text, Calibration& out) {
-  const Node root = parse_lines(text);
-  if (root.find("cam0") == nullptr || root.find("doffs") == nullptr) return false;
+bool read_middlebury(const Node& root, Calibration& out) {
+  if (root.find("cam0") == nullptr || root.find("cam0")->is_map() || root.find({"doffs", "cam1"}) == nullptr)
+    return false;
   for (const std::string name : {"cam0", "cam1"}) {
-    std::optional<Intrinsics> camera = camera_of_matrix(required(root, name).numbers(9));
+    std::optional<Intrinsics> camera = camera_of_matrix(root.required(name).numbers(9));
     if (!camera) refuse("{} is not a matrix [fx 0 cx; 0 fy cy; 0 0 1]", name);
-    set_size(*camera, required(root, "width").number(), required(root, "height").number());
-    camera->baseline = required(root, "baseline").number() / 1000;
-    camera->doffs = required(root, "doffs").number();
+    set_size(*camera, root.required("width").number(), root.required("height").number());
+    camera->baseline = root.required("baseline").number() / 1000;
+    camera->doffs = root.required("doffs").number();
     Pose from_left = kIdentityPose;
     from_left[0][3] = name == "cam0" ? 0 : -camera->baseline;
     out.sensors.push_back({name, SensorRole::other, {*camera}, from_left});

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/check.h"
+#include "io/text.h"
 
 namespace mendfield::io {
 
@@ -15,6 +15,7 @@ std::optional<Intrinsics> camera_of_matrix(std::span<const double> numbers) {
     return numbers[transposed ? column * 3 + row : row * columns + column];
   };
   if (at(1, 0) != 0 || at(2, 0) != 0 || at(2, 1) != 0 || at(2, 2) != 1) return std::nullopt;
+  if (numbers.size() == 16 && !std::ranges::equal(numbers.last(4), kIdentityPose[3])) return std::nullopt;
   // Below this, skew moves no point by more than about half a pixel.
   require(std::abs(at(0, 1)) <= 1e-3 * std::abs(at(0, 0)),
           "the camera has a skew of {}; rectify the images first", at(0, 1));
@@ -52,11 +53,35 @@ void set_distortion(Intrinsics& camera, std::span<const double> coefficients) {
   }
 }
 
+Sensor sensor_of(std::string name, SensorRole role, FunctionRef<Intrinsics()> read) {
+  try {
+    return {name, role, {read()}};
+  } catch (const InvalidInput& error) {
+    return {std::move(name), role, {}, {}, error.what()};
+  }
+}
+
+/// The last such word counts, as in "/depth_camera/color/image_raw". "rgbd" is a device, and no role.
 SensorRole role_of(std::string_view name) {
-  const std::string word = plain_word(name);
-  const auto has = [&](std::string_view part) { return word.find(part) != std::string::npos; };
-  if (has("depth") || has("lidar") || has("velo")) return SensorRole::depth;
-  return has("color") || has("colour") || has("rgb") ? SensorRole::color : SensorRole::other;
+  using enum SensorRole;
+  std::string text = " " + lowercase(std::string(name)) + " ";
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return std::isalpha(letter) == 0; }, ' ');
+  std::pair<std::size_t, SensorRole> last{0, other};
+  for (const auto& [word, role] : {std::pair("depth", depth),
+                                   {"lidar", depth},
+                                   {"velo", depth},
+                                   {"color", color},
+                                   {"colour", color},
+                                   {"rgb", color},
+                                   {" ir ", infrared},
+                                   {"infra", infrared}}) {
+    const std::size_t at = text.rfind(word);
+    const bool is_device =
+        at != std::string::npos && (text.compare(at, 5, "rgbd ") == 0 || text.compare(at, 6, "rgb d ") == 0);
+    if (at != std::string::npos && !is_device) last = std::max(last, {at, role});
+  }
+  return last.second;
 }
 
 }  // namespace mendfield::io
