@@ -34,7 +34,7 @@ def nearest(labels: Array, missing: Array) -> Array:
     return np.asarray(labels[tuple(ndimage.distance_transform_edt(missing, None, False, True))])
 
 
-def filler(model: mendfield.Model, **options: Any) -> Filler:
+def filler(model: mendfield.Model | None, **options: Any) -> Filler:
     return lambda labels, missing: mendfield.complete_shape(labels, missing, model, **options).labels
 
 
@@ -102,7 +102,12 @@ def main() -> None:
     start = time.perf_counter()
     model = mendfield.train_shapes(masks)
     print(f"training on {len(masks)} masks: {time.perf_counter() - start:.1f} s")
-    fillers = {"nearest": nearest, "paper": filler(model, method="paper"), "votes": filler(model)}
+    fillers = {
+        "nearest": nearest,
+        "built-in": filler(None),
+        "paper": filler(model, method="paper"),
+        "votes": filler(model),
+    }
     for name, fill in {**fillers, "votes, weight=1": filler(model, weight=1)}.items():
         print(
             f"{name:16}",

@@ -13,6 +13,10 @@
 namespace mendfield {
 
 inline constexpr int kMaxShapeClasses = 64;
+inline constexpr double kLeastShapeScale = 0.25;
+inline constexpr double kMostShapeScale = 64;
+/// The built-in general model.
+inline constexpr const char* kDefaultShapeModel = "shapes";
 
 struct ShapeTrainingOptions {
   /// Steps that train the network. By default 200 to 14,000, more for more pixels of masks.
@@ -20,6 +24,9 @@ struct ShapeTrainingOptions {
   /// Holes that are cut to learn how far to believe each vote.
   int holes = 128;
   RunOptions run{};
+  /// Learns shapes as such from masks of two classes, for label images of any classes. The model's network
+  /// votes alone, so it keeps only its first few masks.
+  bool general = false;
 };
 
 /// `masks` hold whole numbers, with 2 to 64 different values among them. They may differ in size.
@@ -49,18 +56,25 @@ struct ShapeOptions {
   /// Whether the result has `probabilities`, whose size is the image's times the classes'.
   bool probabilities = false;
   RunOptions run{};
+  /// How many times larger the shapes are than the model's. By default trials on known pixels find it.
+  std::optional<double> scale{};
 };
 
 struct ShapeResult {
   Image<std::int32_t> labels;         ///< Known pixels are as they were given.
   Image<float> probabilities;         ///< A channel for each of `classes`.
-  std::vector<std::int32_t> classes;  ///< The model's label values, ascending.
+  std::vector<std::int32_t> classes;  ///< Ascending: the model's or, if it is general, the mask's.
   Summary summary;
 };
 
 /// Fills the pixels where `missing` is not 0. Without `missing`, it fills those whose value is none of the
 /// model's classes, such as grey in a black and white mask.
 ShapeResult complete_shape(const ImageView& labels, const ImageView& missing, const Model& model,
+                           const ShapeOptions& options = {});
+
+/// With the built-in general model, which takes the classes of the known pixels. Without `missing`, it fills
+/// NaN, or grey in a black and white mask.
+ShapeResult complete_shape(const ImageView& labels, const ImageView& missing,
                            const ShapeOptions& options = {});
 
 struct DictionaryEntry {

@@ -10,6 +10,7 @@ void bind_shape_options(nb::module_& module) {
       .def(nb::init<>())
       .def_rw("steps", &ShapeTrainingOptions::steps, or_none())
       .def_rw("holes", &ShapeTrainingOptions::holes)
+      .def_rw("general", &ShapeTrainingOptions::general)
       .def_rw("run", &ShapeTrainingOptions::run);
   nb::enum_<ShapeMethod>(module, "ShapeMethod")
       .value("votes", ShapeMethod::votes)
@@ -28,6 +29,7 @@ void bind_shape_options(nb::module_& module) {
       .def(nb::init<>())
       .def_rw("method", &ShapeOptions::method)
       .def_rw("potentials", &ShapeOptions::potentials)
+      .def_rw("scale", &ShapeOptions::scale, or_none())
       .def_rw("run", &ShapeOptions::run);
 }
 
@@ -65,6 +67,7 @@ void bind_shape(nb::module_& module) {
         return train_shapes(masks, options);
       },
       nb::call_guard<nb::gil_scoped_release>());
+  module.attr("default_shape_model") = kDefaultShapeModel;
   module.def("fill_holes", fill_holes);
   module.def("dictionary_of", read_dictionary);
 }

@@ -1,4 +1,4 @@
-"""Shape completion: fills holes in label images from a set of example masks."""
+"""Shape completion: fills holes in label images, with a general model or one learned from example masks."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class ShapeResult:
     labels: NDArray[Any]
     """In the input's dtype, if that holds the classes. Known pixels are as they were given."""
     classes: NDArray[Any]
-    """The model's label values, ascending."""
+    """Ascending: the model's label values or, if it is general, those of the known pixels."""
     summary: Summary
     _filled: NDArray[np.int64] = field(repr=False)
     _beliefs: NDArray[np.float32] = field(repr=False)
@@ -61,6 +61,7 @@ def train_shapes(
     *,
     steps: int | None = None,
     holes: int = _HOLES,
+    general: bool = False,
     threads: int = 0,
     device: Device = "cpu",
     seed: int = 0,
@@ -71,18 +72,22 @@ def train_shapes(
     Args:
         steps: Steps that train the network. By default 200 to 14,000, more for more pixels of masks.
         holes: Holes that are cut to learn how far to believe each vote.
+        general: Learns shapes as such from masks of two classes, for label images of any classes.
     """
     run = run_options(threads, device, seed, progress)
-    options = configure(_core.ShapeTrainingOptions(), steps=steps, holes=holes, run=run)
+    options = configure(
+        _core.ShapeTrainingOptions(), steps=steps, holes=holes, general=bool(general), run=run
+    )
     views = [view_of(f"mask {number}", mask) for number, mask in enumerate(masks)]
     return trained_model(_core.train_shapes(views, options))
 
 
 def complete_shape(
     labels: ArrayLike,
-    missing: ArrayLike | None,
-    model: ModelLike,
+    missing: ArrayLike | None = None,
+    model: ModelLike | None = None,
     *,
+    scale: float | None = None,
     method: ShapeMethod | None = None,
     query_size: int = _POTENTIALS.query_size,
     patch_size: int = _POTENTIALS.patch_size,
@@ -100,7 +105,11 @@ def complete_shape(
     """Fills the missing pixels of a label image.
 
     Args:
-        missing: Booleans of the image's size. None means the pixels that are none of the model's classes.
+        missing: Booleans of the image's size. None means the pixels that are none of the model's classes:
+            for a general model, NaN or the grey of a black and white mask.
+        model: From `train_shapes`. By default the built-in general model, which takes any classes.
+        scale: How many times larger the shapes are than the model's. By default trials on known pixels
+            find it.
         method: "votes", the default, or "paper": the CRF of Campbell, Subr and Kautz with no unary.
         query_size, patch_size: The paper's q and Q. Both are odd, and Q > 3 `window_sigma`.
         window_sigma, feature_sigma: Its sigma_w, in pixels, and sigma_f.
@@ -123,10 +132,12 @@ def complete_shape(
         _core.ShapeOptions(),
         method=None if method is None else choice("method", _core.ShapeMethod, method),
         potentials=potentials,
+        scale=scale,
         run=run_options(threads, device, seed, progress),
     )
+    compiled = compiled_model(_core.default_shape_model if model is None else model)
     filled, beliefs, values, summary = _core.fill_holes(
-        view_of("labels", labels), view_of("missing", missing), compiled_model(model), options
+        view_of("labels", labels), view_of("missing", missing), compiled, options
     )
     given = real_array("labels", labels)
     classes = np.array(values, np.int32)

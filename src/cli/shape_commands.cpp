@@ -27,7 +27,8 @@ Summary complete_shape_frame(const ShapeArguments& arguments, FrameFiles& frame,
   ShapeOptions options = arguments.options;
   options.probabilities = frame.has(arguments.probabilities) || frame.has(arguments.preview);
   options.run = run;
-  const ShapeResult result = complete_shape(mask.pixels, missing, arguments.model.value(), options);
+  const ShapeResult result = arguments.model ? complete_shape(mask.pixels, missing, *arguments.model, options)
+                                             : complete_shape(mask.pixels, missing, options);
 
   frame.set(arguments.output,
             io::encode_labels(frame[arguments.output], result.labels, {mask.pixels.type(), mask.palette}));
@@ -83,13 +84,16 @@ TrainingResult train_on_mask_folders(const ShapeTrainingArguments& arguments, co
 
 void add_shape_command(Command& program) {
   const auto arguments = std::make_shared<ShapeArguments>();
-  Command command = program.add_command("shape", "Fill holes in masks from a set of examples");
+  Command command = program.add_command("shape", "Fill holes in masks and label images");
   command.option("MASK", arguments->mask.path, "A label image, or a folder of them").required();
-  add_model_flag(command, "--model", arguments->model, "From `train shapes`").required();
+  add_model_flag(command, "--model", arguments->model,
+                 "From `train shapes`; by default the built-in general one");
   command.option("-o,--output", arguments->output.path, "The result; its extension picks the format")
       .required();
   command.option("--missing", arguments->missing.path,
                  "A mask of the holes; by default the pixels of no class, such as grey ones");
+  command.option("--scale", arguments->options.scale,
+                 "How many times larger the shapes are than the model's; by default found by trials");
   command.choice<ShapeMethod>("--method", arguments->options.method,
                               {{"votes", ShapeMethod::votes}, {"paper", ShapeMethod::paper}},
                               "Learned votes, or the paper's CRF with no unary");
@@ -113,6 +117,7 @@ void add_train_shapes_command(Command& train) {
   command.option("--steps", arguments->options.steps,
                  "Of the network; by default 200 to 14,000, by the masks' size");
   command.option("--holes", arguments->options.holes, "Holes that are cut to weigh the votes");
+  command.flag("--general", arguments->options.general, "Learn from masks of two classes, for any classes");
   arguments->running.add_to(command);
   command.action([arguments] {
     arguments->running.train(arguments->output,

@@ -75,7 +75,7 @@ ValueRegions regions_of_values(const ImageView& view, const GridBox& support) {
   rows.fill(std::vector<double>(support.width() + 2));
   auto& [above, row, below] = rows;
   const auto advance = [&](int y) {
-    std::ranges::rotate(rows, rows.begin() + 1);
+    std::rotate(rows.begin(), rows.begin() + 1, rows.end());
     std::ranges::fill(rows[2], 0);
     if (y < support.rows()) read_row(cells_of(view, support), y, 0, &rows[2][1]);
   };

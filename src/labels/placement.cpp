@@ -61,7 +61,9 @@ void PaddingJudge::add_borders(const Image<std::int32_t>& labels, int top, int l
 }
 
 void PaddingJudge::add_step(std::array<double, 2> point, int axis, std::int32_t before, std::int32_t after) {
-  constexpr int kBlock = 8;  // In pixels of the small guide.
+  // In pixels of the small guide.
+  constexpr int kBlock = 8;
+  constexpr int kReach = 3;
   const double cell = placements_[1].cell[0];
   const auto block = [&](int along) {
     return static_cast<std::int32_t>(point[along] * cell / shrink_ / kBlock);
@@ -85,9 +87,11 @@ void PaddingJudge::add_step(std::array<double, 2> point, int axis, std::int32_t 
       };
       return &small_guide_(index(0, small_guide_.height()), index(1, small_guide_.width()));
     };
-    const float* higher = beside(after > before ? 1 : -1);
-    const float* lower = beside(after > before ? -1 : 1);
-    for (int c = 0; c < small_guide_.channels(); ++c) sighting.rise[c] += higher[c] - lower[c];
+    for (int step = 1; step <= kReach; ++step) {
+      const float* higher = beside(after > before ? step : -step);
+      const float* lower = beside(after > before ? -step : step);
+      for (int c = 0; c < small_guide_.channels(); ++c) sighting.rise[c] += (higher[c] - lower[c]) / kReach;
+    }
   }
 }
 
@@ -113,7 +117,7 @@ double PaddingJudge::lead(std::size_t one, std::size_t other) const {
 }
 
 Padding PaddingJudge::decide(Job& job) const {
-  constexpr double kClearLead = 1.3;
+  constexpr double kClearLead = 1.1;
   if (stretches_.empty()) return Padding::none;  // With no border, every choice gives the same.
   for (std::size_t choice = 0; choice < kChoices; ++choice) {
     if (std::min(lead(choice, (choice + 1) % kChoices), lead(choice, (choice + 2) % kChoices)) < kClearLead)

@@ -11,14 +11,10 @@
 #include "core/elements.h"
 #include "crf/classes.h"
 #include "shape/potentials.h"
-#include "shape/shape_model.h"
+#include "shape/scale_trials.h"
 
 namespace mendfield::shape {
 namespace {
-
-/// Between these depths a belief passes from this scale to the next coarser one.
-constexpr float kShallow = 20;
-constexpr float kDeep = Hole::kReach;
 
 template <class Flag>
 void mark_missing(const ImageView& labels, const ImageView& missing, std::span<const std::int32_t> classes,
@@ -59,10 +55,7 @@ void refuse_other_foreground(const ImageView& labels, const Canvas& canvas,
 
 Canvas read_canvas(Job& job, const ImageView& labels, const ImageView& missing,
                    std::span<const std::int32_t> classes) {
-  require_image("the mask", labels);
-  require(labels.channels == 1, "the mask is not a label image: it has {} channels", labels.channels);
   if (missing.given()) {
-    require_plane_like("missing", missing, "the mask", labels.height, labels.width);
     Canvas canvas = crf::number_classes(labels, classes, kOutside);
     const auto mark = element_size(missing.type) == 1 ? mark_missing<std::uint8_t> : mark_missing<double>;
     mark(labels, missing, classes, canvas);
@@ -78,117 +71,86 @@ Canvas read_canvas(Job& job, const ImageView& labels, const ImageView& missing,
   return canvas;
 }
 
-/// A coarse pixel is known if any of its four is, so holes shrink.
-Canvas halved(const Canvas& canvas) {
-  Canvas coarse((canvas.height() + 1) / 2, (canvas.width() + 1) / 2, 1, kUnknown);
-  for (int y = 0; y < canvas.height(); ++y) {
-    for (int x = 0; x < canvas.width(); ++x) {
-      if (coarse(y / 2, x / 2) == kUnknown) coarse(y / 2, x / 2) = canvas(y, x);
+/// For a general model: the values of the pixels that are not missing.
+std::vector<std::int32_t> classes_of_mask(const ImageView& labels, const ImageView& missing) {
+  std::vector<std::int32_t> classes;
+  std::vector<double> values(labels.width);
+  std::vector<double> flags(labels.width);
+  bool any_nan = false;
+  // Up to this many, so that a black and white mask may have any greys.
+  const std::size_t most = missing.given() ? kMaxShapeClasses : 256;
+  for (int y = 0; y < labels.height; ++y) {
+    read_row(labels, y, 0, values.data());
+    if (missing.given()) read_row(missing, y, 0, flags.data());
+    double last = NAN;
+    for (int x = 0; x < labels.width; ++x) {
+      const double value = values[x];
+      any_nan |= std::isnan(value);
+      if (flags[x] != 0 || value == last || std::isnan(value)) continue;
+      require(value == std::clamp<double>(std::floor(value), INT32_MIN, INT32_MAX),
+              "the mask is not a label image: {} at row {}, column {} is no 32-bit whole number", value, y,
+              x);
+      last = value;
+      const auto place = std::ranges::lower_bound(classes, value);
+      if (place == classes.end() || *place != value) classes.insert(place, static_cast<std::int32_t>(value));
+      if (classes.size() > most) break;
     }
+    if (classes.size() > most) break;
   }
-  return coarse;
+  if (!missing.given() && !any_nan) {
+    const auto is_grey = [](std::int32_t value) { return value >= 64 && value <= 192; };
+    std::erase_if(classes, is_grey);
+    require(classes == std::vector{0, 255},
+            "the mask is not black and white with grey holes, and has no NaN; say where its holes are with "
+            "`missing` (--missing)");
+  }
+  require(classes.size() <= kMaxShapeClasses,
+          "the mask is not a label image: there are more than {} different values", kMaxShapeClasses);
+  return classes;
 }
 
-/// Beliefs about the unknown pixels of a canvas, in raster order.
-struct Level {
-  std::vector<Pixel> pixels;
-  Beliefs beliefs;
-  std::vector<float> coarse_share;
-
-  [[nodiscard]] int index_of(Pixel pixel) const {
-    return static_cast<int>(std::ranges::lower_bound(pixels, pixel) - pixels.begin());
-  }
-};
-
-class Filler {
- public:
-  Filler(const ShapeModel& model, const ShapeOptions& options)
-      : model_(model),
-        options_(options.potentials),
-        weight_(options_.weight.value_or(options.method == ShapeMethod::paper ? 4 : 0)),
-        exemplars_(options.method == ShapeMethod::votes ? &model.exemplars() : nullptr),
-        dictionary_(weight_ > 0 ? &model.dictionary(options_.query_size) : nullptr) {}
-
-  [[nodiscard]] int iterations() const { return dictionary_ != nullptr ? options_.iterations : 0; }
-
-  /// At this scale alone.
-  [[nodiscard]] Level fill(const Job& job, const Canvas& canvas) const {
-    Level level{unknown_pixels(canvas), {}, {}};
-    level.beliefs.assign(static_cast<int>(level.pixels.size()), model_.masks.class_count());
-    level.coarse_share.resize(level.pixels.size());
-    std::vector<Pixel> reordered = level.pixels;
-    const auto pieces = cut_into_pieces(reordered);
-    const int count = static_cast<int>(pieces.size());
-    for (int first = 0, batch = 8 * thread_count(); first < count; first += batch) {
-      job.report("filling", first, count);
-      parallel_for(std::min(batch, count - first), [&](int i) {
-        fill_piece(Hole(canvas, pieces[first + i]), Random(job.seed()).fork(first + i), level);
-      });
-    }
-    return level;
-  }
-
- private:
-  void fill_piece(const Hole& hole, Random random, Level& level) const {
-    const int labels = model_.masks.class_count();
-    const int count = static_cast<int>(hole.pixels().size());
-    Beliefs beliefs(count, labels, 1, 1 / static_cast<float>(labels));
-    if (std::ranges::any_of(hole.pixels(), [&](Pixel pixel) { return hole.depth(pixel) < kDeep; })) {
-      if (exemplars_ != nullptr) {
-        beliefs = combine_votes(collect_votes(model_.network, *exemplars_, model_.masks, hole),
-                                model_.vote_weights);
-      }
-      if (dictionary_ != nullptr) {
-        beliefs = infer_with_potentials(model_.masks, *dictionary_, hole, beliefs, weight_, options_, random);
-      }
-    }
-    for (int i = 0; i < count; ++i) {
-      const int at = level.index_of(hole.pixels()[i]);
-      std::copy_n(beliefs.row(i), labels, level.beliefs.row(at));
-      level.coarse_share[at] = std::max(0.0F, (hole.depth(hole.pixels()[i]) - kShallow) / (kDeep - kShallow));
-    }
-  }
-
-  const ShapeModel& model_;
-  const PotentialOptions& options_;
-  double weight_;
-  const Exemplars* exemplars_;
-  const Dictionary* dictionary_;
-};
-
-/// Mixes in the coarse beliefs, interpolated linearly. Round a deep pixel all coarse pixels are unknown.
-void add_coarse_beliefs(const Level& coarse, const Canvas& coarse_canvas, Level& fine) {
-  parallel_rows(fine.beliefs.height(), 16, [&](int i) {
-    const float share = fine.coarse_share[i];
-    if (share == 0) return;
-    const std::span beliefs(fine.beliefs.row(i), fine.beliefs.width());
-    for (float& belief : beliefs) belief *= 1 - share;
-    const auto [y, x] = fine.pixels[i];
-
-    for (const auto& [dy, down] : {std::pair(0, 0.75F), std::pair(y % 2 * 2 - 1, 0.25F)}) {
-      for (const auto& [dx, across] : {std::pair(0, 0.75F), std::pair(x % 2 * 2 - 1, 0.25F)}) {
-        const int at = coarse.index_of({std::clamp(y / 2 + dy, 0, coarse_canvas.height() - 1),
-                                        std::clamp(x / 2 + dx, 0, coarse_canvas.width() - 1)});
-        for (std::size_t l = 0; l < beliefs.size(); ++l)
-          beliefs[l] += share * down * across * coarse.beliefs.row(at)[l];
-      }
-    }
-  });
+void write_classes(std::span<const Pixel> pixels, const Beliefs& beliefs, Canvas& canvas) {
+  for (int i = 0; const auto [y, x] : pixels)
+    canvas(y, x) = static_cast<std::uint8_t>(most_probable_class(beliefs, i++));
 }
 
-/// Pixels too deep for any patch to reach take their beliefs from a canvas of half the size, and so on.
-Level fill_at_all_scales(Job& job, const Filler& filler, const Canvas& canvas) {
-  std::vector<Level> levels;
-  std::vector<Canvas> coarser;
-  levels.push_back(filler.fill(job, canvas));
-  while (std::ranges::any_of(levels.back().coarse_share, [](float share) { return share > 0; })) {
-    coarser.push_back(halved(coarser.empty() ? canvas : coarser.back()));
-    levels.push_back(filler.fill(job, coarser.back()));
+/// Fills the groups of holes in turn, the widest first, each at the scales that suit it.
+Filling fill_at_suitable_scales(Job& job, const Filler& filler, const ShapeModel& model, const Canvas& given,
+                                std::optional<double> scale) {
+  Filling filling = {unknown_pixels(given), {}};
+  if (filling.pixels.empty()) return filling;
+  filling.beliefs.assign(static_cast<int>(filling.pixels.size()), filler.classes());
+  const NearestKnown nearest(given, filling.pixels);
+  const std::vector<HoleGroup> groups = group_holes(filling.pixels, nearest);
+  std::vector<std::vector<double>> candidates;
+  for (const HoleGroup& group : groups)
+    candidates.push_back(scale ? std::vector<double>() : scales_to_try(model, given, group));
+  job.set_figure("scale", scale.value_or(1));
+  if (scale.value_or(1) == 1 && candidates[0].empty()) return filler.fill(given, bounds_of(given));
+
+  Canvas canvas = given;
+  for (std::size_t k = 0; k < groups.size(); ++k) {
+    const HoleGroup& group = groups[k];
+    const std::vector<WeightedScale> scales =
+        candidates[k].empty() ? std::vector{WeightedScale{scale.value_or(1)}}
+                              : try_scales(filler, given, group, candidates[k], Random(job.seed()).fork(k));
+    job.lap("trials");
+    if (k == 0) job.set_figure("scale", scales[0].scale);
+    if (scales[0].scale == kNearestPixel)
+      job.assume("On known pixels, the nearest pixel beat the model in holes {} wide, so it counts most.",
+                 group.width);
+    Beliefs mixed(static_cast<int>(group.pixels.size()), filler.classes());
+    for (const WeightedScale& entry : scales) {
+      const Beliefs beliefs = fill_at_scale(filler, canvas, nearest, group, entry.scale);
+      for (std::size_t i = 0; i < mixed.elements().size(); ++i)
+        mixed.elements()[i] += static_cast<float>(entry.weight) * beliefs.elements()[i];
+    }
+    write_classes(group.pixels, mixed, canvas);
+    for (int i = 0; const Pixel pixel : group.pixels)
+      std::copy_n(mixed.row(i++), mixed.width(), filling.beliefs.row(filling.index_of(pixel)));
+    job.lap("filling");
   }
-  job.set_figure("scales", static_cast<double>(levels.size()));
-  for (std::size_t k = coarser.size(); k > 0; --k)
-    add_coarse_beliefs(levels[k], coarser[k - 1], levels[k - 1]);
-  return std::move(levels[0]);
+  return filling;
 }
 
 }  // namespace
@@ -196,27 +158,30 @@ Level fill_at_all_scales(Job& job, const Filler& filler, const Canvas& canvas) {
 FilledHoles fill_holes(const ImageView& labels, const ImageView& missing, const Model& model,
                        const ShapeOptions& options) {
   check_potential_options(options.potentials);
+  const double scale = options.scale.value_or(1);
+  require(scale >= kLeastShapeScale && scale <= kMostShapeScale, "scale is {}, and must be in [{}, {}]",
+          scale, kLeastShapeScale, kMostShapeScale);
   FilledHoles result;
   Job::run(options.run, result.summary, [&](Job& job) {
     const ShapeModel& shapes = ShapeModel::of(model, "shape completion");
-    result.classes = shapes.classes;
-    result.canvas = read_canvas(job, labels, missing, shapes.classes);
-    require(
-        std::ranges::any_of(result.canvas.elements(), [](std::uint8_t label) { return label != kUnknown; }),
-        "every pixel of the mask is missing, so there is nothing to complete it from");
+    require_image("the mask", labels);
+    require(labels.channels == 1, "the mask is not a label image: it has {} channels", labels.channels);
+    if (missing.given()) require_plane_like("missing", missing, "the mask", labels.height, labels.width);
+    result.classes = shapes.general ? classes_of_mask(labels, missing) : shapes.classes;
+    result.canvas = read_canvas(job, labels, missing, result.classes);
+    require(has_known_pixel(result.canvas),
+            "every pixel of the mask is missing, so there is nothing to complete it from");
     job.lap("reading");
-    const Filler filler(shapes, options);
+    const Filler filler(job, shapes, options, static_cast<int>(result.classes.size()));
     job.lap("indices");
 
-    Level level = fill_at_all_scales(job, filler, result.canvas);
-    result.pixels = std::move(level.pixels);
-    result.beliefs = std::move(level.beliefs);
-    for (int i = 0; i < result.beliefs.height(); ++i) {
-      result.canvas(result.pixels[i].y, result.pixels[i].x) =
-          static_cast<std::uint8_t>(most_probable_class(result.beliefs, i));
-    }
+    Filling filling = fill_at_suitable_scales(job, filler, shapes, result.canvas, options.scale);
+    write_classes(filling.pixels, filling.beliefs, result.canvas);
+    result.pixels = std::move(filling.pixels);
+    result.beliefs = std::move(filling.beliefs);
     job.lap("filling");
     job.stop(StopReason::completed, filler.iterations());
+    job.set_figure("scales", filling.levels);
     job.set_figure("filled_pixels", static_cast<double>(result.pixels.size()));
   });
   return result;

@@ -64,6 +64,17 @@ Rect Rect::round(std::span<const Pixel> pixels) {
   return {top.y, left.x, bottom.y - top.y + 1, right.x - left.x + 1};
 }
 
+Canvas part_of(const Canvas& canvas, const Rect& area) {
+  Canvas part(area.height, area.width);
+  for (int y = 0; y < area.height; ++y)
+    std::copy_n(&canvas(area.top + y, area.left), area.width, part.row(y));
+  return part;
+}
+
+bool has_known_pixel(const Canvas& canvas) {
+  return std::ranges::any_of(canvas.elements(), [](std::uint8_t label) { return label != kUnknown; });
+}
+
 std::vector<Pixel> unknown_pixels(const Canvas& canvas) {
   std::vector<Pixel> pixels;
   for (int y = 0; y < canvas.height(); ++y) {

@@ -37,14 +37,26 @@ struct Rect {
     return {top - margin, left - margin, height + 2 * margin, width + 2 * margin};
   }
   [[nodiscard]] Rect within(const Rect& other) const;
+  [[nodiscard]] bool holds(Pixel pixel) const {
+    return pixel.y >= top && pixel.y < bottom() && pixel.x >= left && pixel.x < right();
+  }
   static Rect round(std::span<const Pixel> pixels);
 };
+
+inline Rect bounds_of(const Canvas& canvas) { return {0, 0, canvas.height(), canvas.width()}; }
+
+/// A copy of a rectangle within the canvas.
+Canvas part_of(const Canvas& canvas, const Rect& area);
+
+bool has_known_pixel(const Canvas& canvas);
 
 /// In raster order.
 std::vector<Pixel> unknown_pixels(const Canvas& canvas);
 
 /// The longest side of a piece's box.
 inline constexpr int kMaxPieceSide = 48;
+/// No vote looks further than this from a piece's box.
+inline constexpr int kContext = 40;
 
 /// Reorders `pixels` into pieces that are small enough. It cuts between holes where it can.
 std::vector<std::span<const Pixel>> cut_into_pieces(std::span<Pixel> pixels);

@@ -49,15 +49,15 @@ nn::LayerList u_net(int classes) {
 HoleNetwork::HoleNetwork(int classes)
     : class_count(classes), layer_list(u_net(classes)), weights(layer_list.end_weight()) {}
 
-Beliefs HoleNetwork::vote(const Hole& hole) const {
+Beliefs HoleNetwork::vote(const Hole& hole, int crops) const {
   // Shifts put the hole at other phases of the coarse layers, whose errors then partly cancel.
-  constexpr std::array<Pixel, 8> kShifts = {
+  constexpr std::array<Pixel, kCrops> kShifts = {
       {{0, 0}, {1, 5}, {-5, 2}, {4, -3}, {-2, -5}, {5, 3}, {-3, 6}, {-6, -2}}};
   constexpr std::size_t kShiftsPerTask = 4;
   const Rect& box = hole.box();
   const int count = static_cast<int>(hole.pixels().size());
-  std::vector<Beliefs> votes(kShifts.size(), Beliefs(count, class_count));
-  parallel_ranges(kShifts.size(), kShiftsPerTask, [&](std::size_t shift, std::size_t end) {
+  std::vector<Beliefs> votes(crops, Beliefs(count, class_count));
+  parallel_ranges(crops, kShiftsPerTask, [&](std::size_t shift, std::size_t end) {
     CropBatch batch(*this);
     for (; shift < end; ++shift) {
       const Crop crop{&hole.canvas(),
@@ -71,7 +71,7 @@ Beliefs HoleNetwork::vote(const Hole& hole) const {
   Beliefs mean(count, class_count);
   for (const Beliefs& vote : votes) {
     for (std::size_t i = 0; i < mean.elements().size(); ++i) {
-      mean.elements()[i] += vote.elements()[i] / kShifts.size();
+      mean.elements()[i] += vote.elements()[i] / static_cast<float>(crops);
     }
   }
   return mean;

@@ -12,14 +12,16 @@ namespace mendfield::shape {
 inline constexpr int kCropSide = 64;
 
 struct HoleNetwork {
+  static constexpr int kCrops = 8;
+
   /// All weights are 0, and are not loaded.
   explicit HoleNetwork(int classes);
 
   /// Call it after a change of `weights`.
   void load(nn::Passes passes) { loaded.load(Device::cpu, layer_list, weights, passes); }
 
-  /// The mean prediction of several crops round the hole.
-  [[nodiscard]] Beliefs vote(const Hole& hole) const;
+  /// The mean prediction of up to kCrops crops round the hole.
+  [[nodiscard]] Beliefs vote(const Hole& hole, int crops = kCrops) const;
 
   [[nodiscard]] const std::vector<nn::Layer>& layers() const { return layer_list.layers(); }
 

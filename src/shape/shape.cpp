@@ -29,6 +29,10 @@ ShapeResult complete_shape(const ImageView& labels, const ImageView& missing, co
   return result;
 }
 
+ShapeResult complete_shape(const ImageView& labels, const ImageView& missing, const ShapeOptions& options) {
+  return complete_shape(labels, missing, load_model(kDefaultShapeModel), options);
+}
+
 ShapeDictionary dictionary_of(const Model& model, int entries, const PotentialOptions& options) {
   check_potential_options(options);
   const ShapeModel& shapes = ShapeModel::of(model, "reading a dictionary");

@@ -34,7 +34,8 @@ std::vector<Canvas> read_masks(const ModelContents& contents, std::size_t class_
 ShapeModel::ShapeModel(std::vector<std::int32_t> class_values, std::vector<Canvas> canvases)
     : classes(std::move(class_values)),
       masks(std::move(canvases), static_cast<int>(classes.size())),
-      network(masks.class_count()) {}
+      network(masks.class_count()),
+      thickness(ThicknessRange::of(masks.masks())) {}
 
 const ShapeModel& ShapeModel::of(const Model& model, std::string_view job) {
   model.contents().require_kind("shapes", job);
@@ -47,6 +48,8 @@ ShapeModel ShapeModel::from(const ModelContents& contents) {
                     std::ranges::adjacent_find(classes, std::greater_equal()) == classes.end(),
                 "its classes are not 2 to 64 ascending values");
   ShapeModel model(classes, read_masks(contents, classes.size()));
+  model.general = contents.settings.contains("general");
+  require_sound(!model.general || classes.size() == 2, "it is general, and does not have two classes");
 
   HoleNetwork& network = model.network;
   const auto steps = contents.get<std::int8_t>("network_weights", {std::ssize(network.weights)});

@@ -10,6 +10,7 @@
 
 #include "core/model_contents.h"
 #include "shape/dictionary.h"
+#include "shape/thickness.h"
 #include "shape/vote_weights.h"
 
 namespace mendfield::shape {
@@ -29,6 +30,8 @@ class ShapeModel {
   MaskSet masks;
   HoleNetwork network;
   VoteWeights vote_weights{};
+  ThicknessRange thickness;
+  bool general = false;  ///< Whether it is for any classes. Its own two are then the ground and the shape.
 
  private:
   struct Indices {

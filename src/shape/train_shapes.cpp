@@ -33,6 +33,19 @@ MaskSet read_training_masks(std::span<const ImageView> views, std::vector<std::i
   return {std::move(masks), static_cast<int>(classes.size())};
 }
 
+/// A general model needs only enough masks for the paper's dictionary.
+MaskSet first_masks(const MaskSet& masks) {
+  constexpr std::size_t kKeptPixels = 1 << 18;
+  std::vector<Canvas> kept;
+  std::size_t pixels = 0;
+  for (const Canvas& mask : masks.masks()) {
+    pixels += mask.elements().size();
+    if (pixels > kKeptPixels && !kept.empty()) break;
+    kept.push_back(mask);
+  }
+  return {std::move(kept), masks.class_count()};
+}
+
 /// The network is judged on masks that it never saw, if there are enough to spare some.
 struct Split {
   std::vector<int> training;
@@ -75,6 +88,8 @@ TrainingResult train_shapes(std::span<const ImageView> masks, const ShapeTrainin
   Job::run(options.run, result.summary, [&](Job& job) {
     std::vector<std::int32_t> classes;
     const MaskSet set = read_training_masks(masks, classes);
+    require(!options.general || classes.size() == 2,
+            "the masks have {} classes, and a general model learns from masks of two", classes.size());
     const Split split(static_cast<int>(masks.size()));
     const int steps =
         options.steps.value_or(std::clamp(static_cast<int>(set.pixel_count() / 100), 200, 14000));
@@ -85,15 +100,17 @@ TrainingResult train_shapes(std::span<const ImageView> masks, const ShapeTrainin
     const HoleNetwork& network = trainer.network();
 
     const auto holes = vote_on_holes(job, set, network, split.validation, options.holes);
-    const VoteWeights weights = fit_vote_weights(holes);
+    const VoteWeights weights = options.general ? kNetworkAlone : fit_vote_weights(holes);
     job.lap("weights");
 
-    ShapeModel::store(*contents, classes, set, network, weights);
+    const std::optional<MaskSet> few = options.general ? std::optional(first_masks(set)) : std::nullopt;
+    ShapeModel::store(*contents, classes, few ? *few : set, network, weights);
     contents->settings = {{"classes", fmt::to_string(fmt::join(classes, " "))},
                           {"masks", fmt::to_string(masks.size())},
                           {"steps", fmt::to_string(steps)},
                           {"holes", fmt::to_string(options.holes)},
                           {"seed", fmt::to_string(job.seed())}};
+    if (options.general) contents->settings["general"] = "true";
     // Building both indices now spares the first completion the wait.
     const ShapeModel& model = ShapeModel::of(result.model, "training");
     job.set_figure("exemplars", model.exemplars().size());

@@ -115,6 +115,7 @@ def test_what_lies_in_the_padding_does_not_count():
     padded = np.pad(ROUGH, ((19, 19), (0, 0)), constant_values=114)
     found = refine_labels(padded, PHOTO, padding="centre")
     assert_array_equal(found.probabilities, refine_labels(ROUGH, PHOTO).probabilities)
+    assert_array_equal(refine_labels(padded, PHOTO).labels, found.labels)
     with pytest.raises(ValueError, match="padding is for an image"):
         refine_labels(np.stack([ROUGH] * 5), np.stack([PHOTO] * 5), padding="end")
 

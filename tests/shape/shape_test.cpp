@@ -84,8 +84,8 @@ TEST_F(Shapes, FillsAHoleDeeperThanAnyPatchFromCoarserScales) {
   truth = given = horizon(130, 130);
   missing.assign(130, 130);
   hide(15, 15, 100, 100);
-  const ShapeResult result =
-      complete_shape(given, missing, train_on_horizon(), {ShapeMethod::paper, {.landmarks = 20}, true});
+  const ShapeResult result = complete_shape(given, missing, train_on_horizon(),
+                                            {ShapeMethod::paper, {.landmarks = 20}, true, {}, /*scale=*/1});
   EXPECT_GT(result.summary.figure("scales"), 2);
   // One class everywhere would get half.
   EXPECT_GT(accuracy_in_holes(result), 0.9);
