@@ -49,8 +49,7 @@ struct SamplingOptions {
 
 struct DepthOptions {
   DepthKind kind = DepthKind::depth;
-  /// By default the built-in "cascade", but "pyramid" for upsampling distances that span more than two powers
-  /// of ten.
+  /// By default the built-in "cascade". "pyramid" takes less time.
   std::optional<Model> model{};
   /// By default the model's own: `fast` for a gated field, `mean` for a Field of Experts.
   std::optional<Method> method{};

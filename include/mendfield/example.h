@@ -15,6 +15,9 @@ struct Example {
   /// A better map than `depth`, of its size and in its unit. A gated model learns from it how the sensor
   /// errs.
   ImageView truth{};
+  /// A monocular network's guess of any size, affine in disparity. A gated model learns from it how far to
+  /// follow one.
+  ImageView prior{};
 };
 
 struct CheckpointOptions {

@@ -20,7 +20,8 @@ struct GatedTrainingOptions {
   double generated = 0.25;
   CheckpointOptions checkpoint{};
   RunOptions run{};
-  /// The stages of a model from scratch, as JSON. By default those of "cascade".
+  /// The model's stages, as JSON. By default those of `start`, or of "cascade". Layers that `start` has under
+  /// the same name keep its weights.
   std::string description{};
   int crop_size = 96;  ///< Pixels on a crop's side.
   /// The share of the examples that is left out, to judge the model before and after.

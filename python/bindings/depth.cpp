@@ -156,8 +156,8 @@ auto bind_trainer(nb::module_& module, const char* options_name, const char* nam
 
 void bind_training(nb::module_& module) {
   nb::class_<Example>(module, "Example")
-      .def(nb::init<ImageView, ImageView, DepthKind, ImageView>(), nb::keep_alive<1, 2>(),
-           nb::keep_alive<1, 3>(), nb::keep_alive<1, 5>());
+      .def(nb::init<ImageView, ImageView, DepthKind, ImageView, ImageView>(), nb::keep_alive<1, 2>(),
+           nb::keep_alive<1, 3>(), nb::keep_alive<1, 5>(), nb::keep_alive<1, 6>());
   nb::class_<CheckpointOptions>(module, "CheckpointOptions")
       .def(nb::init<>())
       .def_rw("path", &CheckpointOptions::path)

@@ -156,8 +156,7 @@ def complete_depth(
         color: The registered photo: grey, RGB or RGBA. If it is larger, the result has its size.
         kind: "disparity" for anything that is linear in 1 / depth. "height" for terrain, of any sign and
             datum: every void is filled, and there is no `risk`.
-        model: A built-in name, a path or a loaded model. By default "cascade", but "pyramid" for
-            upsampling distances that span more than two powers of ten.
+        model: A built-in name, a path or a loaded model. By default "cascade". "pyramid" takes less time.
         method: "fast" is a few deterministic solves; "mean" is Gibbs sampling. By default the model's own.
         noise: The measurements' standard deviation in their own unit. By default they are kept exactly.
         footprint: How a coarse pixel saw the scene.

@@ -49,14 +49,15 @@ def _compiled_examples(examples: Examples, kind: DepthKind) -> list[_core.Exampl
     depth_kind = choice("kind", _core.DepthKind, kind)
     compiled = []
     for index, pair in enumerate(examples):
-        if not isinstance(pair, Sequence) or len(pair) not in (2, 3):
+        if not isinstance(pair, Sequence) or len(pair) not in (2, 3, 4):
             raise TypeError(
                 f"example {index} must be a (color, depth) pair, of which either may be None, "
-                "or (color, depth, truth)"
+                "or (color, depth, truth), or (color, depth, truth, prior)"
             )
         color, depth = view_of(f"photo {index}", pair[0]), view_of(f"depth map {index}", pair[1])
-        truth = view_of(f"truth {index}", pair[2] if len(pair) == 3 else None)
-        compiled.append(_core.Example(color, depth, depth_kind, truth))
+        truth = view_of(f"truth {index}", pair[2] if len(pair) > 2 else None)
+        prior = view_of(f"prior {index}", pair[3] if len(pair) > 3 else None)
+        compiled.append(_core.Example(color, depth, depth_kind, truth, prior))
     return compiled
 
 
@@ -124,13 +125,13 @@ def train_gated(
 
     Args:
         examples: (color, depth) pairs of one size each; the photo may be None. A third entry is a better
-            map, from which the model learns how the sensor errs.
+            map, from which the model learns how the sensor errs, and a fourth a network's guess.
         start: The model to adapt, such as "cascade". By default training starts from scratch.
         batch: Crops per step.
         learning_rate: By default lower when adapting.
         generated: The share of crops that come from generated scenes.
-        description: The stages of a model from scratch, as JSON. By default those of "cascade",
-            and of "pyramid" on a GPU.
+        description: The model's stages, as JSON. By default those of `start`, or of "cascade". Layers
+            that `start` has under the same name keep its weights.
         validation: The share of the examples that is left out. The summary's "error_before" and
             "error_after" are measured on them, and a warning says if the error grew. The result is then
             `start`, if there is one.

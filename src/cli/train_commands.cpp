@@ -46,7 +46,9 @@ struct TrainingArguments {
       TrainingResult result = trainer(set.examples(), options);
       // The summary says so too, but not under --quiet.
       if (running.quiet && result.summary.figure("error_after") > result.summary.figure("error_before"))
-        print_note("The trained model is worse than its start. An adapted model is then saved unchanged.");
+        print_note(
+            "The trained model is worse than its start. An adapted model of the same description is then "
+            "saved unchanged.");
       return result;
     });
   }
@@ -87,7 +89,8 @@ void add_train_gated_command(Command& train) {
   Command command = train.add_command("gated", "The gated field; raw frames with holes need no ground truth");
   arguments->add_to(command);
   command.option("--start", *start, "The model to adapt, such as cascade; by default from scratch");
-  command.option("--description", *description, "A JSON file with the stages of a model from scratch");
+  command.option("--description", *description,
+                 "A JSON file with the model's stages; by default those of the start");
   command.option("--with-truth", arguments->folders_with_truth,
                  "Folders whose maps each have a truth beside them");
   command.option("--crop-size", options.crop_size, "Pixels on a patch's side");

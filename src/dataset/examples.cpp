@@ -59,9 +59,13 @@ std::vector<std::string> ExampleSet::add_folder(const std::filesystem::path& fol
                                                 const ExampleFolderOptions& options, const RunOptions& run) {
   const Dataset maps(folder, kDepthRole);
   const auto photos = photos_beside(maps);
+  const Dataset priors(folder, kPriorRole);
   return add_each(folder, maps.files(), run, [&](const DatasetFile& file) {
-    if (maps.marked() || options.plain_files_are_depth) return add_map(file, kDepthRole, photos, options);
-    examples_.push_back({.color = keep(read_photo(file.path, options.photo_files))});
+    if (!maps.marked() && !options.plain_files_are_depth)
+      return examples_.push_back({.color = keep(read_photo(file.path, options.photo_files))});
+    Array prior = priors.marked() ? read_depth(priors.partner_of(file, kDepthRole).path) : Array{};
+    add_map(file, kDepthRole, photos, options);
+    examples_.back().prior = keep(std::move(prior));
   });
 }
 

@@ -21,8 +21,8 @@ struct ExampleFolderOptions {
 /// Owns the pixels that its examples view.
 class ExampleSet {
  public:
-  /// Adds each depth map with its photo, paired as in dataset.h. Returns why it left any out, and
-  /// throws if it left all out.
+  /// Adds each depth map with its photo, and with its prior if the folder has any, paired as in dataset.h.
+  /// Returns why it left any out, and throws if it left all out.
   std::vector<std::string> add_folder(const std::filesystem::path& folder,
                                       const ExampleFolderOptions& options, const RunOptions& run);
   /// Likewise for a folder in which each map has a better one beside it, with "truth" or "gt" in its name.

@@ -1,4 +1,4 @@
-// The first two steps alone, for what learns from a model's own estimates: the prior's fusion and the judge.
+// The first two steps alone, for what learns from a model's own estimates: the judge.
 #pragma once
 
 #include "depth/estimator.h"
@@ -12,8 +12,7 @@ class BareCompleter {
 
   /// `depth` and `stddev`, which is the model's own, at every pixel, and `rejected`. They stand until the
   /// next call.
-  const DepthResult& complete(const ImageView& depth, const ImageView& color,
-                              const ImageView& confidence = {});
+  const DepthResult& complete(const ImageView& depth, const ImageView& color, const ImageView& prior = {});
   /// Of the last call. They lie on the options' device.
   [[nodiscard]] const Grounds& grounds() const { return grounds_; }
 

@@ -3,7 +3,7 @@
 #include "depth/estimator.h"
 #include "depth/judge/judge.h"
 #include "depth/kernels/kernels.h"
-#include "depth/prior/prior_fusion.h"
+#include "depth/staged.h"
 #include "depth/video/steadier.h"
 #include "depth/wanted_pixels.h"
 #include "mendfield/depth.h"
@@ -88,9 +88,8 @@ class DepthCompleter::State {
     if (frame.known == 0) return write_unknown(frame, inputs, pixels, job);
 
     const depth::Grounds grounds =
-        estimator_.run(frame, {pixels.depth, pixels.model_stddev}, pixels.rejected, job);
+        estimator_.run(frame, inputs.prior, {pixels.depth, pixels.model_stddev}, pixels.rejected, job);
     wanted_.mark(frame, grounds.kept, options_, pixels.filled);
-    if (inputs.prior.given()) fuse_prior(inputs, job);
     if (pixels.risk) judge(frame, grounds, pixels, job);
     if (video_.temporal) steady(inputs, job);
     write(frame, grounds.kept, inputs, pixels, job);
@@ -107,7 +106,7 @@ class DepthCompleter::State {
     const bool may_lose = options_.max_risk < 1 && (frame.known < frame.map.count() || video_.temporal);
     // Heights have no zero, so none is 10% off.
     const bool judges = options_.kind != DepthKind::height && (tells_errors || may_lose);
-    const bool needs_stddev = judges || tells_errors || video_.temporal || inputs.prior.given();
+    const bool needs_stddev = judges || tells_errors || video_.temporal;
     const Device device = frame.device;
     host_risk_ = tells_errors ? &result_.risk : &unasked_risk_;
     return {depth_.lay_out(device, frame.size, result_.depth, "the result", out.depth),
@@ -118,25 +117,6 @@ class DepthCompleter::State {
             judges ? risk_.lay_out(device, frame.size, *host_risk_, "risk", out.risk) : risk_.leave_out(),
             filled_.lay_out(device, frame.size, result_.filled, "filled", out.filled),
             rejected_.lay_out(device, frame.map.size, result_.rejected, "rejected", out.rejected)};
-  }
-
-  /// Runs a step that works on the host, and may change the estimate.
-  void on_host(FunctionRef<void(const depth::HostMaps&)> step) {
-    depth_.fetch();
-    model_stddev_.fetch();
-    filled_.fetch();
-    step({result_.depth, host_model_stddev_, result_.filled});
-    depth_.send();
-  }
-
-  void fuse_prior(const DepthInputs& inputs, Job& job) {
-    if (!fusion_) fusion_.emplace(options_);
-    rejected_.fetch();
-    on_host([&](const depth::HostMaps& maps) {
-      fusion_->fuse(inputs.depth, inputs.color, inputs.confidence, inputs.prior, result_.rejected, job, maps);
-    });
-    model_stddev_.send();
-    job.lap("prior");
   }
 
   void judge(const depth::Frame& frame, const depth::Grounds& grounds, const ResultPixels& pixels, Job& job) {
@@ -151,11 +131,12 @@ class DepthCompleter::State {
   }
 
   void steady(const DepthInputs& inputs, Job& job) {
-    risk_.fetch();
-    on_host([&](const depth::HostMaps& maps) {
-      job.set_figure("steadied",
-                     steadier_.steady({inputs.depth, inputs.color, inputs.pose}, maps, *host_risk_) ? 1 : 0);
-    });
+    for (const auto* map : {&depth_, &model_stddev_, &risk_}) map->fetch();
+    filled_.fetch();
+    const depth::HostMaps maps{result_.depth, host_model_stddev_, result_.filled};
+    job.set_figure("steadied",
+                   steadier_.steady({inputs.depth, inputs.color, inputs.pose}, maps, *host_risk_) ? 1 : 0);
+    depth_.send();
     risk_.send();
     job.lap("steady");
   }
@@ -210,7 +191,6 @@ class DepthCompleter::State {
   depth::FrameReader reader_;
   depth::Estimator estimator_;
   depth::WantedPixels wanted_;
-  std::optional<depth::PriorFusion> fusion_;
   depth::Judge judge_;
   depth::Steadier steadier_;
 

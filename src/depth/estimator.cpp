@@ -43,7 +43,7 @@ Filler& Estimator::filler_for(const Frame& frame, Job& job) {
   const ValueRange& range = frame.readings.survey.range;
   const bool spans_too_far =
       options_.kind == DepthKind::depth && range.least > 0 && range.most > kWidestCoarseRatio * range.least;
-  if (options_.model || !frame.is_coarse() || !spans_too_far) return *chosen_;
+  if (!chosen_->habits().defers_wide_ranges || !frame.is_coarse() || !spans_too_far) return *chosen_;
   job.assume("The model is '{}', because the coarse distances span more than two powers of ten.",
              kWideRangeModel);
   if (!for_wide_range_) for_wide_range_ = make_filler(load_model(kWideRangeModel), options_);
@@ -57,14 +57,15 @@ Filler& Estimator::screener() {
   return *builtin_screener_;
 }
 
-Grounds Estimator::run(const Frame& frame, const EstimateMaps& maps, Pixels<std::uint8_t> rejected,
-                       Job& job) {
+Grounds Estimator::run(const Frame& frame, const ImageView& prior, const EstimateMaps& maps,
+                       Pixels<std::uint8_t> rejected, Job& job) {
   filler_ = &filler_for(frame, job);
   const Filler::Habits habits = filler_->habits();
   const Offset own_size = frame.values.size;
   Grounds grounds{frame.values, frame.readings};
   if (habits.hides_strays && !options_.repair && !frame.is_coarse())
     grounds.believed.values = strays_.run(frame, options_.kind);
+  guide_.read(prior, frame, grounds.believed.values, options_, job);
 
   // Coarse measurements are repaired and filled at their own size, where their holes are small.
   const bool mends =
@@ -82,12 +83,12 @@ Grounds Estimator::run(const Frame& frame, const EstimateMaps& maps, Pixels<std:
   if (options_.repair) {
     repair(frame, own_maps, fills_own_size, rejected, grounds, job);
   } else if (fills_own_size) {
-    filler_->fill(task_at_own_size(frame, grounds.believed, own_maps), stages_, job);
+    guide_.fill(*filler_, task_at_own_size(frame, grounds.believed, own_maps), stages_, job);
   }
   if (mends) {
     upsample_mended(frame, grounds.believed, own_maps, maps, job);
   } else if (frame.is_coarse()) {
-    filler_->fill({grounds.believed, frame.photo, maps}, stages_, job);
+    guide_.fill(*filler_, {grounds.believed, frame.photo, maps}, stages_, job);
   }
   if (!options_.repair) clear(frame.device, rejected);
   if (options_.kind != DepthKind::height)
@@ -107,7 +108,7 @@ void Estimator::repair(const Frame& frame, const EstimateMaps& maps, bool must_f
   constexpr double kManyRejected = 0.02;
   Fill task = task_at_own_size(frame, frame.readings, maps);
   task.wrong = wrong_.uninitialised(frame.device, frame.values.size);
-  screener().fill(task, stages_, job);
+  guide_.fill(screener(), task, stages_, job);
   const auto count = static_cast<double>(reject(frame, task.wrong, rejected, grounds));
   job.set_figure("rejected_pixels", count);
 
@@ -120,7 +121,7 @@ void Estimator::repair(const Frame& frame, const EstimateMaps& maps, bool must_f
   task.maps.stddev = by_another && maps.stddev
                          ? refilled_stddev_.uninitialised(frame.device, maps.stddev.size)
                          : Pixels<float>{};
-  filler_->fill(task, stages_, job);
+  guide_.fill(*filler_, task, stages_, job);
   if (task.maps.stddev)
     for_pixels(frame.device, maps.stddev.size, RaiseDeviation{0, task.maps.stddev, maps.stddev});
 }
@@ -154,8 +155,9 @@ void Estimator::upsample_mended(const Frame& frame, const Readings& believed, co
   for_pixels(device, small.depth.size,
              MendCoarse{believed.values, believed.noise, static_cast<float>(options_.noise.value_or(0)),
                         small.depth, noise});
-  filler_->fill({{small.depth, surveyor_.run(device, small.depth, options_.kind), noise}, frame.photo, maps},
-                stages_, job);
+  guide_.fill(*filler_,
+              {{small.depth, surveyor_.run(device, small.depth, options_.kind), noise}, frame.photo, maps},
+              stages_, job);
   if (maps.stddev)
     for_pixels(device, frame.size, AddCoarseDeviation{believed.values, small.stddev, maps.stddev});
 }

@@ -3,6 +3,7 @@
 
 #include "depth/filler.h"
 #include "depth/frame.h"
+#include "depth/prior/guide.h"
 #include "depth/strays.h"
 
 namespace mendfield::depth {
@@ -19,9 +20,10 @@ class Estimator {
   explicit Estimator(const DepthOptions& options);
   Estimator(Estimator&&) = delete;
 
-  /// The frame must have a measurement. `rejected` has the size of its map, and gets 1 at the measurements
-  /// that a repair replaces.
-  Grounds run(const Frame& frame, const EstimateMaps& maps, Pixels<std::uint8_t> rejected, Job& job);
+  /// The frame must have a measurement, and `prior` is optional. `rejected` has the size of its map, and gets
+  /// 1 at the measurements that a repair replaces.
+  Grounds run(const Frame& frame, const ImageView& prior, const EstimateMaps& maps,
+              Pixels<std::uint8_t> rejected, Job& job);
   /// Of the model that made the last estimate.
   [[nodiscard]] Filler::Habits habits() const { return filler_->habits(); }
   /// Puts the work that was done into the job's summary. It may wait for the device.
@@ -46,6 +48,7 @@ class Estimator {
   Filler* filler_;
   StageCount stages_;
   StrayFilter strays_;
+  Guide guide_;
   Surveyor surveyor_;
   PhotoResizer resizer_;
   DeviceBuffer<std::byte> region_copy_;

@@ -21,6 +21,13 @@ struct StageCount {
   int most = 0;
 };
 
+/// A monocular network's, in the readings' unit.
+struct Guess {
+  Pixels<const float> values;  ///< Of the maps' size, and positive.
+  ValueRange range;
+  float doubt = 0;
+};
+
 struct Fill {
   Readings readings;  ///< They are coarse if they are smaller than the maps.
   Photo photo;        ///< Of the maps' size.
@@ -28,6 +35,7 @@ struct Fill {
   bool is_averaged = false;  ///< The readings are means, which will be upsampled later.
   /// If this is given, no reading is taken on trust, and it gets 1 at those that are wrong.
   Pixels<std::uint8_t> wrong{};
+  Guess guess{};  ///< Only for a model that follows guesses.
 };
 
 class Filler {
@@ -39,6 +47,8 @@ class Filler {
     bool hides_strays = false;
     bool widens = false;
     bool upsamples_holes = false;  ///< Or else they must be filled first, at their own size.
+    bool follows_guesses = false;
+    bool defers_wide_ranges = false;
   };
 
   virtual ~Filler() = default;

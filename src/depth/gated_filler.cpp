@@ -18,7 +18,8 @@ class GatedFiller final : public Filler {
 
   [[nodiscard]] Habits habits() const override {
     const gated::Description& model = field_.description;
-    return {model.can_repair(), model.refills, model.hides_strays, model.widens};
+    return {model.can_repair(),      model.refills,           model.hides_strays, model.widens, false,
+            model.follows_guesses(), model.defers_wide_ranges};
   }
 
   [[nodiscard]] int stages(Offset size, Offset measured_size) const override {
@@ -28,7 +29,8 @@ class GatedFiller final : public Filler {
   void fill(const Fill& task, StageCount& count, Job& job) override {
     const Device device = job.device();
     const Readings& readings = task.readings;
-    const gated::Conditions conditions = conditions_for(task, device);
+    gated::Conditions conditions = conditions_for(task, device);
+    if (task.guess.values && !is_coarse(task)) reach_guess(task.guess.range, conditions.levels);
     cut_into_strips(task, device);
     if (!is_loaded_) loaded_.load(field_, device);
     is_loaded_ = true;
@@ -40,7 +42,8 @@ class GatedFiller final : public Filler {
                                readings.confidence.view(device),
                                task.photo.view(),
                                static_cast<float>(task.photo.white()),
-                               shape_of(options_.footprint)};
+                               shape_of(options_.footprint),
+                               task.guess.values.view(device)};
     if (strips_.empty()) run(frames, task.maps, task.wrong, count, 0, job);
     for (int i = 0; i < std::ssize(strips_); ++i) run_strip(frames, task, count, i, job);
     count.done += stages(frames.size, readings.values.size);
@@ -68,12 +71,13 @@ class GatedFiller final : public Filler {
                     : fit_scale(on_host(device, readings.values, host_values_), range, task.maps.depth.size,
                                 options_)
                           .levels(range),
-            .has_photo = task.photo.given(),
+            .has_photo = task.photo.given() || task.guess.values,
             .metric = options_.kind == DepthKind::depth,
             .noisy = static_cast<bool>(readings.noise),
             .averaged = task.is_averaged,
             .repair = static_cast<bool>(task.wrong),
-            .sharp = !task.is_averaged && (options_.edges ? options_.edges == Edges::sharp : model.sharp)};
+            .sharp = !task.is_averaged && (options_.edges ? options_.edges == Edges::sharp : model.sharp),
+            .doubt = task.guess.doubt};
   }
 
   void cut_into_strips(const Fill& task, Device device) {
@@ -89,7 +93,7 @@ class GatedFiller final : public Filler {
            const StageCount& count, int strip, Job& job) {
     executor_.prepare(loaded_, frames, {.uncertainty = static_cast<bool>(maps.stddev)});
     job.lap("prepare");
-    const int counted = stages(frames.size, {frames.values.height, frames.values.width});
+    const int counted = stages(frames.size, frames.measured_size());
     const int strips = std::max(static_cast<int>(strips_.size()), 1);
     for (int stage = 0; stage < executor_.stage_count(); ++stage) {
       if (stage < counted) job.report("stages", count.done + (strip * counted + stage) / strips, count.most);
@@ -102,7 +106,7 @@ class GatedFiller final : public Filler {
   void run_strip(gated::Frames frames, const Fill& task, const StageCount& count, int index, Job& job) {
     const Strip& strip = strips_[index];
     frames.size = strip.result.size;
-    frames.photo = strip.result.of(frames.photo);
+    for (ImageView* view : {&frames.photo, &frames.guess}) *view = strip.result.of(*view);
     for (ImageView* view : {&frames.values, &frames.noise, &frames.confidence})
       *view = strip.measured.of(*view);
     const auto part_for = [&]<class T>(Pixels<T> whole, PixelBuffer<T>& buffer) {

@@ -61,6 +61,11 @@ gated::Levels logarithmic_levels(const ValueRange& range, DepthKind kind, float 
           .most = most};
 }
 
+void reach_guess(const ValueRange& guessed, gated::Levels& levels) {
+  levels.least = std::min(levels.least, guessed.least / 2);
+  levels.most = std::max(levels.most, guessed.most * 2);
+}
+
 gated::Levels LevelScale::levels(const ValueRange& range) const {
   const auto [least, most] = result_limits(range);
   return {inverse_ ? gated::Levels::Curve::reciprocal : gated::Levels::Curve::identity,

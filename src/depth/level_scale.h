@@ -15,6 +15,8 @@ inline constexpr float kLevelSpan = 130;
 /// A level is 1% of the value, so a frame's other pixels hardly matter to a pixel's level. `noise` is the
 /// measurements' standard deviation.
 gated::Levels logarithmic_levels(const ValueRange& range, DepthKind kind, float noise);
+/// Lets results go wherever a network's positive guess does.
+void reach_guess(const ValueRange& guessed, gated::Levels& levels);
 
 /// The scene's 2nd to 98th percentile span kLevelSpan.
 class LevelScale {

@@ -51,6 +51,12 @@ MENDFIELD_KERNEL Lanes colour_contrast(Lanes squared_distance) {
   return rough_log(squared_distance + 9.0F, 0.35F) - 2.1F;
 }
 
+/// 1 for an exact guess, and 0 for one that is as far off as a network's usually is.
+MENDFIELD_KERNEL float exactness(const Conditions& conditions) {
+  constexpr float kUsualDoubt = 0.25F;
+  return conditions.doubt < kUsualDoubt ? 1 - conditions.doubt / kUsualDoubt : 0;
+}
+
 MENDFIELD_KERNEL bool is_coarse(const Evidence& evidence) { return !evidence.coverage; }
 
 MENDFIELD_KERNEL Mask is_measured(const Evidence& evidence, const Site& at, Offset step = {}) {

@@ -33,6 +33,8 @@ struct Conditions {
   bool averaged = false;  ///< They are means, which will be upsampled later.
   bool repair = false;
   bool sharp = false;
+  /// The share of the steps between measurements that a network's guess does not explain.
+  float doubt = 0;
 };
 
 }  // namespace mendfield::gated

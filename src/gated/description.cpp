@@ -23,7 +23,7 @@ struct OutputInfo {
   int Outputs::*first;
   int channels;
 };
-constexpr std::array<OutputInfo, 10> kOutputs = {{{"edges", &Outputs::edges, 8},
+constexpr std::array<OutputInfo, 11> kOutputs = {{{"edges", &Outputs::edges, 8},
                                                   {"tilt", &Outputs::tilt, 2},
                                                   {"gain", &Outputs::gain, 1},
                                                   {"keep", &Outputs::keep, 1},
@@ -32,7 +32,8 @@ constexpr std::array<OutputInfo, 10> kOutputs = {{{"edges", &Outputs::edges, 8},
                                                   {"anchor", &Outputs::anchor, 1},
                                                   {"trust", &Outputs::trust, 1},
                                                   {"focus", &Outputs::focus, 2},
-                                                  {"error", &Outputs::error, 2}}};
+                                                  {"error", &Outputs::error, 2},
+                                                  {"follow", &Outputs::follow, 1}}};
 
 void require_keys(const Json& object, std::initializer_list<std::string_view> known) {
   require(object.is_object(), "{} is not an object", object.dump().substr(0, 40));
@@ -109,8 +110,9 @@ void parse_gate(const Json& json, std::size_t first_weight, StageDescription& st
 }
 
 StageDescription parse_stage(const Json& json, std::size_t first_weight) {
-  require_keys(json, {"name", "scale", "ring", "features", "state_inputs", "layers", "masked", "outputs",
-                      "state", "steps", "tolerance", "steps_cut_edges", "clamps_ringing"});
+  require_keys(json,
+               {"name", "scale", "ring", "features", "state_inputs", "layers", "masked", "outputs", "state",
+                "steps", "tolerance", "steps_cut_edges", "clamps_ringing", "least_bend", "grids"});
   StageDescription stage;
   stage.name = json.at("name").get<std::string>();
   const auto scale = static_cast<unsigned>(number_at(json, "scale", 1, 64, 1));
@@ -118,6 +120,8 @@ StageDescription parse_stage(const Json& json, std::size_t first_weight) {
   stage.halvings = std::countr_zero(scale);
   if (json.contains("ring")) stage.ring = offset_at(json, "ring", 1);
   stage.masked = json.value("masked", false);
+  stage.least_bend = json.value("least_bend", 0.0F);
+  stage.grids = number_at(json, "grids", 1, 32, 1);
   parse_gate(json, first_weight, stage);
   if (json.contains("steps")) stage.steps = number_at(json, "steps", 2, 1000, 0);
   stage.tolerance = json.value("tolerance", stage.tolerance);
@@ -126,8 +130,19 @@ StageDescription parse_stage(const Json& json, std::size_t first_weight) {
   return stage;
 }
 
+void check_refining(const StageDescription& stage, const StageDescription* before) {
+  require(stage.least_bend > 0 && stage.masked && stage.solves() && before != nullptr,
+          "least_bend must be positive, and needs steps, a mask and a stage before");
+  require(
+      before->halvings == 0 || before->outputs.error >= 0,
+      "least_bend needs the output 'error' at the scale before, for the pixels that are left as they are");
+  require(!stage.features.has(Feature::gap) && !stage.features.has(Feature::departure),
+          "a stage with least_bend has no first guess for 'gap' or 'departure'");
+}
+
 /// `before` is null at the first stage.
-void check_stage(const StageDescription& stage, const StageDescription* before, bool coarse) {
+void check_stage(const StageDescription& stage, const StageDescription* before, Input input) {
+  const bool coarse = input == Input::coarse;
   const auto has = [&](Feature feature) { return stage.features.has(feature); };
   const bool has_trust = stage.outputs.trust >= 0;
   require(stage.solves() ? stage.outputs.edges >= 0 : before != nullptr,
@@ -139,7 +154,13 @@ void check_stage(const StageDescription& stage, const StageDescription* before, 
   require(!has(Feature::like_support) || has(Feature::like_steps), "'like_support' needs 'like_steps'");
   require(!coarse || !(has(Feature::near_misfits) || has(Feature::extreme_misfits) || has(Feature::coverage)),
           "it has a feature that coarse measurements lack");
+  require(input == Input::guided ||
+              !(stage.outputs.follow >= 0 || has(Feature::guess_steps) || has(Feature::strains)),
+          "it has a feature or an output that needs a guess");
+  if (stage.least_bend != 0) check_refining(stage, before);
   if (before == nullptr) return;
+  require(before->least_bend == 0 || before->least_bend == stage.least_bend,
+          "it needs the least_bend of the stage before");
   require(before->solves(), "only the last stage can go without steps");
   require(!stage.solves() || has_trust == (before->outputs.trust >= 0), "all stages need a trust, or none");
   require(before->halvings == stage.halvings || before->halvings == stage.halvings + 1,
@@ -149,19 +170,22 @@ void check_stage(const StageDescription& stage, const StageDescription* before, 
           before->state_channels);
 }
 
-Pipeline parse_pipeline(const Json& stages, bool coarse, Description& description) {
+Pipeline parse_pipeline(const Json& stages, Input input, Description& description) {
+  constexpr std::array kNames = {"pixels", "coarse input", "guided pixels"};
+  const bool coarse = input == Input::coarse;
   require(stages.is_array() && !stages.empty() && stages.size() <= kMostStages, "it needs 1 to {} stages",
           kMostStages);
   Pipeline pipeline;
   for (const Json& json : stages) {
     try {
       StageDescription stage = parse_stage(json, description.weight_count);
-      check_stage(stage, pipeline.empty() ? nullptr : &pipeline.back(), coarse);
+      check_stage(stage, pipeline.empty() ? nullptr : &pipeline.back(), input);
+      require(stage.least_bend == 0 || description.solver->refines, "only multigrid takes a least_bend");
       description.solver->check(stage, coarse, description.is_logarithmic(coarse));
       description.weight_count = stage.gate.end_weight();
       pipeline.push_back(std::move(stage));
     } catch (const InvalidInput& error) {
-      refuse("in stage {} for {}, {}", pipeline.size(), coarse ? "coarse input" : "pixels", error.what());
+      refuse("in stage {} for {}, {}", pipeline.size(), kNames.at(static_cast<int>(input)), error.what());
     }
   }
   require(pipeline.back().halvings == 0 && pipeline.back().outputs.error >= 0,
@@ -181,7 +205,7 @@ Description Description::parse(std::string_view text) try {
           "it has format {}, and this release reads up to {}; upgrade mendfield", json.at("format").dump(),
           kFormat);
   require_keys(json, {"format", "solver", "levels", "coarse_levels", "edges", "strips", "flattens", "refills",
-                      "hides_strays", "widens", "pixels", "coarse"});
+                      "hides_strays", "widens", "defers_wide_ranges", "pixels", "coarse", "guided"});
   Description description;
   description.solver = &solver_named(json.at("solver").get<std::string>());
   description.logarithmic = choice_at(json, "levels", {"percentiles", "logarithm"}) == 1;
@@ -192,12 +216,19 @@ Description Description::parse(std::string_view text) try {
   description.refills = json.value("refills", false);
   description.hides_strays = json.value("hides_strays", false);
   description.widens = json.value("widens", false);
-  description.pixels = parse_pipeline(json.at("pixels"), false, description);
-  description.coarse = parse_pipeline(json.at("coarse"), true, description);
+  description.defers_wide_ranges = json.value("defers_wide_ranges", false);
+  description.pipelines = {
+      parse_pipeline(json.at("pixels"), Input::pixels, description),
+      parse_pipeline(json.at("coarse"), Input::coarse, description),
+      json.contains("guided") ? parse_pipeline(json.at("guided"), Input::guided, description) : Pipeline{}};
+  require(!description.follows_guesses() ||
+              (description.logarithmic && description.solver->follows_guesses &&
+               description.can_repair() == (description.pipeline(Input::guided).front().outputs.trust >= 0)),
+          "guided stages need multigrid, logarithmic levels, and a trust just if those for pixels have one");
   description.text = json.dump();
   std::set<std::string> names;
-  for (const bool is_coarse : {false, true}) {
-    for (const StageDescription& stage : description.pipeline(is_coarse)) {
+  for (const Pipeline& pipeline : description.pipelines) {
+    for (const StageDescription& stage : pipeline) {
       for (const nn::Layer& layer : stage.gate.layers()) {
         require(names.insert(stage.name + '.' + layer.name).second, "two layers are named {}.{}", stage.name,
                 layer.name);

@@ -2,6 +2,7 @@
 // specifies.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,11 @@ struct StageDescription {
   nn::Network gate;
   /// The gate's activations are zero except at free pixels and their neighbours.
   bool masked = false;
+  /// If positive, only pixels are free round which the result of the last stage without it bends by more
+  /// levels than this.
+  float least_bend = 0;
+  /// The most levels that multigrid takes for those.
+  int grids = 1;
   Outputs outputs;
   nn::Channels state{};
   int state_channels = 0;
@@ -38,6 +44,11 @@ struct StageDescription {
 };
 
 using Pipeline = std::vector<StageDescription>;
+
+/// What a pipeline is for: measurements of single pixels, coarse ones, or single ones beside a network's
+/// guess.
+enum class Input { pixels, coarse, guided };
+inline constexpr std::array kInputs = {Input::pixels, Input::coarse, Input::guided};
 
 struct Description {
   static constexpr int kFormat = 3;
@@ -55,17 +66,18 @@ struct Description {
   bool refills = false;       ///< After a repair that rejects many, it fills again from the rest.
   bool hides_strays = false;  ///< It does not see measurements that all their neighbours contradict.
   bool widens = false;        ///< The judge of risk widens its deviations.
-  /// For measurements of single pixels, and for coarse ones.
-  Pipeline pixels;
-  Pipeline coarse;
+  /// Coarse distances that span too much for its levels are left to the built-in model for those.
+  bool defers_wide_ranges = false;
+  std::array<Pipeline, kInputs.size()> pipelines;  ///< The last may be empty.
   std::size_t weight_count = 0;
   std::string text;
 
-  [[nodiscard]] const Pipeline& pipeline(bool is_coarse) const { return is_coarse ? coarse : pixels; }
+  [[nodiscard]] const Pipeline& pipeline(Input input) const { return pipelines.at(static_cast<int>(input)); }
   [[nodiscard]] bool is_logarithmic(bool is_coarse) const {
     return is_coarse ? logarithmic_when_coarse : logarithmic;
   }
-  [[nodiscard]] bool can_repair() const { return pixels.front().outputs.trust >= 0; }
+  [[nodiscard]] bool can_repair() const { return pipeline(Input::pixels).front().outputs.trust >= 0; }
+  [[nodiscard]] bool follows_guesses() const { return !pipeline(Input::guided).empty(); }
 };
 
 }  // namespace mendfield::gated

@@ -13,8 +13,10 @@ constexpr float kEarlierStageShare = 0.05F;
 }  // namespace
 
 std::span<const StageDescription> stages_for(const Description& description, Offset size,
-                                             Offset measured_size, bool uncertainty) {
-  std::span stages(description.pipeline(size != measured_size));
+                                             Offset measured_size, bool has_guess, bool uncertainty) {
+  std::span stages(description.pipeline(size != measured_size ? Input::coarse
+                                        : has_guess           ? Input::guided
+                                                              : Input::pixels));
   const auto is_too_small = [&](int halvings, int Offset::*axis) {
     return static_cast<double>(size.*axis >> halvings) <
            double{description.solver->least_fineness} * measured_size.*axis;
@@ -31,8 +33,8 @@ void Executor::prepare(const LoadedField& field, const Frames& frames, const Opt
   const int images = static_cast<int>(frames.conditions.size());
   require(images == 1 || description.solver->takes_batches, "the solver '{}' takes one frame at a time",
           description.solver->name);
-  const std::span stages = stages_for(
-      description, frames.size, {frames.values.height / images, frames.values.width}, options.uncertainty);
+  const std::span stages =
+      stages_for(description, frames.size, frames.measured_size(), frames.guess.given(), options.uncertainty);
   sharp_ = frames.conditions[0].sharp;
   stage_count_ = static_cast<int>(stages.size());
 
@@ -130,7 +132,7 @@ void Executor::score(const Truth& truth, Address<float> by_weights) {
       const Loss loss{stage.evidence(),
                       truths_[stage.description().halvings],
                       stage.result(),
-                      stage.error(),
+                      i + 1 == stage_count_ ? stage.error() : PlaneView{},
                       stage.gate(),
                       outputs.error,
                       {{outputs.trust, kTrustStart}, stage.solver().own_trusting_output()},

@@ -8,7 +8,8 @@ struct Neighbours {
 
 MENDFIELD_KERNEL Neighbours neighbours_of(Feature feature, const StageInput& input) {
   if (feature == Feature::near_steps) return {2, {1, 1}};
-  if (feature == Feature::far_steps || feature == Feature::far_colours) return {2, {2, 3}};
+  if (feature == Feature::far_steps || feature == Feature::far_colours || feature == Feature::strains)
+    return {2, {2, 3}};
   if (feature == Feature::ring_steps || feature == Feature::ring_colours) return {1, input.ring};
   return {1, {1, 1}};
 }
@@ -71,6 +72,13 @@ MENDFIELD_KERNEL Lanes feature_channel(const StageInput& input, const Site& at, 
     return step_size(step_to(input.estimate, at, q));
   } else if constexpr (kFeature == F::near_steps || kFeature == F::far_steps || kFeature == F::ring_steps) {
     return signed_step(step_to(input.estimate, at, q));
+  } else if constexpr (kFeature == F::strains) {
+    return signed_step(step_to(input.estimate, at, q) - step_to(evidence.guess, at, q));
+  } else if constexpr (kFeature == F::guess_steps) {
+    return c < 8 ? step_size(step_to(evidence.guess, at, q))
+                 : signed_step(step_to(evidence.guess, at, on_ring({2, 3}, 2 * (c - 8))));
+  } else if constexpr (kFeature == F::doubt) {
+    return 2 * evidence.conditions[at.image].doubt - 1;
   } else if constexpr (kFeature == F::departure) {
     return signed_step(get(input.estimate, at) - get(evidence.first_guess, at));
   } else if constexpr (kFeature == F::misfit) {
@@ -193,6 +201,9 @@ MENDFIELD_KERNEL void feature_channel_backward(const FeatureBackward& kernel, co
     slope = slope * signed_step_slope(like.step) / like.total;
     MENDFIELD_UNROLL
     for (int d = 0; d < 8; ++d) step_backward(by_estimate, at, on_like_ring(c, d), slope * like.weights[d]);
+  } else if (kernel.feature == F::strains) {
+    step_backward(by_estimate, at, q,
+                  slope * signed_step_slope(step_to(input.estimate, at, q) - step_to(evidence.guess, at, q)));
   } else if (kernel.feature == F::departure) {
     add(by_estimate, at, 0, {},
         slope * signed_step_slope(get(input.estimate, at) - get(evidence.first_guess, at)));

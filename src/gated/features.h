@@ -16,6 +16,7 @@ enum class Feature {
   far_steps,        ///< Along the axes, at 3 pixels.
   ring_steps,       ///< To the 8 pixels of the stage's ring.
   like_steps,       ///< The mean step to pixels of like colour, on rings at about 3 and 6 pixels.
+  strains,          ///< The steps along the axes, at 3 pixels, less those of a network's guess.
   departure,        ///< The estimate less the first guess.
   misfit,           ///< With its sign, and its size.
   near_misfits,     ///< Of the 8 neighbours' measurements against this pixel's estimate.
@@ -47,6 +48,9 @@ enum class Feature {
   is_averaged,  ///< Whether the measurements are means, which mix surfaces at edges by right.
   is_repair,
   is_sharp,
+  guess_steps,  ///< Of a network's guess: their sizes to the 8 neighbours, and then along the axes at 3
+                ///< pixels.
+  doubt,        ///< In that guess.
 };
 
 struct FeatureInfo {
@@ -55,16 +59,45 @@ struct FeatureInfo {
 };
 
 /// In the order of Feature.
-inline constexpr std::array<FeatureInfo, 35> kFeatures = {{
-    {"step_sizes", 8},      {"near_steps", 4},   {"far_steps", 4},    {"ring_steps", 8},
-    {"like_steps", 2},      {"departure", 1},    {"misfit", 2},       {"near_misfits", 8},
-    {"extreme_misfits", 2}, {"block_misfit", 1}, {"near_colours", 8}, {"colours_across", 4},
-    {"far_colours", 4},     {"ring_colours", 8}, {"like_support", 2}, {"chroma_gradient", 1},
-    {"brightness", 1},      {"darkness", 1},     {"is_exact", 1},     {"coverage", 2},
-    {"centroid", 2},        {"block_phase", 2},  {"noise", 1},        {"gap", 1},
-    {"slopes", 2},          {"slope_trust", 1},  {"level", 1},        {"unevenness", 2},
-    {"walk_variance", 1},   {"ratio", 1},        {"lacks_photo", 1},  {"is_metric", 1},
-    {"is_averaged", 1},     {"is_repair", 1},    {"is_sharp", 1},
+inline constexpr std::array<FeatureInfo, 38> kFeatures = {{
+    {"step_sizes", 8},
+    {"near_steps", 4},
+    {"far_steps", 4},
+    {"ring_steps", 8},
+    {"like_steps", 2},
+    {"strains", 4},
+    {"departure", 1},
+    {"misfit", 2},
+    {"near_misfits", 8},
+    {"extreme_misfits", 2},
+    {"block_misfit", 1},
+    {"near_colours", 8},
+    {"colours_across", 4},
+    {"far_colours", 4},
+    {"ring_colours", 8},
+    {"like_support", 2},
+    {"chroma_gradient", 1},
+    {"brightness", 1},
+    {"darkness", 1},
+    {"is_exact", 1},
+    {"coverage", 2},
+    {"centroid", 2},
+    {"block_phase", 2},
+    {"noise", 1},
+    {"gap", 1},
+    {"slopes", 2},
+    {"slope_trust", 1},
+    {"level", 1},
+    {"unevenness", 2},
+    {"walk_variance", 1},
+    {"ratio", 1},
+    {"lacks_photo", 1},
+    {"is_metric", 1},
+    {"is_averaged", 1},
+    {"is_repair", 1},
+    {"is_sharp", 1},
+    {"guess_steps", 12},
+    {"doubt", 1},
 }};
 
 constexpr int channels_of(Feature feature) {

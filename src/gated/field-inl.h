@@ -13,15 +13,24 @@
 // The weights stand where a Field of Experts has its mixtures' scales. With t equal to a plane's own steps,
 // that plane is the minimum whatever the weights, so texture is not printed into it. A gate without an
 // anchor has none, and one without a trust uses 1 / noise^2.
+//
+// With a network's guess g, the slopes and `keep` are those of u - g, and t also has the guess's own step,
+// (g_q - g_p) (1 + doubt (follow_p + follow_q)). The tilt fades as the doubt nears 0, so an exact guess is
+// followed whatever the gate says.
 
 inline constexpr float kAnchorStart = -2;
 inline constexpr float kStartingTrust = 54.6F;  // e^kTrustStart.
+
+/// The anchor of a pixel that is half held. It grows without bound as the hold becomes whole.
+inline constexpr float kHalfHold = 10;
 
 inline constexpr float kLogWeightLimit = 6;
 inline constexpr float kTargetScale = 0.125F;  // A quarter, and a half for the mean over the ends.
 
 struct Edge {
   Lanes step;
+  Lanes doubted;    ///< The guess's step times the doubt.
+  Lanes unguessed;  ///< The step less the guess's.
   Lanes contrast;
   Lanes keep;
   Lanes slopes[2];
@@ -35,6 +44,10 @@ MENDFIELD_KERNEL Lanes along(Offset q, Lanes y, Lanes x) {
 }
 MENDFIELD_KERNEL Lanes both_ends(const StageField& field, const Site& at, int first, int channel, Offset q) {
   return output(field, at, first, channel) + output(field, at, first, channel, q);
+}
+
+MENDFIELD_KERNEL float tilt_share(const Evidence& evidence, const Site& at) {
+  return evidence.guess ? 1 - exactness(evidence.conditions[at.image]) : 1;
 }
 
 MENDFIELD_KERNEL Edge edge_of(const StageField& field, const Site& at, int d) {
@@ -54,7 +67,16 @@ MENDFIELD_KERNEL Edge edge_of(const StageField& field, const Site& at, int d) {
   edge.keep = both_ends(field, at, outputs.keep, 0, q);
   const Lanes tilt =
       along(q, both_ends(field, at, outputs.tilt, 0, q), both_ends(field, at, outputs.tilt, 1, q));
-  edge.strain = edge.step - kTargetScale * mad(edge.keep, edge.step, tilt);
+  edge.doubted = 0.0F;
+  edge.unguessed = edge.step;
+  if (evidence.guess) {
+    const Lanes guessed = get(evidence.guess, at, 0, q) - get(evidence.guess, at);
+    edge.doubted = guessed * evidence.conditions[at.image].doubt;
+    edge.unguessed -= guessed;
+  }
+  edge.strain =
+      edge.unguessed - kTargetScale * mad(edge.keep, edge.unguessed, tilt * tilt_share(evidence, at));
+  if (outputs.follow >= 0) edge.strain -= edge.doubted * both_ends(field, at, outputs.follow, 0, q);
   MENDFIELD_UNROLL
   for (int end = 0; end < 2; ++end) {
     const Offset p = end == 0 ? Offset{} : q;
@@ -88,6 +110,7 @@ MENDFIELD_KERNEL void run(const Backward<WeighEdges>& kernel, const Site& at) {
     const Lanes by_logit = by_weight * edge.weight * edge.squash * edge.squash * edge.squash;
     const Lanes by_strain = by_flux * edge.weight;
     const Lanes by_output = -kTargetScale * by_strain;
+    const Lanes by_tilt = by_output * tilt_share(field.input.evidence, at);
     Lanes by_step = by_strain + by_output * edge.keep;
     if (field.steps_cut_edges) by_step -= 2.0F * by_logit * step_size_slope(edge.step);
     step_backward(gradients.by_proposal, at, q, by_step);
@@ -96,11 +119,11 @@ MENDFIELD_KERNEL void run(const Backward<WeighEdges>& kernel, const Site& at) {
       const Offset p = end == 0 ? Offset{} : q;
       output_backward(gradients, at, field.outputs.edges, d + 4 * end, p, by_logit);
       output_backward(gradients, at, field.outputs.focus, 1, p, -by_logit * edge.contrast);
-      output_backward(gradients, at, field.outputs.keep, 0, p, by_output * edge.step);
+      output_backward(gradients, at, field.outputs.keep, 0, p, by_output * edge.unguessed);
+      output_backward(gradients, at, field.outputs.follow, 0, p, -by_strain * edge.doubted);
       output_backward(gradients, at, field.outputs.gain, 0, p, -by_strain * edge.slopes[end]);
-      if (q.y != 0) output_backward(gradients, at, field.outputs.tilt, 0, p, by_output);
-      if (q.x != 0)
-        output_backward(gradients, at, field.outputs.tilt, 1, p, q.x > 0 ? by_output : -by_output);
+      if (q.y != 0) output_backward(gradients, at, field.outputs.tilt, 0, p, by_tilt);
+      if (q.x != 0) output_backward(gradients, at, field.outputs.tilt, 1, p, q.x > 0 ? by_tilt : -by_tilt);
     }
   }
 }
@@ -134,7 +157,9 @@ MENDFIELD_KERNEL void run(const SumForces& field, const Site& at) {
   for (int d = 0; d < 4; ++d) force += get(field.fluxes, at, d) - get(field.fluxes, at, d, direction(d + 4));
   const Mask free = is_free(field.input.evidence, at);
   put(field.system, at, 0, where(free, force));
-  put(field.system, at, 1, where(free, own.anchor + own.trust + 1e-12F));
+  const Lanes held = get_or_zero(field.input.evidence.held, at);
+  put(field.system, at, 1,
+      where(free, own.anchor + own.trust + 1e-12F + kHalfHold * held / (1.0001F - held)));
 }
 
 MENDFIELD_KERNEL void run(const Backward<SumForces>& kernel, const Site& at) {

@@ -10,8 +10,8 @@ namespace mendfield::gated {
 GatedField GatedField::untrained(Description description, Random random) {
   GatedField field{std::move(description), {}};
   field.weights.resize(field.description.weight_count);
-  for (const bool coarse : {false, true}) {
-    for (const StageDescription& stage : field.description.pipeline(coarse)) {
+  for (const Input input : kInputs) {
+    for (const StageDescription& stage : field.description.pipeline(input)) {
       stage.gate.initialise(random, field.weights);
       const nn::Layer& last = stage.gate.layers().back();
       const int first_state =
@@ -21,7 +21,7 @@ GatedField GatedField::untrained(Description description, Random random) {
                     0.0F);
       }
       // A coarse measurement says little about one pixel, so its trust starts low.
-      if (coarse && stage.outputs.trust >= 0) {
+      if (input == Input::coarse && stage.outputs.trust >= 0) {
         field.weights[stage.gate.end_weight() - last.outputs + stage.outputs.trust] = -1.5F;
       }
     }
@@ -51,11 +51,11 @@ void GatedField::store(ModelContents& contents) const {
 
 std::vector<GatedField::Matrix> GatedField::matrices() const {
   std::vector<Matrix> all;
-  for (const bool coarse : {false, true}) {
-    for (const StageDescription& stage : description.pipeline(coarse)) {
+  for (const Input input : kInputs) {
+    for (const StageDescription& stage : description.pipeline(input)) {
       for (const nn::Layer& layer : stage.gate.layers()) {
         all.push_back(
-            {stage.name + '.' + layer.name, coarse, layer.rows(), layer.outputs, layer.first_weight});
+            {stage.name + '.' + layer.name, input, layer.rows(), layer.outputs, layer.first_weight});
       }
     }
   }
@@ -70,9 +70,8 @@ void LoadedField::load(const GatedField& field, Device device, bool for_training
   weights_.upload(device, field.weights);
   if (!for_training) return;
   scratch_.resize(field.weights.size());
-  for (const bool coarse : {false, true}) {
-    for (const StageDescription& stage : field.description.pipeline(coarse))
-      stage.gate.transpose(field.weights, scratch_);
+  for (const Pipeline& pipeline : field.description.pipelines) {
+    for (const StageDescription& stage : pipeline) stage.gate.transpose(field.weights, scratch_);
   }
   transposed_.upload(device, scratch_);
 }

@@ -14,13 +14,17 @@ struct GatedField {
 
   /// Random gates whose outputs are zero: a colour-guided, edge-preserving smoother.
   static GatedField untrained(Description description, Random random);
+  /// The weights of `start` wherever a stage and a layer of the same name has them, and zeros for the inputs
+  /// and outputs that are new. A guided stage that `start` lacks takes those of the stage for pixels in its
+  /// place.
+  static GatedField regrown(Description description, const GatedField& start, Random random);
   static GatedField from(const ModelContents& contents);
   void store(ModelContents& contents) const;
 
   /// One layer's weights.
   struct Matrix {
     std::string name;
-    bool coarse = false;
+    Input input = Input::pixels;
     int rows = 0;
     int columns = 0;
     std::size_t first = 0;  ///< In `weights`.

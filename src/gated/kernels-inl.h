@@ -9,6 +9,7 @@ namespace mendfield::gated::MENDFIELD_LANES {
 // clang-format off
 #include "gated/common-inl.h"
 #include "gated/scale-inl.h"
+#include "gated/selection-inl.h"
 #include "gated/features-inl.h"
 #include "gated/outputs-inl.h"
 #include "gated/field-inl.h"

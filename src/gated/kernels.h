@@ -27,7 +27,10 @@ struct Evidence {
   PlaneView noise{};     ///< A standard deviation in levels, or 0 if none was stated.
   PlaneView extremes{};  ///< The largest and the smallest measurement.
   PlaneView centroid{};  ///< In pixels from the centre, along y and x.
+  PlaneView guess{};     ///< A network's, in levels. Given only to guided stages.
   // The solver supplies these.
+  /// For stages that refine: 1 where the pixel stays as it is, and less near bends, down to 0.
+  PlaneView held{};
   PlaneView block_misfit{};
   PlaneView first_guess{};
   PlaneView gap{};
@@ -50,6 +53,7 @@ struct Outputs {
   int trust = -1;
   int focus = -1;
   int error = -1;
+  int follow = -1;
 };
 
 // Reading frames, and moving between scales: scale-inl.h.
@@ -61,10 +65,12 @@ struct ReadMeasurements {
   Evidence out;
 };
 
+/// A network's guess, if there is one, is painted into the colours, since its edges are those of surfaces.
 struct ReadPhoto {
   DeviceImage photo;
   float to_255;
-  PlaneView out;
+  DeviceImage guess;
+  Evidence out;
 };
 
 /// Fills the planes that `out` has.
@@ -87,7 +93,37 @@ struct PassOnBackward {
   PassOn pass;
 };
 
-/// 1 at the free pixels and their neighbours.
+/// By how many levels the estimate, or a measurement, departs from a smooth surface.
+struct MeasureBends {
+  Evidence evidence;
+  PlaneView estimate;
+  PlaneView out;
+};
+
+/// Fills `evidence.held` from the bends that the stage before left.
+struct HoldSmooth {
+  PlaneView bends;
+  bool enlarge;
+  float least_bend;
+  Evidence evidence;
+};
+
+/// Where the gate is masked, the errors are those of the last stage that did not refine.
+struct InheritErrors {
+  PlaneView before;
+  bool enlarge;
+  PlaneView mask;
+  PlaneView errors;
+};
+
+/// From the gradient by the errors, that by the inherited ones at the same size.
+struct InheritErrorsBackward {
+  PlaneView mask;
+  PlaneView by_errors;
+  PlaneView by_inherited;
+};
+
+/// 1 at the free pixels and their neighbours. It fades out as they are held.
 struct MarkNearFree {
   Evidence evidence;
   PlaneView out;
@@ -243,10 +279,12 @@ struct LossBackward : Loss {
   PlaneView by_gate;
 };
 
-using ForwardKernel = std::variant<ReadMeasurements, ReadPhoto, Halve, PassOn, MarkNearFree, WeighEdges,
-                                   SumForces, Settle, Snap, WriteResult>;
-using TrainingKernel = std::variant<PassOnBackward, FeatureBackward, Backward<WeighEdges>,
-                                    Backward<SumForces>, SolutionBackward, SumLoss, TotalLoss, LossBackward>;
+using ForwardKernel =
+    std::variant<ReadMeasurements, ReadPhoto, Halve, PassOn, MeasureBends, HoldSmooth, InheritErrors,
+                 MarkNearFree, WeighEdges, SumForces, Settle, Snap, WriteResult>;
+using TrainingKernel =
+    std::variant<PassOnBackward, InheritErrorsBackward, FeatureBackward, Backward<WeighEdges>,
+                 Backward<SumForces>, SolutionBackward, SumLoss, TotalLoss, LossBackward>;
 
 void run_row(const ForwardKernel& kernel, const Row& row);
 void run_row(const ComputeFeatures& kernel, const Row& row);

@@ -30,17 +30,33 @@ struct MarkFree {
   MENDFIELD_KERNEL void operator()(int y, int x) const { free(y, x) = coverage(y, x) < 1 ? 1 : 0; }
 };
 
-/// The measurement if there is one, or else its cell's guess.
+struct MarkOpen {
+  Pixels<const float> held;
+  Pixels<float> openness;
+
+  MENDFIELD_KERNEL void operator()(int y, int x) const { openness(y, x) = 1 - held(y, x); }
+};
+
+struct SubtractGuess {
+  Pixels<const float> measured;
+  Pixels<const float> guess;
+  Pixels<float> out;
+
+  MENDFIELD_KERNEL void operator()(int y, int x) const { out(y, x) = measured(y, x) - guess(y, x); }
+};
+
+/// The measurement if there is one, or else its cell's guess on top of the network's.
 struct SpreadGuess {
   linear::MeasurementView measured;
   Pixels<const linear::CellGuess> cells;
+  Pixels<const float> network;  ///< Optional.
   Pixels<float> guess;
   Pixels<float> gap;
 
   MENDFIELD_KERNEL void operator()(int y, int x) const {
     const linear::CellGuess cell = cells(y / 2, x / 2);
     const float value = measured.values(y, x);
-    guess(y, x) = measured.precision(y, x) > 0 ? value : cell.value;
+    guess(y, x) = measured.precision(y, x) > 0 ? value : cell.value + (network ? network(y, x) : 0);
     gap(y, x) = cell.gap;
   }
 };
@@ -48,17 +64,19 @@ struct SpreadGuess {
 /// It is called for each row of each block, and may write into the planes' margin.
 struct SpreadSlopes {
   Pixels<const linear::Slope> blocks;
+  int halvings;  ///< Of the scale that they are from.
   Pixels<float> along_y;
   Pixels<float> along_x;
   Pixels<float> trust;
 
   MENDFIELD_KERNEL void operator()(int y, int block) const {
-    const linear::Slope slope = blocks(y / linear::kSlopeBlock, block);
+    const linear::Slope slope = blocks(y / linear::kSlopeBlock >> halvings, block >> halvings);
+    const float per_pixel = 1 / static_cast<float>(1 << halvings);
     const auto spread = [&](Pixels<float> plane, float value) {
       for (int x = 0; x < linear::kSlopeBlock; ++x) plane(y, block * linear::kSlopeBlock + x) = value;
     };
-    spread(along_y, slope.y);
-    spread(along_x, slope.x);
+    spread(along_y, slope.y * per_pixel);
+    spread(along_x, slope.x * per_pixel);
     spread(trust, slope.trust);
   }
 };
@@ -118,8 +136,8 @@ struct SubtractPlane {
   MENDFIELD_KERNEL void operator()(int y, int x) const { from(y, x) -= plane[grid.index(y, x)]; }
 };
 
-using MultigridKernel = std::variant<ReadPrecision, MarkFree, SpreadGuess, SpreadSlopes, SumNoisy,
-                                     SpreadNoise, TakeSystem, SubtractPlane>;
+using MultigridKernel = std::variant<ReadPrecision, MarkFree, MarkOpen, SubtractGuess, SpreadGuess,
+                                     SpreadSlopes, SumNoisy, SpreadNoise, TakeSystem, SubtractPlane>;
 
 void run_on_gpu(const MultigridKernel& kernel, Offset size);
 

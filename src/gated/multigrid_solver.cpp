@@ -29,7 +29,9 @@ const SolverKind kMultigrid{
           MultigridSolver::check(stage, coarse, logarithmic);
         },
     // Coarse measurements would fix nearly all of a grid that is hardly finer than they are.
-    .least_fineness = 1.5F};
+    .least_fineness = 1.5F,
+    .refines = true,
+    .follows_guesses = true};
 
 void MultigridSolver::check(const StageDescription& stage, bool coarse, bool logarithmic) {
   require(stage.outputs.choice < 0, "multigrid has no use for the output 'choice'");
@@ -41,13 +43,22 @@ void MultigridSolver::check(const StageDescription& stage, bool coarse, bool log
 
 Evidence MultigridSolver::prepare(const StagePlace& place, FieldSolver* before) {
   place_ = place;
-  const auto* sharing = place.starts_scale() ? nullptr : dynamic_cast<MultigridSolver*>(before);
-  scale_ = sharing != nullptr ? sharing->scale_ : &own_scale_;
-  system_ = sharing != nullptr && !place.training ? sharing->system_ : &own_system_;
-  if (scale_ == &own_scale_) own_scale_.prepare(place);
-  if (system_ == &own_system_)
-    own_system_.prepare(scale_->grid(), {}, scale_->free(), scale_->coarse(), *place.tape);
+  const auto* earlier = dynamic_cast<MultigridSolver*>(before);
+  scale_ = place.frees_anew() ? &own_scale_ : earlier->scale_;
+  system_ = place.starts_scale() || place.training ? &own_system_ : earlier->system_;
+  if (scale_ == &own_scale_) own_scale_.prepare(place, earlier != nullptr ? earlier->scale_ : nullptr);
+  if (!place.refines()) prepare_system();
   return scale_->evidence();
+}
+
+void MultigridSolver::prepare_system() {
+  if (!place_.frees_anew() && !place_.training) return;
+  system_->prepare(scale_->grid(), {}, scale_->free(), scale_->coarse(), *place_.tape,
+                   place_.refines() ? place_.description().grids : linear::kAllLevels);
+}
+
+void MultigridSolver::take_planes(PlaneStore& store, int /*band*/, bool /*windows*/) {
+  solution_ = store.take(place_.raster(), place_.training && ends_refining_coarse() ? 1 : 0);
 }
 
 void MultigridSolver::store(const PlaneView& view, float* plane) const {
@@ -61,9 +72,11 @@ void MultigridSolver::load(const float* plane, const PlaneView& view) const {
 
 /// An estimate from a smaller scale is first made to meet the exact coarse pixels.
 void MultigridSolver::start(const PlaneView& estimate) {
-  if (place_.index == 0 || !place_.starts_scale()) return;
+  if (place_.starts_refining()) scale_->free_unheld();
+  if (place_.refines()) prepare_system();
+  if (place_.index == 0 || !place_.frees_anew()) return;
   store(estimate, scale_->estimate());
-  if (scale_->coarse() == nullptr) return;
+  if (scale_->coarse() == nullptr || !place_.starts_scale()) return;
   scale_->coarse()->meet_constraints(scale_->estimate());
   load(scale_->estimate(), estimate);
 }
@@ -71,8 +84,8 @@ void MultigridSolver::start(const PlaneView& estimate) {
 std::array<float*, 6> MultigridSolver::system_planes() const {
   const linear::Stencil& stencil = system_->stencil();
   const Scales& scales = *place_.scales;
-  const bool has_ground =
-      place_.description().outputs.trust >= 0 || !(scales.is_coarse() || scales.has_fixed_pixels());
+  const bool has_ground = place_.refines() || place_.description().outputs.trust >= 0 ||
+                          !(scales.is_coarse() || scales.has_fixed_pixels());
   return {stencil.couplings_to(kOwnEdges[0]),
           stencil.couplings_to(kOwnEdges[1]),
           stencil.couplings_to(kOwnEdges[2]),
@@ -123,6 +136,9 @@ void MultigridSolver::lower_energy() {
 
 void MultigridSolver::solve(const PlaneView& result) {
   lower_energy();
+  if (solution_) load(scale_->estimate(), solution_);
+  // What the free pixels could not meet is slight.
+  if (ends_refining_coarse()) scale_->coarse()->meet_smoothly(scale_->estimate());
   load(scale_->estimate(), result);
 }
 
@@ -130,11 +146,21 @@ void MultigridSolver::take_gradient_planes(PlaneStore& store, FieldGradients& /*
   adjoint_ = store.take(place_.raster(), 1);
 }
 
+void MultigridSolver::finish_backward(const PlaneView& by_result) {
+  if (!ends_refining_coarse()) return;
+  scratch_.reset(scale_->grid(), 2, place_.tape->device());
+  store(by_result, scratch_[0]);
+  scale_->coarse()->remove_smooth_reaction(scratch_[0]);
+  load(scratch_[0], by_result);
+}
+
 void MultigridSolver::solve_backward(const StageField& field, const PlaneView& result,
                                      const PlaneView& by_result, const FieldGradients& gradients) {
   const linear::Grid& grid = scale_->grid();
   const Device device = place_.tape->device();
   scratch_.reset(grid, 2, device);
+  // The stages of a scale share the projection, and a later one has fitted it to its own system.
+  if (place_.refines() && scale_->coarse() != nullptr) system_->factor();
   store(by_result, system_->rhs());
   // This solve starts from zero, so it takes one more iteration.
   system_->queue_solve(scratch_[0], {limits().iterations + 1, limits().relative});
@@ -145,7 +171,8 @@ void MultigridSolver::solve_backward(const StageField& field, const PlaneView& r
     for_pixels(device, grid.size(),
                SubtractPlane{grid, scratch_[1], gradients.by_proposal.pixels(place_.raster())});
   }
-  Sweep(device, place_.raster()).run(SolutionBackward{adjoint_, field.proposal, result, gradients});
+  Sweep(device, place_.raster())
+      .run(SolutionBackward{adjoint_, field.proposal, solution_ ? solution_ : result, gradients});
 }
 
 void MultigridSolver::start_backward(const PlaneView& /*estimate*/, const InputGradients& gradients) {

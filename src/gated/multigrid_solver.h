@@ -13,12 +13,14 @@ class MultigridSolver : public FieldSolver {
   static void check(const StageDescription& stage, bool coarse, bool logarithmic);
 
   Evidence prepare(const StagePlace& place, FieldSolver* before) override;
+  void take_planes(PlaneStore& store, int band, bool windows) override;
   void start(const PlaneView& estimate) override;
   void take_rows(const FieldRows& rows, const StageField& field, const PlaneView& result) override;
   void solve(const PlaneView& result) override;
   int take_iterations() override { return own_system_.take_iterations(); }
 
   void take_gradient_planes(PlaneStore& store, FieldGradients& gradients) override;
+  void finish_backward(const PlaneView& by_result) override;
   void solve_backward(const StageField& field, const PlaneView& result, const PlaneView& by_result,
                       const FieldGradients& gradients) override;
   void start_backward(const PlaneView& estimate, const InputGradients& gradients) override;
@@ -33,13 +35,18 @@ class MultigridSolver : public FieldSolver {
   [[nodiscard]] linear::SolveLimits limits() const;
 
  private:
+  void prepare_system();
+  [[nodiscard]] bool ends_refining_coarse() const {
+    return place_.refines() && place_.solves_last() && place_.scales->is_coarse();
+  }
   /// Where the field's weights, forces and diagonal go. The last is null if it holds nothing.
   [[nodiscard]] std::array<float*, 6> system_planes() const;
   void store(const PlaneView& view, float* plane) const;
   void load(const float* plane, const PlaneView& view) const;
 
   StagePlace place_;
-  // The first stage of a scale owns these, but in training each stage keeps its system for the backward pass.
+  // The first stage of a scale, or the first that refines, owns these, but in training each stage keeps its
+  // system for the backward pass.
   MultigridScale* scale_ = nullptr;
   linear::Solver* system_ = nullptr;
   MultigridScale own_scale_;
@@ -47,6 +54,7 @@ class MultigridSolver : public FieldSolver {
 
   linear::Planes scratch_;
   PlaneView adjoint_;
+  PlaneView solution_;  // In training, where it is not the result.
 };
 
 }  // namespace mendfield::gated

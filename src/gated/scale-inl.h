@@ -23,9 +23,18 @@ MENDFIELD_KERNEL void run(const ReadPhoto& kernel, const Site& at) {
     if (kernel.photo.given()) rgb[c] = max(read(kernel.photo, at, c * channel_step) * kernel.to_255, -255.0F);
   }
   // A rotation of RGB, with chroma stretched by 1.5: shading changes brightness, and objects change chroma.
-  put(kernel.out, at, 0, 0.57735F * (rgb[0] + rgb[1] + rgb[2]));
-  put(kernel.out, at, 1, 1.06066F * (rgb[0] - rgb[2]));
-  put(kernel.out, at, 2, 0.61237F * (rgb[0] - 2.0F * rgb[1] + rgb[2]));
+  const PlaneView& colour = kernel.out.colour;
+  put(colour, at, 0, 0.57735F * (rgb[0] + rgb[1] + rgb[2]));
+  put(colour, at, 1, 1.06066F * (rgb[0] - rgb[2]));
+  Lanes green = 0.61237F * (rgb[0] - 2.0F * rgb[1] + rgb[2]);
+  if (kernel.guess.given()) {
+    constexpr float kPaintPerLevel = 2;
+    const Conditions& conditions = kernel.out.conditions[at.image];
+    const Lanes guess = to_level(conditions.levels, read(kernel.guess, at));
+    green = mad(guess, kPaintPerLevel * (1 - conditions.doubt), green);
+    if (kernel.out.guess) put(kernel.out.guess, at, 0, guess);
+  }
+  put(colour, at, 2, green);
 }
 
 MENDFIELD_KERNEL Lanes weighted_children(const PlaneView& view, const Site& at, int channel,
@@ -44,6 +53,7 @@ MENDFIELD_KERNEL void run(const Halve& kernel, const Site& at) {
   Lanes weights[4] = {share, share, share, share};
   for (int c = 0; c < out.colour.channels; ++c)
     put(out.colour, at, c, weighted_children(in.colour, at, c, weights));
+  if (out.guess) put(out.guess, at, 0, weighted_children(in.guess, at, 0, weights));
   if (!out.coverage) return;
 
   const Lanes coverage = weighted_children(in.coverage, at, 0, weights);
@@ -58,7 +68,13 @@ MENDFIELD_KERNEL void run(const Halve& kernel, const Site& at) {
     smallest = select(weights[k] > 0.0F, min(smallest, child(in.extremes, at, 1, {k / 2, k % 2})), smallest);
   }
   put(out.coverage, at, 0, coverage);
-  put(out.measured, at, 0, weighted_children(in.measured, at, 0, weights));
+  Lanes measured = weighted_children(in.measured, at, 0, weights);
+  if (out.guess) {
+    // The better a guess, the more it tells how the whole pixel differs from its measured part.
+    const Lanes unmeasured = get(out.guess, at) - weighted_children(in.guess, at, 0, weights);
+    measured = mad(where(coverage > 0.0F, unmeasured), exactness(out.conditions[at.image]), measured);
+  }
+  put(out.measured, at, 0, measured);
   if (out.noise) put(out.noise, at, 0, weighted_children(in.noise, at, 0, weights));
   if (!out.extremes) return;
   put(out.extremes, at, 0, where(coverage > 0.0F, largest));
@@ -72,9 +88,13 @@ MENDFIELD_KERNEL void run(const Halve& kernel, const Site& at) {
   }
 }
 
+MENDFIELD_KERNEL Lanes passed_on(const PlaneView& in, bool enlarge, const Site& at, int channel) {
+  return enlarge ? enlarged(in, at, channel) : get(in, at, channel);
+}
+
 MENDFIELD_KERNEL void run(const PassOn& kernel, const Site& at) {
   for (int c = 0; c < kernel.out.channels; ++c) {
-    Lanes value = kernel.enlarge ? enlarged(kernel.in, at, c) : get(kernel.in, at, c);
+    Lanes value = passed_on(kernel.in, kernel.enlarge, at, c);
     if (kernel.evidence.coverage)
       value = select(is_free(kernel.evidence, at), value, get(kernel.evidence.measured, at));
     put(kernel.out, at, c, value);
@@ -101,11 +121,4 @@ MENDFIELD_KERNEL void run(const PassOnBackward& kernel, const Position& at) {
     accumulate(element(pass.in, at, c, at.y / 2, other_x), slope * (3.0F / 16));
     accumulate(element(pass.in, at, c, other_y, other_x), slope * (1.0F / 16));
   }
-}
-
-MENDFIELD_KERNEL void run(const MarkNearFree& kernel, const Site& at) {
-  Mask near = is_free(kernel.evidence, at);
-  MENDFIELD_UNROLL
-  for (int d = 0; d < 8; ++d) near = near || is_free(kernel.evidence, at, direction(d));
-  put(kernel.out, at, 0, where(near, 1.0F));
 }

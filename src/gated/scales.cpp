@@ -26,7 +26,7 @@ void Scales::read(const Frames& frames, Device device, int halvings) {
                             measurements()});
   Sweep(device, raster())
       .run(ReadPhoto{device_image("color", frames.photo, device, copies_[3]), 255 / frames.white,
-                     evidence().colour});
+                     device_image("prior", frames.guess, device, copies_[4]), evidence()});
   for (int i = 1; i <= halvings; ++i) {
     Sweep(device, raster(i))
         .run(Halve{evidence(i - 1), {raster(i - 1).height, raster(i - 1).width}, evidence(i)});
@@ -47,6 +47,7 @@ void Scales::take_planes(const Frames& frames) {
                 .blocks_per_column = std::ldexp(per_column, i)};
     if (is_coarse()) continue;
     take_measurements(raster, frames.noise.given(), evidence);
+    evidence.guess = store_.take(raster, frames.guess.given() ? 1 : 0);
     if (i == 0) {
       // One measurement is both its pixel's largest and its smallest.
       evidence.extremes = evidence.measured;

@@ -20,6 +20,11 @@ struct Frames {
   ImageView photo{};       ///< Of `size`: grey, RGB or RGBA.
   float white = 255;
   linear::FootprintShape footprint = linear::FootprintShape::area;
+  ImageView guess{};  ///< Of `size`, in the input's unit. Only for a model that follows guesses.
+
+  [[nodiscard]] Offset measured_size() const {
+    return {values.height / static_cast<int>(conditions.size()), values.width};
+  }
 };
 
 class Scales {
@@ -58,7 +63,7 @@ class Scales {
   DeviceImage values_;
   PlaneStore store_;
   DeviceBuffer<Conditions> conditions_;
-  std::array<DeviceBuffer<std::byte>, 4> copies_;
+  std::array<DeviceBuffer<std::byte>, 5> copies_;
 };
 
 }  // namespace mendfield::gated

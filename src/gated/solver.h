@@ -26,6 +26,16 @@ struct StagePlace {
   [[nodiscard]] bool starts_scale() const {
     return index == 0 || stages[index - 1].halvings != description().halvings;
   }
+  /// Whether only the pixels near bends are free. Coarse measurements that are noisy, or that overlap widely,
+  /// tie all pixels together.
+  [[nodiscard]] bool refines() const {
+    const bool ties_all = scales->is_coarse() && (scales->measurements().noise ||
+                                                  scales->footprint() != linear::FootprintShape::area);
+    return description().least_bend > 0 && stages.front().least_bend == 0 && !ties_all;
+  }
+  [[nodiscard]] bool starts_refining() const { return refines() && stages[index - 1].least_bend == 0; }
+  /// Whether other pixels are free than in the stage before.
+  [[nodiscard]] bool frees_anew() const { return starts_scale() || starts_refining(); }
   [[nodiscard]] bool solves_last() const { return next() == nullptr || !next()->solves(); }
 };
 
@@ -65,6 +75,8 @@ class FieldSolver {
   // Training. The last three undo `solve`, `propose` and `start`.
   [[nodiscard]] virtual TrustingOutput own_trusting_output() const { return {}; }
   virtual void take_gradient_planes(PlaneStore& store, FieldGradients& gradients) = 0;
+  /// Turns the gradient by the result into that by the solution, if `solve` changes that afterwards.
+  virtual void finish_backward(const PlaneView& /*by_result*/) {}
   virtual void solve_backward(const StageField& field, const PlaneView& result, const PlaneView& by_result,
                               const FieldGradients& gradients) = 0;
   virtual void propose_backward(const StageField& /*field*/, const FieldGradients& /*gradients*/) {}
@@ -81,6 +93,8 @@ struct SolverKind {
   bool noise_scales_trust = true;
   /// A first stage is skipped unless its grid is this many times as fine as coarse measurements.
   float least_fineness = 0;
+  bool refines = false;          ///< It takes a stage's `least_bend`.
+  bool follows_guesses = false;  ///< It takes guided stages.
 };
 
 /// Throws InvalidInput if there is none of that name.

@@ -7,11 +7,23 @@ void Stage::select_pixels(const Stage* next) {
   regions_.select(description(), raster(), evidence().coverage, next != nullptr ? &next->regions_ : nullptr);
 }
 
+/// Those that may move, and those whose gate runs.
+void Stage::choose_pixels() {
+  const Sweep whole(device(), raster());
+  if (bends_) {
+    Sweep(device(), before_->raster()).run(MeasureBends{before_->evidence(), before_->result_, bends_});
+    whole.run(HoldSmooth{bends_, enlarges(), description().least_bend, evidence()});
+  }
+  if (mask_ && (before_ == nullptr || before_->mask_.first != mask_.first))
+    whole.run(MarkNearFree{evidence(), mask_});
+  if (place_.refines() && gate_in_bands_)
+    regions_.select(description(), raster(), evidence().held, bends_ ? nullptr : &before_->regions_);
+}
+
 void Stage::run() {
   const Sweep whole(device(), raster());
   if (enlarges()) whole.run(PassOn{before_->result_, true, evidence(), input_.estimate});
-  if (mask_ && (before_ == nullptr || before_->mask_.first != mask_.first))
-    whole.run(MarkNearFree{evidence(), mask_});
+  choose_pixels();
   solver_->start(input_.estimate);
 
   const bool solves = description().solves();
@@ -25,6 +37,8 @@ void Stage::run() {
   } else {
     run_gate(whole, bands_[0]);
   }
+  if (error_ && place_.refines())
+    whole.run(InheritErrors{refined().error_, refined().raster() != raster(), mask_, error_});
   if (!solves) return;
   if (!field_in_bands_) run_field(whole, 0);
   solver_->solve(result_);
@@ -64,9 +78,16 @@ void Stage::run_field(const Sweep& sweep, int band) {
 void Stage::backward(Address<float> by_weights) {
   const StageDescription& stage = description();
   const Sweep sweep(device(), raster());
+  if (by_inherited_errors_) {
+    sweep.run(InheritErrorsBackward{mask_, by_gate().slice(stage.outputs.error, 2), by_inherited_errors_});
+    sweep.run(PassOnBackward{{.in = refined().by_gate().slice(refined().description().outputs.error, 2),
+                              .enlarge = refined().raster() != raster(),
+                              .out = by_inherited_errors_}});
+  }
   if (stage.solves()) {
     // The result is the proposal plus a correction, so the gradient by each starts as that by the result.
     const StageField& field = bands_[0].field;
+    solver_->finish_backward(by_result_);
     sweep.run(PassOn{.in = by_result_, .out = gradients_.by_proposal});
     solver_->solve_backward(field, result_, by_result_, gradients_);
     sweep.run(Backward<SumForces>{field, gradients_});

@@ -12,7 +12,7 @@ namespace mendfield::gated {
 
 class Stage {
  public:
-  /// `before` is null at the first stage. With `uncertainty`, the last stage keeps its error outputs.
+  /// `before` is null at the first stage. With `uncertainty`, the stages keep the error outputs that count.
   void lay_out(const LoadedField& field, const StagePlace& place, Stage* before, bool uncertainty);
   /// Finds the pixels that the result depends on. `next`, if there is one, must have done so.
   void select_pixels(const Stage* next);
@@ -45,6 +45,10 @@ class Stage {
 
   [[nodiscard]] Device device() const { return place_.scales->device(); }
   [[nodiscard]] bool enlarges() const { return before_ != nullptr && before_->raster() != raster(); }
+  /// For a stage that refines: the last that does not.
+  [[nodiscard]] const Stage& refined() const {
+    return place_.starts_refining() ? *before_ : before_->refined();
+  }
   /// How many rows the gate's outputs run ahead of the stage's last kernel.
   [[nodiscard]] int gate_lead() const {
     return field_in_bands_ && description().solves() ? solver_->lead() + 1 : 0;
@@ -56,6 +60,7 @@ class Stage {
   void take_outputs(bool uncertainty);
   [[nodiscard]] PlaneView take_lasting(nn::Channels source, int channels, PlaneStore& store) const;
 
+  void choose_pixels();
   void run_gate(const Sweep& sweep, const Band& band) const;
   void run_field(const Sweep& sweep, int band);
 
@@ -73,6 +78,7 @@ class Stage {
   std::vector<Band> bands_;
   PlaneStore store_;
   PlaneStore masked_store_{false};  // The next masked gate reads just the pixels that this one wrote.
+  PlaneView bends_;
   PlaneView mask_;
   PlaneView result_;
   PlaneView state_;
@@ -82,6 +88,7 @@ class Stage {
   std::vector<PlaneView> by_activations_;
   FieldGradients gradients_;
   PlaneView by_result_;
+  PlaneView by_inherited_errors_;
 };
 
 }  // namespace mendfield::gated

@@ -38,7 +38,8 @@ void Stage::take_inputs() {
   input_.estimate = before_ == nullptr ? evidence().first_guess
                     : enlarges()       ? store_.take(raster(), 1)
                                        : before_->result_;
-  const bool inherits_mask = before_ != nullptr && !enlarges() && before_->mask_;
+  bends_ = place_.starts_refining() ? store_.take(before_->raster(), 1) : PlaneView{};
+  const bool inherits_mask = !place_.frees_anew() && before_->mask_;
   mask_ = !description().masked ? PlaneView{} : inherits_mask ? before_->mask_ : store_.take(raster(), 1);
 }
 
@@ -98,8 +99,9 @@ void Stage::take_outputs(bool uncertainty) {
   } else {
     state_ = take_lasting(stage.state, state_channels, store_);
   }
+  const bool errors_count = next == nullptr || (stage.least_bend == 0 && next->least_bend > 0);
   error_ = take_lasting({stage.gate.activations() - 1, stage.outputs.error},
-                        uncertainty && next == nullptr ? 2 : 0, store_);
+                        uncertainty && errors_count ? 2 : 0, store_);
   result_ = !stage.solves() ? input_.estimate : spent != nullptr ? spent->result_ : store_.take(raster(), 1);
 }
 
@@ -110,6 +112,7 @@ void Stage::lay_out_gradients() {
     const auto take = [&](int channels) { return gradient_store_.take(raster(), channels); };
     for (int k = 0; k < gate.activations(); ++k) by_activations_[k] = take(gate.channels(k));
     by_result_ = take(1);
+    by_inherited_errors_ = take(error_ && place_.refines() ? 2 : 0);
     const PlaneView by_estimate = take(1);
     gradients_ = {{by_estimate}, by_activations_.back(), by_estimate, take(4), take(2)};
     if (description().solves()) solver_->take_gradient_planes(gradient_store_, gradients_);

@@ -11,7 +11,8 @@ namespace mendfield::gated {
 class StageRegions {
  public:
   void select_all() { skips_ = false; }
-  /// `coverage` is on the CPU. `next` is the next stage's, if there is one.
+  /// `coverage` is on the CPU, and below 1 at the free pixels. `next` is the next stage's, if there is one.
+  /// For a masked stage it may be that of any other of its scale.
   void select(const StageDescription& stage, const Raster& raster, const PlaneView& coverage,
               const StageRegions* next);
 

@@ -104,7 +104,8 @@ std::string digest_of(std::span<const Example> examples) {
   parallel_for(static_cast<int>(examples.size()), [&](int i) {
     require(examples[i].kind != DepthKind::height, "kind is height, which has no model to train");
     parts[i] = examples[i].kind == DepthKind::depth ? "depth" : "disparity";
-    for (const ImageView& view : {examples[i].color, examples[i].depth, examples[i].truth}) {
+    for (const ImageView& view :
+         {examples[i].color, examples[i].depth, examples[i].truth, examples[i].prior}) {
       if (view.given()) require_image("an example", view);
       for (int channel = 0; view.given() && channel < view.channels; ++channel) {
         parts[i] += digest_of(std::as_bytes(read_channel<float>(view, channel).elements()));

@@ -94,6 +94,15 @@ struct FindGive {
   }
 };
 
+/// Turns each footprint's mean of a diagonal D into -1 / its element of H D H^T.
+struct InvertShare {
+  float area;
+  float least;
+  Pixels<float> give;
+
+  MENDFIELD_KERNEL void operator()(int y, int x) const { give(y, x) = -area / (give(y, x) + least); }
+};
+
 /// The operator C. A membrane's energy does not change with the scale, so its couplings are the fine ones'
 /// local mean.
 struct CoupleCoarsePixels {

@@ -23,6 +23,8 @@ void CoarsePixels::prepare(const Grid& grid, const MeasurementView& measurements
   seen_ = all.part({}, size);
   give_ = all.part({size.y, 0}, size);
   correction_ = measurements.any_free ? all.part({2 * size.y, 0}, size) : Pixels<float>{};
+  openness_ = nullptr;
+  open_give_ = all.part({2 * size.y, 0}, size);
 
   if (!measurements.any_free) return;
   coarse_grid_ = Grid(size.y, size.x, StencilShape{}.reach());
@@ -38,7 +40,32 @@ void CoarsePixels::interpolate(Pixels<const float> filled, float* x) {
   footprints_->add_interpolated(grid_, seen_, x);
 }
 
+void CoarsePixels::restrict_to(const float* openness) {
+  // A footprint's misfit is not heaped on less than about this many pixels.
+  constexpr float kFewestPixels = 1.5F;
+  openness_ = openness;
+  footprints_->measure(grid_, openness, open_give_);
+  tape_->run(open_give_.size,
+             InvertShare{footprints_->area(), kFewestPixels / footprints_->area(), open_give_});
+}
+
+void CoarsePixels::take_back(Pixels<const float> give, const float* in, const float* in_weights, float* out,
+                             const float* out_weights) {
+  footprints_->measure(grid_, in, seen_, in_weights);
+  change_seen<Change::scale>(give);
+  footprints_->add_measure_transposed(grid_, seen_, out, out_weights);
+}
+
 void CoarsePixels::meet_constraints(float* x) {
+  if (openness_ == nullptr) return meet_smoothly(x);
+  footprints_->measure(grid_, x, seen_);
+  change_seen<Change::exact_misfit>();
+  change_seen<Change::negate>();
+  change_seen<Change::scale>(open_give_);
+  footprints_->add_measure_transposed(grid_, seen_, x, openness_);
+}
+
+void CoarsePixels::meet_smoothly(float* x) {
   footprints_->measure(grid_, x, seen_);
   change_seen<Change::exact_misfit>();
   footprints_->add_interpolated(grid_, seen_, x);
@@ -72,6 +99,11 @@ double CoarsePixels::energy(const float* x) {
 }
 
 void CoarsePixels::factor(Multigrid& fine) {
+  if (openness_ != nullptr) {
+    fine.factor();
+    footprints_->measure(grid_, fine.softness(), give_);
+    return tape_->run(give_.size, InvertShare{footprints_->area(), 1e-12F, give_});
+  }
   float* negated_diagonal = fine.stencil().coupling({}, {});
   if (measurements_.any_free) {
     footprints_->measure(grid_, negated_diagonal, seen_);
@@ -95,6 +127,12 @@ void CoarsePixels::factor_coarse() {
 }
 
 void CoarsePixels::precondition(const float* residual, Multigrid& fine) {
+  fine.domain().blend({1}, residual, {0}, fine.input());
+  if (openness_ != nullptr) {
+    take_back(give_, residual, fine.softness(), fine.input(), nullptr);
+    fine.cycle();
+    return take_back(give_, fine.output(), nullptr, fine.output(), fine.softness());
+  }
   footprints_->interpolate_transposed(grid_, residual, seen_);
   if (measurements_.any_free) {
     store(*tape_, coarse_grid_, seen_, coarse_.input());
@@ -102,23 +140,23 @@ void CoarsePixels::precondition(const float* residual, Multigrid& fine) {
     load(*tape_, coarse_grid_, coarse_.output(), correction_);
   }
   change_seen<Change::negate>();
-  fine.domain().blend({1}, residual, {0}, fine.input());
   footprints_->add_measure_transposed(grid_, seen_, fine.input());
-  footprints_->measure(grid_, fine.input(), seen_, fine.softness());
-  change_seen<Change::scale>(give_);
-  footprints_->add_measure_transposed(grid_, seen_, fine.input());
+  take_back(give_, fine.input(), fine.softness(), fine.input(), nullptr);
 
   fine.cycle();
 
-  footprints_->measure(grid_, fine.output(), seen_);
-  change_seen<Change::scale>(give_);
-  footprints_->add_measure_transposed(grid_, seen_, fine.output(), fine.softness());
+  take_back(give_, fine.output(), nullptr, fine.output(), fine.softness());
   footprints_->measure(grid_, fine.output(), seen_);
   change_seen<Change::subtract_from>(correction_);
   footprints_->add_interpolated(grid_, seen_, fine.output());
 }
 
 void CoarsePixels::remove_reaction(float* residual) {
+  openness_ == nullptr ? remove_smooth_reaction(residual)
+                       : take_back(open_give_, residual, openness_, residual, nullptr);
+}
+
+void CoarsePixels::remove_smooth_reaction(float* residual) {
   footprints_->interpolate_transposed(grid_, residual, seen_);
   change_seen<Change::reaction>();
   footprints_->add_measure_transposed(grid_, seen_, residual);

@@ -12,6 +12,9 @@
 // high cost in energy. V = D^-1 H^T G, with D the diagonal of M, first takes the move back from the loose
 // pixels themselves. The diagonal G is about (H D^-1 H^T)^-1 in footprints that have some, and small in even
 // ones.
+//
+// If only some pixels may move, as along edges, U cannot serve, since it moves them all. V then projects
+// alone, with G = (H D H^T)^-1 and D = M's 1 / diagonal. That is exact unless footprints share pixels.
 #pragma once
 
 #include <optional>
@@ -27,11 +30,18 @@ class CoarsePixels {
   /// What `measurements` views must stay as it is until the next call.
   void prepare(const Grid& grid, const MeasurementView& measurements, Tape& tape = Tape::on_cpu());
 
+  /// Until the next `prepare`, only the pixels at which this plane is positive may move. Every measurement
+  /// must be exact.
+  void restrict_to(const float* openness);
+
   /// x = U filled, which meets the constraints if `filled` holds the exact values.
   void interpolate(Pixels<const float> filled, float* x);
   /// x += U (y - H x) over the exact pixels, after which x meets the constraints. `remove_reaction` is the
-  /// transpose of this map.
+  /// transpose of this map. With a restriction they move just the open pixels, and so leave some misfit.
   void meet_constraints(float* x);
+  /// The same two, whatever the restriction.
+  void meet_smoothly(float* x);
+  void remove_smooth_reaction(float* residual);
   /// rhs += H^T L (y - H x), plus H^T sqrt(L) `normals` if they are given.
   void add_pull(const float* x, Pixels<const float> normals, float* rhs);
   /// out += H^T L H x.
@@ -51,6 +61,9 @@ class CoarsePixels {
   template <Change kChange>
   void change_seen(Pixels<const float> other = {});
   void factor_coarse();
+  /// out += W' H^T give H W in, with the diagonals W and W' that are given.
+  void take_back(Pixels<const float> give, const float* in, const float* in_weights, float* out,
+                 const float* out_weights);
 
   Tape* tape_ = nullptr;
   Grid grid_;
@@ -60,6 +73,8 @@ class CoarsePixels {
   Pixels<float> seen_;
   Pixels<float> give_;  // -G.
   Pixels<float> correction_;
+  const float* openness_ = nullptr;
+  Pixels<float> open_give_;  // -(H O H^T)^-1, for the openness O.
   Grid coarse_grid_;
   Planes coarse_free_;
   Multigrid coarse_;

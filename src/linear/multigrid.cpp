@@ -18,9 +18,10 @@ constexpr float kSameColourShare = 0.5F;
 class Multigrid::Level {
  public:
   /// The floats that a level takes. Only the finest is given its mask of unknowns.
-  static std::size_t size_of(const Grid& grid, StencilShape shape, bool is_finest) {
-    return grid.plane_size() *
-           (Stencil::plane_count(shape) + shape.channels * (vector_count(shape) + (is_finest ? 0 : 1)));
+  static std::size_t size_of(const Grid& grid, StencilShape shape, bool is_finest, bool is_last) {
+    const bool only_smooths = is_finest && is_last && shape.radius == 1;
+    const int vectors = only_smooths ? kWork + 1 : vector_count(shape) + (is_finest ? 0 : 1);
+    return grid.plane_size() * (Stencil::plane_count(shape) + shape.channels * vectors);
   }
   static StencilShape coarser(StencilShape shape) { return {(shape.radius + 2) / 2, shape.channels}; }
 
@@ -29,7 +30,7 @@ class Multigrid::Level {
                const float* free) {
     stencil = {grid, shape, memory};
     vectors_ = memory + Stencil::plane_count(shape) * grid.plane_size();
-    float* own_free = vector(vector_count(shape));
+    float* own_free = finer != nullptr ? vector(vector_count(shape)) : nullptr;
     for (int channel = 0; finer != nullptr && channel < channels(); ++channel) {
       store(tape, grid, finer->by_cell(finer->free_ + finer->stencil.at({channel, {}})),
             own_free + stencil.at({channel, {}}));
@@ -38,10 +39,8 @@ class Multigrid::Level {
     domain.select(tape, grid, free_, channels());
   }
 
-  [[nodiscard]] bool is_last() const { return domain.is_known_empty() || grid().size() == Offset{1, 1}; }
-
   void write_programs(const Level* coarse) {
-    write_smoother_setup();
+    write_smoother_setup(coarse != nullptr);
     write_descent(coarse != nullptr);
     write_ascent(coarse != nullptr);
     if (coarse != nullptr) write_galerkin(coarse->stencil);
@@ -79,9 +78,9 @@ class Multigrid::Level {
   enum Vector {
     kInput,
     kOutput,
+    kRelaxation,  // 1 / the smoother's diagonal, and 0 at fixed pixels.
     kWork,        // The iterate between the two sweeps.
     kResidual,    // Also scratch space while factoring.
-    kRelaxation,  // 1 / the smoother's diagonal, and 0 at fixed pixels.
     kWeights,     // Two vectors: a part for each of the 8 neighbours that a coarse pixel interpolates to.
     kSurplus = kWeights + 2,  // The smoother's diagonal less the operator's. Wide stencils only.
     kVectorCount
@@ -165,8 +164,8 @@ class Multigrid::Level {
                Reads::anywhere);
   }
 
-  /// Leaves the smoother's diagonal in kRelaxation and each row's sum in kResidual.
-  void write_smoother_setup() {
+  /// Leaves the smoother's diagonal in kRelaxation and, for the interpolation, each row's sum in kResidual.
+  void write_smoother_setup(bool has_coarser) {
     Program& program = smoother_setup_;
     program.reset(grid());
     for (int part = 0; part < stencil.parts(); ++part) {
@@ -182,7 +181,7 @@ class Multigrid::Level {
       }
       program.add_step({Form::scaled, at(kRelaxation, p), radius() > 1 ? at(kSurplus, p) : nullptr});
       program.add_term({.a = self, .factor = -1});
-      if (p.pixel == Offset{}) continue;
+      if (!has_coarser || p.pixel == Offset{}) continue;
       program.add_step({Form::scaled, at(kResidual, p)});
       stencil.for_neighbours(p,
                              [&](Node q) { program.add_term({.a = stencil.coupling(p, q), .factor = -1}); });
@@ -297,22 +296,25 @@ Multigrid::Multigrid(Multigrid&&) noexcept = default;
 Multigrid& Multigrid::operator=(Multigrid&&) noexcept = default;
 Multigrid::~Multigrid() = default;
 
-void Multigrid::prepare(Tape& tape, const Grid& grid, StencilShape shape, const float* free) {
-  std::size_t size = Level::size_of(grid, shape, true);
-  for (auto [own, own_shape] = std::pair(grid, shape); own.size() != Offset{1, 1};) {
+void Multigrid::prepare(Tape& tape, const Grid& grid, StencilShape shape, const float* free,
+                        int most_levels) {
+  std::size_t size = Level::size_of(grid, shape, true, most_levels == 1);
+  std::size_t levels = 1;
+  for (auto [own, own_shape] = std::pair(grid, shape);
+       own.size() != Offset{1, 1} && std::cmp_less(levels, most_levels); ++levels) {
     own = own.coarser();
     own_shape = Level::coarser(own_shape);
-    size += Level::size_of(own, own_shape, false);
+    size += Level::size_of(own, own_shape, false, false);
   }
   float* memory = memory_.zeroed(tape.device(), size);
 
   Level* finer = nullptr;
-  for (depth_ = 0; finer == nullptr || !finer->is_last(); ++depth_) {
+  for (depth_ = 0; depth_ < levels && (finer == nullptr || !finer->domain.is_known_empty()); ++depth_) {
     if (depth_ == levels_.size()) levels_.push_back(std::make_unique<Level>());
     Level& level = *levels_[depth_];
     level.lay_out(tape, finer != nullptr ? finer->stencil.grid().coarser() : grid,
                   finer != nullptr ? Level::coarser(finer->stencil.shape()) : shape, memory, finer, free);
-    memory += Level::size_of(level.stencil.grid(), level.stencil.shape(), finer == nullptr);
+    memory += Level::size_of(level.stencil.grid(), level.stencil.shape(), finer == nullptr, most_levels == 1);
     if (finer != nullptr) finer->write_programs(&level);
     finer = &level;
   }

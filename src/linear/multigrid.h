@@ -10,6 +10,8 @@
 
 namespace mendfield::linear {
 
+inline constexpr int kAllLevels = 32;
+
 class Multigrid {
  public:
   Multigrid();
@@ -18,8 +20,9 @@ class Multigrid {
   ~Multigrid();
 
   /// Lays out the levels. `free` has a plane per channel, 1 at unknowns and 0 elsewhere; it must stay as it
-  /// is until the next call.
-  void prepare(Tape& tape, const Grid& grid, StencilShape shape, const float* free);
+  /// is until the next call. Unknowns that all lie near fixed pixels need only `most_levels`.
+  void prepare(Tape& tape, const Grid& grid, StencilShape shape, const float* free,
+               int most_levels = kAllLevels);
 
   /// The finest operator. Fill in each unknown's ground and couplings, then call `factor`.
   [[nodiscard]] Stencil& stencil() const;

@@ -7,8 +7,8 @@
 namespace mendfield::linear {
 
 void Solver::prepare(const Grid& grid, StencilShape shape, const float* free, CoarsePixels* coarse,
-                     Tape& tape) {
-  multigrid_.prepare(tape, grid, shape, free);
+                     Tape& tape, int most_levels) {
+  multigrid_.prepare(tape, grid, shape, free, most_levels);
   coarse_ = coarse;
   vectors_.reset(grid, coarse != nullptr ? 3 : 2 * shape.channels, tape.device());
   if (!state_.address() || state_.device() != tape.device()) {

@@ -15,11 +15,11 @@ struct SolveReport {
 /// Once it has met its largest problem, it allocates nothing.
 class Solver {
  public:
-  /// `free` has a plane per channel, 1 at unknowns and 0 elsewhere. With `coarse`, there is one channel and
-  /// every pixel is unknown. Both must stay as they are until the next call. All work goes to `tape`, and
-  /// every array lies on its device.
+  /// `free` has a plane per channel, 1 at unknowns and 0 elsewhere. With `coarse`, there is one channel.
+  /// Both must stay as they are until the next call. All work goes to `tape`, and every array lies on its
+  /// device.
   void prepare(const Grid& grid, StencilShape shape, const float* free, CoarsePixels* coarse = nullptr,
-               Tape& tape = Tape::on_cpu());
+               Tape& tape = Tape::on_cpu(), int most_levels = kAllLevels);
 
   /// On the CPU: the chunks that hold unknowns.
   [[nodiscard]] const Chunks& chunks() const { return multigrid_.domain().chunks(); }

@@ -27,7 +27,8 @@ using TapeKernels =
                SumChildren, PushSlopes, PullSlopes, Resample, ChangeSeen<Change::copy>,
                ChangeSeen<Change::negate>, ChangeSeen<Change::mark_free>, ChangeSeen<Change::exact_misfit>,
                ChangeSeen<Change::reaction>, ChangeSeen<Change::pull>, ChangeSeen<Change::weigh>,
-               ChangeSeen<Change::scale>, ChangeSeen<Change::subtract_from>, FindGive, CoupleCoarsePixels>;
+               ChangeSeen<Change::scale>, ChangeSeen<Change::subtract_from>, FindGive, InvertShare,
+               CoupleCoarsePixels>;
 
 template <class Kernel>
 int number_on_tape() {

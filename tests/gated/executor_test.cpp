@@ -1,4 +1,5 @@
 #include "compute/parallel.h"
+#include "linear/axis_map.h"
 #include "support/expect.h"
 #include "support/gated_problem.h"
 
@@ -19,10 +20,49 @@ TEST(Executor, GivesTrainingAndInferenceTheSameResult) {
   }
   GatedProblem problem(test::multigrid_description(), Given::holes, {60, 69});
   EXPECT_THAT(problem.result(false), testing::Pointwise(testing::FloatNear(1e-3F), problem.result(true)));
-  for (const Given given : {Given::holes, Given::repair, Given::coarse}) {
-    GatedProblem cascade(test::cascade_description(), given, {90, 132});
-    EXPECT_THAT(cascade.result(false), testing::Pointwise(testing::FloatNear(1e-3F), cascade.result(true)));
+  for (const float least_bend : {0.0F, 2.0F}) {
+    for (const Given given : {Given::holes, Given::repair, Given::guided, Given::coarse}) {
+      GatedProblem cascade(test::cascade_description(least_bend), given, {90, 132});
+      EXPECT_THAT(cascade.result(false), testing::Pointwise(testing::FloatNear(1e-3F), cascade.result(true)));
+    }
   }
+}
+
+TEST(Executor, RefinesTheEdgeAndLeavesTheSmoothSurfaces) {
+  GatedProblem refined(test::cascade_description(3), Given::holes, {18, 96});
+  GatedProblem enlarged(test::cascade_description(1e6F), Given::holes, refined.size);
+  // A near thing, at the left rim of the first of two holes.
+  for (int y = 0; y < refined.size.y; ++y) std::fill_n(refined.values.row(y), 6, 50.0F);
+  enlarged.values = refined.values;
+  const std::vector<float> with = refined.result(false);
+  const std::vector<float> without = enlarged.result(false);
+  int changed = 0;
+  for (int i = 0; i < refined.size.y * refined.size.x; ++i) {
+    changed += with[i] != without[i] ? 1 : 0;
+    EXPECT_TRUE(with[i] == without[i] || i % refined.size.x < 20) << i;
+  }
+  EXPECT_GT(changed, refined.size.y);
+}
+
+TEST(Executor, MeetsCoarsePixelsThatShareTheRefinedOnes) {
+  GatedProblem problem(test::cascade_description(2), Given::coarse, {18, 24});
+  problem.values = resampled(problem.truth, linear::AxisMap::area(4, 18), linear::AxisMap::area(5, 24));
+  const std::vector<float> result = problem.result(false);
+  const Image<float> means = resampled(ImageView::packed(result.data(), 18, 24), linear::AxisMap::area(4, 18),
+                                       linear::AxisMap::area(5, 24));
+  EXPECT_TRUE(problem.executor.stage(1).place().refines());
+  EXPECT_THAT(means.elements(), testing::Pointwise(testing::FloatNear(1e-3F), problem.values.elements()));
+}
+
+TEST(GatedField, KeepsItsResultsWhenItGrowsNewFeatures) {
+  GatedProblem problem(test::cascade_description(), Given::holes);
+  const std::vector<float> before = problem.result(false);
+  std::string text = test::cascade_description();
+  text.insert(text.find(R"("near_steps")"), R"("far_colours", )");
+  const GatedField grown = GatedField::regrown(Description::parse(text), problem.field, Random(5));
+  EXPECT_GT(grown.weights.size(), problem.field.weights.size());
+  problem.field = grown;
+  EXPECT_THAT(problem.result(false), testing::Pointwise(testing::FloatNear(1e-3F), before));
 }
 
 TEST(Executor, MeetsCoarsePixelsWhetherOrNotItSkipsTheHalfSize) {
@@ -89,6 +129,8 @@ TEST(Description, NamesWhatIsWrong) {
   EXPECT_THAT(with("\"relaxation\"", "\"multigrid\""), Refuses("no use for the output 'choice'"));
   EXPECT_THAT(with("\"relaxation\"", "\"newton\""), Refuses("the solver 'newton' is unknown"));
   EXPECT_THAT(with("\"format\": 3", "\"format\": 4"), Refuses("upgrade mendfield"));
+  EXPECT_THAT(with("\"gap\"", "\"strains\""), Refuses("needs a guess"));
+  EXPECT_THAT(with("\"steps\"", "\"least_bend\": 1, \"steps\""), Refuses("a mask and a stage before"));
   EXPECT_THAT(with("{", "["), Refuses("description is faulty"));
 }
 

@@ -24,7 +24,7 @@ class Features : public testing::Test {
     Evidence& evidence = input.evidence;
     store.lay_out(Device::cpu, [&] {
       for (PlaneView* view : all_planes()) *view = store.take(raster, 4);
-      out = store.take(raster, 10);
+      out = store.take(raster, 12);
     });
     Random random(7);
     for (const PlaneView* view : all_planes()) {
@@ -42,10 +42,11 @@ class Features : public testing::Test {
     input.ring = {1, 2};
   }
 
-  std::array<PlaneView*, 12> all_planes() {
+  std::array<PlaneView*, 13> all_planes() {
     Evidence& e = input.evidence;
-    return {&input.estimate, &e.colour,       &e.measured,    &e.coverage, &e.noise,  &e.extremes,
-            &e.centroid,     &e.block_misfit, &e.first_guess, &e.gap,      &e.slopes, &e.surroundings};
+    return {&input.estimate, &e.colour,       &e.measured,     &e.coverage,    &e.noise,
+            &e.extremes,     &e.centroid,     &e.block_misfit, &e.first_guess, &e.gap,
+            &e.slopes,       &e.surroundings, &e.guess};
   }
 
   [[nodiscard]] bool inside(Offset p) const {
@@ -56,6 +57,9 @@ class Features : public testing::Test {
   }
   [[nodiscard]] double step(Offset p, Offset q) const {
     return inside(q) ? at(input.estimate, q) - at(input.estimate, p) : 0;
+  }
+  [[nodiscard]] double guessed(Offset p, Offset q) const {
+    return inside(q) ? at(input.evidence.guess, q) - at(input.evidence.guess, p) : 0;
   }
   [[nodiscard]] double distance(Offset p, Offset q, int first = 0) const {
     double sum = 0;
@@ -95,6 +99,9 @@ class Features : public testing::Test {
       case ring_steps: return with_sign(step(p, p + ring(2, 1, c)));
       case like_steps: return with_sign(like(p, c).first);
       case like_support: return 0.2 * lg(like(p, c).second + 1e-4);
+      case strains: return with_sign(step(p, p + ring(3, 3, 2 * c)) - guessed(p, p + ring(3, 3, 2 * c)));
+      case guess_steps: return c < 8 ? size_of(guessed(p, p + kAround[c])) : with_sign(guessed(p, p + ring(3, 3, 2 * c - 16)));
+      case doubt: return -0.5;
       case departure: return with_sign(at(input.estimate, p) - at(e.first_guess, p));
       case Feature::misfit: return (c == 0 ? with_sign : size_of)(this->misfit(e.measured, p, p));
       case near_misfits: return with_sign(this->misfit(e.measured, p, p + kAround[c]));
@@ -128,7 +135,7 @@ class Features : public testing::Test {
   }
 
   const Raster raster{1, 15, 21};
-  const Conditions conditions{.metric = true, .sharp = true};
+  const Conditions conditions{.metric = true, .sharp = true, .doubt = 0.25F};
   PlaneStore store;
   StageInput input;
   PlaneView out;

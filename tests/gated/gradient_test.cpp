@@ -11,7 +11,7 @@ namespace {
 using test::GatedProblem;
 using test::Given;
 
-enum class Design { relaxation, multigrid, cascade };
+enum class Design { relaxation, multigrid, cascade, refining };
 
 struct Case {
   Design design;
@@ -19,13 +19,14 @@ struct Case {
 };
 
 void PrintTo(const Case& one, std::ostream* out) {
-  constexpr std::array kNames = {"relaxation_", "multigrid_", "cascade_"};
+  constexpr std::array kNames = {"relaxation_", "multigrid_", "cascade_", "refining_"};
   *out << kNames.at(static_cast<int>(one.design)) << static_cast<int>(one.given);
 }
 
 GatedProblem problem_of(const Case& one) {
   // The half size must be finer than the coarse pixels, or its stage is skipped.
   if (one.design == Design::cascade) return {test::cascade_description(), one.given, {18, 24}};
+  if (one.design == Design::refining) return {test::cascade_description(1.5F), one.given, {18, 24}};
   return {one.design == Design::multigrid ? test::multigrid_description() : test::relaxation_description(),
           one.given};
 }
@@ -79,17 +80,19 @@ class Gradient : public testing::TestWithParam<Case> {
   }
 
   [[nodiscard]] const Pipeline& pipeline() const {
-    return problem.field.description.pipeline(GetParam().given >= Given::coarse);
+    return problem.field.description.pipeline(test::input_for(GetParam().given));
   }
   [[nodiscard]] bool is_error_output(int column) const {
     return column == pipeline().back().outputs.error || column == pipeline().back().outputs.error + 1;
   }
-  /// Those that serve this input, but for a stage that only predicts errors.
+  /// Those that serve this input, but for a stage that only predicts errors, and one that chooses what others
+  /// refine, since the gradient takes that choice as given.
   [[nodiscard]] std::vector<GatedField::Matrix> matrices(bool all = false) const {
     auto found = problem.field.matrices();
     std::erase_if(found,
-                  [&](const auto& matrix) { return matrix.coarse != (GetParam().given >= Given::coarse); });
+                  [&](const auto& matrix) { return matrix.input != test::input_for(GetParam().given); });
     if (GetParam().design == Design::multigrid && !all) found.resize(found.size() - 3);
+    if (GetParam().design == Design::refining && !all) found.erase(found.begin(), found.begin() + 3);
     return found;
   }
 
@@ -102,6 +105,10 @@ TEST_P(Gradient, MatchesFiniteDifferencesInEveryMatrix) {
 
 TEST_P(Gradient, OfTheErrorBarsMatchesFiniteDifferences) {
   EXPECT_LT(mismatch(matrices(true).back(), true), kTolerance);
+  // The pixels that are not refined have the first stage's.
+  if (GetParam().design == Design::refining) {
+    EXPECT_LT(mismatch(matrices(true)[2], true), kTolerance);
+  }
 }
 
 TEST_P(Gradient, WithoutOneTermFailsTheCheck) {
@@ -124,7 +131,9 @@ const std::vector<Case> kCases = {
     {Design::multigrid, Given::holes},  {Design::multigrid, Given::noise},
     {Design::multigrid, Given::coarse}, {Design::multigrid, Given::noisy_coarse},
     {Design::cascade, Given::holes},    {Design::cascade, Given::repair},
-    {Design::cascade, Given::noise},    {Design::cascade, Given::coarse}};
+    {Design::cascade, Given::noise},    {Design::cascade, Given::coarse},
+    {Design::cascade, Given::guided},   {Design::refining, Given::repair},
+    {Design::refining, Given::coarse}};
 
 INSTANTIATE_TEST_SUITE_P(Inputs, Gradient, testing::ValuesIn(kCases), testing::PrintToStringParamName());
 

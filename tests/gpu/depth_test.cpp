@@ -40,7 +40,7 @@ TEST_F(DepthOnGpu, FillsHolesAndPointsAsTheCpuDoes) {
   const test::DepthScene scene(99, 133);
   Image<float> points = scene.without([](int y, int x) { return (y * 7 + x * 3) % 41 != 0 || y < 20; });
   points(82, 0) = 9;
-  for (const char* model : {"cascade", "pyramid"}) {
+  for (const char* model : {"cascade", "pyramid", "wide_range"}) {
     SCOPED_TRACE(model);
     expect_as_on_cpu(scene.with_holes(), scene.color, {.model = load_model(model)});
     expect_as_on_cpu(points, scene.color, {.model = load_model(model)});

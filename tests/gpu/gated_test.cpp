@@ -10,10 +10,14 @@ using GatedOnGpu = GpuTest;
 using test::Given;
 
 TEST_F(GatedOnGpu, GivesTheCpusResultAndGradient) {
-  for (const bool relaxes : {true, false}) {
-    for (const Given given : {Given::holes, Given::repair, Given::noisy_coarse}) {
-      test::GatedProblem problem(relaxes ? test::relaxation_description() : test::cascade_description(),
-                                 given, {18, relaxes ? 39 : 24}, relaxes ? 2 : 1);
+  for (const int design : {0, 1, 2}) {
+    const bool relaxes = design == 0;
+    const bool refines = design == 2;
+    for (const Given given : {refines ? Given::guided : Given::holes, Given::repair,
+                              refines ? Given::coarse : Given::noisy_coarse}) {
+      test::GatedProblem problem(
+          relaxes ? test::relaxation_description() : test::cascade_description(refines ? 2 : 0), given,
+          {18, relaxes ? 39 : 24}, relaxes ? 2 : 1);
       for (auto& conditions : problem.conditions) conditions.sharp = false;
       const std::vector<float> result = problem.result(false);
       std::vector<float> gradient;

@@ -110,15 +110,10 @@ TEST(Judge, PassesOrdinaryHolesAndScatteredPoints) {
     const Shares shares({scene.with_holes(), scene.color, {.model = load_model(model)}}, scene.depth);
     EXPECT_GT(shares.filled, 0.95) << model;
     EXPECT_LT(shares.invented, 0.005) << model;
-    EXPECT_LT(of_scattered_points(model).invented, 0.005) << model;
+    const Shares scattered = of_scattered_points(model);
+    EXPECT_GT(scattered.filled, 0.95) << model;
+    EXPECT_LT(scattered.invented, 0.005) << model;
   }
-  for (const char* model : {"cascade", "gated"}) EXPECT_GT(of_scattered_points(model).filled, 0.95) << model;
-}
-
-// Not met: 86% is filled. On this chequered floor `pyramid` claims a deviation of 6%, far more than its
-// errors, and the judge believes it.
-TEST(Judge, DISABLED_PassesScatteredPointsThatPyramidFills) {
-  EXPECT_GT(of_scattered_points("pyramid").filled, 0.95);
 }
 
 TEST(Judge, PassesSmallHolesInPlanesOfAnySize) {

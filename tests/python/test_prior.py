@@ -66,14 +66,52 @@ def test_it_guides_upsampling():
     assert error(complete(coarse, grey, prior=GOOD)) < 0.6 * error(complete(coarse, grey))
 
 
-def test_where_the_guess_is_unknown_or_no_estimate_is_wanted_nothing_changes():
-    given, options = TRUTH * KEPT["many points"], {"region": ROWS > 20, "uncertainty": True}
-    plain = complete(given, COLOR, **options)
-    result = complete(given, COLOR, prior=np.where(COLUMNS < 50, np.nan, GOOD), **options)
-    untouched = (COLUMNS < 50) | (ROWS <= 20)
-    assert_array_equal(result.depth[untouched], plain.depth[untouched])
-    changed = ~untouched & result.filled
-    assert 0.8 < np.mean((np.abs(result.depth - TRUTH) < 1.645 * result.stddev)[changed]) < 0.99
+def test_a_guess_that_is_partly_unknown_helps_where_it_is_known():
+    given = TRUTH * KEPT["many points"]
+    plain = np.abs(complete(given, COLOR).depth - TRUTH)
+    result = complete(given, COLOR, prior=np.where(COLUMNS < 50, np.nan, GOOD))
+    errors, known = np.abs(result.depth - TRUTH), COLUMNS >= 50
+    assert errors[known].mean() < 0.6 * plain[known].mean()
+    assert_array_equal(errors[~known], plain[~known])
+
+
+def test_the_error_bars_hold_with_a_guess():
+    result = complete(TRUTH * KEPT["few points"], COLOR, prior=GOOD, uncertainty=True)
+    assert 0.8 < np.mean((np.abs(result.depth - TRUTH) < 1.645 * result.stddev)[result.filled]) < 0.99
+
+
+@pytest.mark.parametrize("model", ["gated", "joint"])
+def test_a_model_without_guided_stages_gains_too(model):
+    given = TRUTH * KEPT["large hole"]
+    assert error(complete(given, COLOR, prior=GOOD, model=model)) < 0.6 * error(
+        complete(given, COLOR, model=model)
+    )
+
+
+@pytest.mark.parametrize("kind", ["disparity", "depth"])
+@pytest.mark.parametrize(("wall", "bend"), [(20, 0), (5, 0.01)])
+def test_a_good_guess_is_followed_beyond_the_measured_range(kind, wall, bend):
+    is_wall = (ROWS < 50) & (np.abs(COLUMNS - 80) < 35)
+    truth = np.where(is_wall, wall, 1 / (1 / 3 + ROWS / 180)).astype(np.float32)
+    bent = truth * (1 + bend * np.sin(COLUMNS / 35) * np.cos(ROWS / 45))
+    result = complete(truth * ~is_wall, prior=1 / bent if kind == "disparity" else bent, prior_kind=kind)
+    assert np.median(result.depth[is_wall]) == pytest.approx(wall, rel=0.05)
+
+
+@pytest.mark.parametrize("wild", [-1e9, 1e7, np.inf])
+def test_a_wild_guess_under_a_measurement_does_not_spoil_the_rest(wild):
+    given, prior = TRUTH * KEPT["few points"], GOOD.copy()
+    prior[tuple(np.argwhere(given)[40])] = wild
+    result = complete(given, COLOR, prior=prior)
+    assert error(result) < 1.1 * error(complete(given, COLOR, prior=GOOD))
+    assert "prior" not in " ".join(result.summary.assumptions)
+
+
+def test_a_good_guess_lets_more_be_filled_by_default():
+    given = TRUTH * KEPT["large hole"]
+    plain, guided = (mendfield.complete_depth(given, COLOR, prior=prior) for prior in (None, GOOD))
+    assert guided.filled.sum() > 1.1 * plain.filled.sum()
+    assert np.mean(np.abs(guided.depth / TRUTH - 1)[guided.filled] > 0.1) < 0.02
 
 
 def test_the_summary_says_what_became_of_the_guess():

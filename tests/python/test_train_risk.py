@@ -30,7 +30,7 @@ def test_the_command_and_python_train_the_same_judge(cli, tmp_path):
 def test_training_goes_on_from_a_start():
     examples = [(None, 1000 + 5.0 * np.indices((40, 50)).sum(0))]
     continued, fresh = (
-        mendfield.train_risk(examples, start=start, **SMALL).summary.figures["error_before"]
+        mendfield.train_risk(examples, start=start, **SMALL | {"frames": 240}).summary.figures["error_before"]
         for start in ("risk", None)
     )
     assert continued < fresh

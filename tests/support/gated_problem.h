@@ -57,30 +57,42 @@ inline std::string multigrid_description() {
                      pipeline("pixels"), pipeline("coarse"));
 }
 
-/// As the model "cascade" is built: multigrid at two scales, with a trust. Its solves converge too.
-inline std::string cascade_description() {
-  const auto pipeline = [](std::string_view name, std::string_view own_features, std::string_view trust) {
+/// As the model "cascade" is built: multigrid at two scales, with a trust. Its solves converge too. With a
+/// `least_bend`, the full size has two stages, which refine.
+inline std::string cascade_description(float least_bend = 0) {
+  const auto pipeline = [&](std::string_view name, std::string_view own_features,
+                            std::string_view own_outputs) {
     const auto stage = [&](int number, int scale) {
       return fmt::format(
-          R"({{"name": "{}{}", "scale": {}, "state_inputs": {}, "masked": {},
+          R"({{"name": "{}{}", "scale": {}, "state_inputs": {}, "masked": {}, "least_bend": {},
                "steps": 200, "tolerance": 1e-6,
                "features": ["step_sizes", "near_steps", "near_colours", "noise", {}],
                "layers": [{{"name": "mix", "outputs": 8}},
                           {{"name": "spread", "outputs": 8, "cross": [0, 2], "skip": {{"activation": 1}}}},
-                          {{"name": "read", "outputs": 15, "rectified": false}}],
+                          {{"name": "read", "outputs": 16, "rectified": false}}],
                "outputs": ["edges", "tilt", "gain", "keep", {}"error"],
                "state": {{"activation": 2, "channels": 3}}}})",
-          name, number, scale, number == 0 ? 0 : 3, scale == 1, own_features, trust);
+          name, number, scale, number == 0 ? 0 : 3, scale == 1, scale == 1 ? least_bend : 0, own_features,
+          own_outputs);
     };
-    return fmt::format("[{}, {}]", stage(0, 2), stage(1, 1));
+    return fmt::format("[{}, {}{}]", stage(0, 2), stage(1, 1), least_bend > 0 ? ", " + stage(2, 1) : "");
   };
-  return fmt::format(R"({{"format": 3, "solver": "multigrid", "levels": "logarithm",
-                         "coarse_levels": "percentiles", "edges": "sharp", "pixels": {}, "coarse": {}}})",
-                     pipeline("pixels", R"("misfit", "coverage", "slopes")", R"("trust", )"),
-                     pipeline("coarse", R"("block_phase")", ""));
+  return fmt::format(
+      R"({{"format": 3, "solver": "multigrid", "levels": "logarithm", "coarse_levels": "percentiles",
+                         "edges": "sharp", "pixels": {}, "coarse": {}, "guided": {}}})",
+      pipeline("pixels", R"("misfit", "coverage", "slopes")", R"("trust", )"),
+      pipeline("coarse", R"("block_phase")", ""),
+      pipeline("guided", R"("misfit", "slopes", "strains", "guess_steps", "doubt")",
+               R"("trust", "follow", )"));
 }
 
-enum class Given { holes, repair, noise, coarse, noisy_coarse };
+enum class Given { holes, repair, noise, guided, coarse, noisy_coarse };
+
+inline gated::Input input_for(Given given) {
+  return given >= Given::coarse   ? gated::Input::coarse
+         : given == Given::guided ? gated::Input::guided
+                                  : gated::Input::pixels;
+}
 
 /// Frames of a rough, slanted step with a colour edge near it.
 struct GatedProblem {
@@ -103,6 +115,8 @@ struct GatedProblem {
         if (shrink == 1 && x % 50 > 5 && x % 50 < 15 && y % 37 > 3 && y % 37 < 20) values(y, x) = NAN;
       }
     }
+    if (given == Given::guided) guess = truth;
+    for (float& value : guess.elements()) value += random.normal();
     if (given == Given::repair) values(2, 20) = 130;
     if (given == Given::noise || given == Given::noisy_coarse)
       noise.assign(values.height(), values.width(), 1, 1.5F);
@@ -113,12 +127,13 @@ struct GatedProblem {
                                .has_photo = true,
                                .noisy = !noise.empty(),
                                .repair = given == Given::repair,
-                               .sharp = logarithmic});
+                               .sharp = logarithmic,
+                               .doubt = guess.empty() ? 0 : 0.6F});
   }
 
   void run(gated::Executor::Options options, Device device = Device::cpu) {
     loaded.load(field, device, options.training);
-    executor.prepare(loaded, {conditions, size, values, noise, {}, colour}, options);
+    executor.prepare(loaded, {conditions, size, values, noise, {}, colour, 255, {}, guess}, options);
     executor.run();
   }
 
@@ -157,6 +172,7 @@ struct GatedProblem {
   Image<float> colour;
   Image<float> values;
   Image<float> noise;
+  Image<float> guess;
   std::vector<gated::Conditions> conditions;
   gated::LoadedField loaded;
   gated::Executor executor;

@@ -13,6 +13,31 @@ struct CopyPixels {
   MENDFIELD_KERNEL void operator()(int y, int x) const { to(y, x) = from(y, x); }
 };
 
+/// Copies the pixels under whose centres a guess of any size is unknown.
+template <class T>
+struct CopyIntoGaps {
+  Pixels<const float> guess;
+  Pixels<const T> from;
+  Pixels<T> to;
+
+  MENDFIELD_KERNEL void operator()(int y, int x) const {
+    if (!is_known(guess(under_centre({y, x}, to.size, guess.size)))) to(y, x) = from(y, x);
+  }
+};
+
+/// Multiplies or divides by a network's guess, as a share of its typical value. `to` may be `from`.
+struct ScaleByGuess {
+  Pixels<const float> from;
+  Pixels<const float> guess;
+  float typical;
+  bool divides;
+  Pixels<float> to;
+
+  MENDFIELD_KERNEL void operator()(int y, int x) const {
+    to(y, x) = from(y, x) * (divides ? typical / guess(y, x) : guess(y, x) / typical);
+  }
+};
+
 /// Rejects the measurements that the model found wrong or never saw, unless they lie outside the region.
 struct Reject {
   Pixels<const float> given;

@@ -6,13 +6,14 @@
 #include "depth/training/dice.h"
 #include "depth/training/faults.h"
 #include "depth/training/gaps.h"
+#include "depth/training/guesses.h"
 #include "linear/axis_map.h"
 #include "linear/grid.h"
 
 namespace mendfield::depth {
 namespace {
 
-enum class Task { holes, points, noise, faults, lidar, averaged, recorded, coarse };
+enum class Task { holes, points, little, noise, faults, lidar, averaged, recorded, coarse };
 
 /// One crop's task.
 struct Posed {
@@ -103,6 +104,7 @@ Posed pose(Task task, const Crop& crop, bool generated, const Batch::Form& form,
     cut_holes(crop, random, given);
   }
   if (task == Task::points) keep_points(random, given);
+  if (task == Task::little) keep_little(crop, random, given);
   if (task == Task::lidar) keep_scan_lines(random, given);
   if (task == Task::lidar && (posed.repair || random.chance(0.3F))) see_past_outlines(crop, random, given);
   if (task == Task::points && posed.repair && random.chance(0.65F))
@@ -141,8 +143,8 @@ gated::Levels draw_levels(const TrainingScene& scene, const gated::Description& 
 
 }  // namespace
 
-Batch::Form Batch::Form::draw(int crop_size, bool coarse, Random random) {
-  if (!coarse) return {crop_size, crop_size};
+Batch::Form Batch::Form::draw(int crop_size, gated::Input input, Random random) {
+  if (input != gated::Input::coarse) return {crop_size, crop_size, {}, input == gated::Input::guided};
   constexpr std::array kUsualRatios = {2.0F, 4.0F, 4.0F, 4.0F, 4.0F, 8.0F, 8.0F, 8.0F, 8.0F, 16.0F};
   const float ratio =
       random.chance(0.75F) ? kUsualRatios[random.below(kUsualRatios.size())] : random.log_uniform(1.15F, 20);
@@ -158,7 +160,7 @@ void Batch::draw(const SceneBank& bank, const gated::Description& model, const F
     if (image.height() != count * side || image.width() != side) image.assign(count * side, side, channels);
   };
   for (Image<float>* image : {&values_, &noise_, &confidence_}) resize(*image, form.measured_size, 1);
-  for (Image<float>* image : {&truth_, &cost_}) resize(*image, form.crop_size, 1);
+  for (Image<float>* image : {&truth_, &cost_, &guess_}) resize(*image, form.crop_size, 1);
   resize(photo_, form.crop_size, 3);
   parallel_for(count, [&](int i) { draw_crop(bank, model, i, random.fork(first + i)); });
 }
@@ -166,7 +168,9 @@ void Batch::draw(const SceneBank& bank, const gated::Description& model, const F
 void Batch::draw_crop(const SceneBank& bank, const gated::Description& model, int index, Random random) {
   using Need = SceneBank::Need;
   const bool coarse = form_.measured_size != form_.crop_size;
-  const Task task = coarse ? Task::coarse : draw_task(bank, model.can_repair(), random);
+  const Task task = coarse                                    ? Task::coarse
+                    : form_.has_guess && random.chance(0.55F) ? Task::little
+                                                              : draw_task(bank, model.can_repair(), random);
   const auto [scene, generated] = bank.pick(task == Task::recorded                       ? Need::recorded
                                             : task == Task::averaged                     ? Need::averaged
                                             : task == Task::lidar && random.chance(0.7F) ? Need::street
@@ -174,6 +178,7 @@ void Batch::draw_crop(const SceneBank& bank, const gated::Description& model, in
                                             random);
   Crop crop;
   crop.cut(*scene, form_.crop_size, random);
+  const float doubt = form_.has_guess ? draw_guess(random, crop) : 0;
   // A sensor's own flaws are in the truth too, when its frames are all the truth that there is.
   if (generated && scene->kind == DepthKind::depth && task != Task::lidar && task != Task::averaged &&
       random.chance(0.45F)) {
@@ -184,15 +189,21 @@ void Batch::draw_crop(const SceneBank& bank, const gated::Description& model, in
   if (task == Task::lidar && scene->is_street) merge_scans(random, crop.truth);
   spoil_photo(posed.given, random, crop);
 
-  const gated::Levels levels = draw_levels(*scene, model, coarse, posed.noise, random);
+  gated::Levels levels = draw_levels(*scene, model, coarse, posed.noise, random);
+  if (form_.has_guess) {
+    const auto [least, most] = std::ranges::minmax(crop.guess.elements());
+    reach_guess({0, least, most}, levels);
+    std::ranges::copy(crop.guess.elements(), guess_.row(index * form_.crop_size));
+  }
   // Users also give distances as disparities and the reverse, so the flag is sometimes wrong here too.
   conditions_[index] = {levels,
-                        !crop.colour.empty(),
+                        !crop.colour.empty() || form_.has_guess,
                         (scene->kind == DepthKind::depth) != random.chance(0.05F),
                         posed.noise > 0,
                         task == Task::averaged,
                         posed.repair,
-                        model.sharp && task != Task::averaged && random.chance(0.55F)};
+                        model.sharp && task != Task::averaged && random.chance(0.55F),
+                        doubt};
 
   const int first_measured = index * form_.measured_size;
   const bool graded_noise = random.chance(0.12F);
@@ -231,7 +242,8 @@ gated::Frames Batch::frames() const {
           any(&gated::Conditions::repair) ? confidence_.view() : ImageView{},
           photo_,
           255,
-          form_.footprint};
+          form_.footprint,
+          form_.has_guess ? guess_.view() : ImageView{}};
 }
 
 }  // namespace mendfield::depth

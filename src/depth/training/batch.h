@@ -15,8 +15,9 @@ class Batch {
     int crop_size = 0;
     int measured_size = 0;  ///< Smaller if the measurements are coarse.
     linear::FootprintShape footprint = linear::FootprintShape::area;
+    bool has_guess = false;
 
-    static Form draw(int crop_size, bool coarse, Random random);
+    static Form draw(int crop_size, gated::Input input, Random random);
   };
 
   /// Draws crop i with `random.fork(first + i)`, so batches of any size give the same crops.
@@ -35,6 +36,7 @@ class Batch {
   Image<float> noise_;
   Image<float> confidence_;
   Image<std::uint8_t> photo_;
+  Image<float> guess_;
   Image<float> truth_;
   Image<float> cost_;
 };

@@ -117,6 +117,31 @@ void cut_holes(const Crop& crop, Random& random, Image<float>& given) {
   }
 }
 
+void keep_little(const Crop& crop, Random& random, Image<float>& given) {
+  const int size = given.height();
+  const float choice = random.uniform();
+  if (choice < 0.45F) {
+    Dice dice(random);
+    hide_where(given, [&, density = random.log_uniform(3e-4F, 5e-3F)](int /*y*/, int /*x*/) {
+      return !dice.chance(density);
+    });
+  } else if (choice < 0.6F) {
+    const int step = 6 + random.below(18);
+    const int top = random.below(3 * size / 4);
+    hide_where(given, [&](int y, int x) { return y < top || (y - top) % step != 0 || x % 2 != 0; });
+  } else if (choice < 0.85F) {
+    const Offset first{random.below(size / 2) - size / 4, random.below(size / 2) - size / 4};
+    const int side = 3 * size / 4 + random.below(size / 4);
+    hide_where(given, [&](int y, int x) {
+      return y >= first.y && y < first.y + side && x >= first.x && x < first.x + side;
+    });
+  } else {
+    const float limit = crop.truth(random.below(size), random.below(size));
+    const bool hides_larger = (crop.scene->kind == DepthKind::depth) != random.chance(0.25F);
+    hide_where(given, [&](int y, int x) { return (crop.truth(y, x) > limit) == hides_larger; });
+  }
+}
+
 void keep_points(Random& random, Image<float>& given) {
   const float choice = random.uniform();
   if (choice < 0.9F) {

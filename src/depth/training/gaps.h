@@ -18,5 +18,7 @@ void keep_scan_lines(Random& random, Image<float>& given);
 inline float nearness(const Crop& crop, float value) {
   return crop.scene->kind == DepthKind::depth ? crop.scene->median / value : value / crop.scene->median;
 }
+/// What only a network's guess can make up for: very few points or rows, a huge hole, or a limited range.
+void keep_little(const Crop& crop, Random& random, Image<float>& given);
 
 }  // namespace mendfield::depth

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <deque>
 #include <numeric>
 
+#include "compute/gpu.h"
 #include "compute/parallel.h"
 #include "depth/default_model.h"
 #include "depth/training/batch.h"
@@ -22,12 +24,18 @@ using gated::GatedField;
 constexpr int kMostRowsForSoap = 128;
 
 GatedField starting_field(const GatedTrainingOptions& options) {
-  if (options.start) return options.start->contents().decoded<GatedField>();
+  const Random random = Random(options.run.seed).fork(-1);
+  if (options.start) {
+    const auto& start = options.start->contents().decoded<GatedField>();
+    return options.description.empty()
+               ? start
+               : GatedField::regrown(gated::Description::parse(options.description), start, random);
+  }
   return GatedField::untrained(
       options.description.empty()
           ? load_model(depth::kDefaultModel).contents().decoded<GatedField>().description
           : gated::Description::parse(options.description),
-      Random(options.run.seed).fork(-1));
+      random);
 }
 
 /// A few crops have gradients of twenty times the usual length, and would drown what the others teach.
@@ -72,7 +80,7 @@ class GatedTrainer : public learn::Trainer {
         random_(options.run.seed),
         bank_(read_scenes(examples, options.validation, false)),
         left_out_(read_scenes(examples, options.validation, true)),
-        workers_(on_gpu() ? 1 : thread_count()) {
+        workers_(thread_count()) {
     set_field(starting_field(options));
     // Each generated scene serves some dozens of crops.
     const double generated_crops = options.generated * options.steps * options.batch;
@@ -92,7 +100,7 @@ class GatedTrainer : public learn::Trainer {
     parallel_for(static_cast<int>(matrices_.size()), [&](int i) {
       const GatedField::Matrix& matrix = matrices_[i];
       const auto gradient = std::span(gradient_).subspan(matrix.first, matrix.size());
-      if (matrix.coarse != is_coarse(number) || !std::isfinite(std::reduce(gradient.begin(), gradient.end())))
+      if (matrix.input != input_of(number) || !std::isfinite(std::reduce(gradient.begin(), gradient.end())))
         return;
       const auto weights = std::span(field_.weights).subspan(matrix.first, matrix.size());
       const bool by_muon = matrix.rows > kMostRowsForSoap;
@@ -115,7 +123,7 @@ class GatedTrainer : public learn::Trainer {
     for_crops(count, [&](Worker& worker, int i) {
       const Random random = random_.fork(-4).fork(i);
       worker.batch.draw(left_out_, field_.description,
-                        Batch::Form::draw(options_.crop_size, is_coarse(i), random), 1, random);
+                        Batch::Form::draw(options_.crop_size, input_of(i), random), 1, random);
       worker.executor.prepare(loaded_, worker.batch.frames(), {});
       worker.executor.run();
       worker.executor.score(worker.batch.truth());
@@ -147,8 +155,11 @@ class GatedTrainer : public learn::Trainer {
     DeviceBuffer<float> gradient;
   };
 
-  /// Every third step is for the stages that serve coarse input.
-  static bool is_coarse(int step) { return step % 3 == 1; }
+  /// The pipelines take turns. Without guided stages, those for pixels get that turn too.
+  [[nodiscard]] gated::Input input_of(int step) const {
+    const gated::Input input = gated::kInputs.at(step % gated::kInputs.size());
+    return field_.description.pipeline(input).empty() ? gated::Input::pixels : input;
+  }
   [[nodiscard]] bool on_gpu() const { return options_.run.device != Device::cpu; }
 
   void set_field(GatedField field) {
@@ -162,8 +173,12 @@ class GatedTrainer : public learn::Trainer {
   }
 
   void for_crops(int count, FunctionRef<void(Worker&, int)> body) {
-    for (int i = 0; on_gpu() && i < count; ++i) body(workers_[0], i);
-    parallel_for(on_gpu() ? 0 : count, [&](int i) {
+    finish(options_.run.device);
+    const std::optional<int> home = on_gpu() ? std::optional(gpu::current_index()) : std::nullopt;
+    parallel_for(count, [&](int i) {
+      // One crop cannot keep a GPU busy, so each thread queues its own. This handle is cudaStreamPerThread.
+      std::optional<gpu::StreamScope> stream;
+      if (on_gpu()) stream.emplace(std::bit_cast<void*>(std::uintptr_t{2}), home);
       Worker& worker = workers_[thread_index()];
       with_threads(1, [&] { body(worker, i); });
     });
@@ -171,7 +186,7 @@ class GatedTrainer : public learn::Trainer {
 
   void draw(int step, int first, int count, Batch& batch) const {
     const Random random = random_.fork(step);
-    batch.draw(bank_, field_.description, Batch::Form::draw(options_.crop_size, is_coarse(step), random),
+    batch.draw(bank_, field_.description, Batch::Form::draw(options_.crop_size, input_of(step), random),
                count, random, first);
   }
 
@@ -247,8 +262,6 @@ TrainingResult train_gated(std::span<const Example> examples, const GatedTrainin
   require(options.validation >= 0 && options.validation < 1,
           "validation is {}, and must be a share from 0 to below 1", options.validation);
   require(!examples.empty() || options.generated == 1, "there is no example to train on");
-  require(!options.start || options.description.empty(),
-          "a model that is adapted keeps its description, so give a start or a description");
   if (options.start) options.start->contents().require_kind(GatedField::kKind, "adapting a gated model");
 
   learn::TrainingPlan plan{
@@ -266,13 +279,16 @@ TrainingResult train_gated(std::span<const Example> examples, const GatedTrainin
                                       : learn::digest_of(std::as_bytes(std::span(options.description)))}},
       options.checkpoint,
       true};
+  if (options.start && !options.description.empty())
+    plan.settings["description_digest"] = learn::digest_of(std::as_bytes(std::span(options.description)));
   // A built-in model names the one that had its name in the last release, so that adapting it can go on.
   if (options.start && options.start->contents().settings.contains("succeeds"))
     plan.also_resumes["start_digest"] = options.start->contents().setting("succeeds");
   TrainingResult result = run_training(plan, options.run, [&] {
     return std::make_unique<GatedTrainer>(examples, options, static_cast<float>(rate));
   });
-  if (options.start && result.summary.figure("error_after") > result.summary.figure("error_before")) {
+  if (options.start && options.description.empty() &&
+      result.summary.figure("error_after") > result.summary.figure("error_before")) {
     result.model = *options.start;
     result.summary.assumptions.emplace_back(
         "Adapting gained nothing, so the result is the model it started from.");

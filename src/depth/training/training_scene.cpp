@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/check.h"
+#include "depth/prior/fitted_prior.h"
 #include "depth/registration.h"
 #include "linear/axis_map.h"
 
@@ -116,6 +117,12 @@ TrainingScene TrainingScene::of(const Example& example, std::size_t number) {
             "in example {}, the truth is {}x{} pixels and the depth map {}x{}", number, example.truth.width,
             example.truth.height, size.x, size.y);
   }
+  if (example.prior.given()) {
+    FittedPrior fitted =
+        FittedPrior::of(example.prior, scene.kind == DepthKind::depth, pixels_of(scene.truth), size);
+    scene.guess = std::move(fitted.values);
+    scene.doubt = fitted.doubt;
+  }
   scene.finish();
 
   const Photo photo(fmt::format("the photo of example {}", number), example.color);
@@ -156,7 +163,9 @@ TrainingScene TrainingScene::shrunk(float factor, bool averaged) const {
                       is_street,
                       range,
                       median,
-                      fitted_levels};
+                      fitted_levels,
+                      guess.empty() ? guess : area_means(guess, size),
+                      doubt};
   for (int y = 0; y < size.y; ++y) {
     for (int x = 0; x < size.x; ++x) {
       const Offset centre{under_centre(y, size.y, truth.height()), under_centre(x, size.x, truth.width())};
@@ -184,6 +193,7 @@ void Crop::cut(const TrainingScene& from, int side, Random& random) {
   truth.assign(size, size);
   known.assign(size, size);
   recorded.assign(from.recorded.empty() ? 0 : size, size);
+  guess.assign(from.guess.empty() ? 0 : size, size);
   colour.assign(from.colour.empty() ? 0 : size, size, 3);
   const auto response = draw_response(random);
   const int first_channel = random.below(3);
@@ -196,6 +206,7 @@ void Crop::cut(const TrainingScene& from, int side, Random& random) {
       truth(y, x) = from.truth(p.y, p.x);
       known(y, x) = from.known(p.y, p.x);
       if (!recorded.empty()) recorded(y, x) = from.recorded(p.y, p.x);
+      if (!guess.empty()) guess(y, x) = from.guess(p.y, p.x);
       for (int c = 0; c < 3 && !colour.empty(); ++c)
         colour(y, x, c) = response[c][from.colour(p.y, p.x, channels[c])];
     }

@@ -28,6 +28,8 @@ struct TrainingScene {
   float median = 0;
   /// Fitted to the percentiles: in the values themselves, and in inverse depth.
   std::array<gated::Levels, 2> fitted_levels;
+  Image<float> guess{};  ///< A network's, fitted to the truth. It may be empty.
+  float doubt = 0;
 };
 
 /// A square of a scene: turned, and recoloured at random.
@@ -41,6 +43,7 @@ struct Crop {
   Image<std::uint8_t> known;
   Image<float> recorded;
   Image<std::uint8_t> colour;
+  Image<float> guess;
 };
 
 }  // namespace mendfield::depth

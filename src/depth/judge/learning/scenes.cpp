@@ -27,6 +27,7 @@ SourceScene SourceScene::of(TrainingScene scene, bool is_rendered) {
                            if (known == 0) return has_sky ? 100 * kGeneratedHorizon : NAN;
                            return was_disparity ? scene.median / value : value;
                          });
+  for (float& value : scene.guess.elements()) value = was_disparity ? scene.median / value : value;
   const float median = was_disparity ? 1 : scene.median;
   scene.kind = DepthKind::depth;
   scene.recorded = {};

@@ -7,6 +7,7 @@
 #include "depth/training/dice.h"
 #include "depth/training/faults.h"
 #include "depth/training/gaps.h"
+#include "depth/training/guesses.h"
 
 namespace mendfield::depth::judging {
 namespace {
@@ -98,7 +99,8 @@ void misplace_scan(Random& random, Image<float>& truth) {
 
 class Sensing {
  public:
-  explicit Sensing(Random& random) : random_(random), plan_(draw_lesson(random)) {}
+  explicit Sensing(Random& random)
+      : random_(random), plan_(draw_lesson(random)), has_prior_(random.chance(0.15F)) {}
 
   SensedFrame run(const SourceScenes& scenes, int largest_side) {
     cut_scene(scenes, largest_side);
@@ -106,6 +108,9 @@ class Sensing {
     add_flaws_of_truth();
     measure_all();
     teach_lesson();
+    // The scene's own guess knows nothing of a thing that was added.
+    if (is(Lesson::near_thing) || is(Lesson::clear_thing)) crop_.guess = {};
+    if (has_prior_) draw_guess(random_, crop_);
     add_further_causes();
     add_faults();
     spoil_photo(given_, random_, crop_);
@@ -138,7 +143,7 @@ class Sensing {
 
   /// There are few real scenes, and the judge would learn them by heart.
   void vary_scene(const SourceScenes& scenes) {
-    if (is_plain_ || source_->is_rendered) return;
+    if (is_plain_ || source_->is_rendered || (has_prior_ && !crop_.guess.empty())) return;
     if (random_.chance(0.6F)) warp_distances(random_, crop_);
     if (!random_.chance(0.25F)) return;
     Crop other;
@@ -277,6 +282,8 @@ class Sensing {
                            [&](float value, std::uint8_t known) {
                              return known == 0 ? NAN : value >= source_->sky ? INFINITY : in_unit(value);
                            });
+    if (has_prior_) frame.prior = std::move(crop_.guess);
+    for (float& value : frame.prior.elements()) value = in_unit(value);
     if (is(Lesson::coarse) && !frame.colour.empty()) {
       const float ratio = random_.log_uniform(2, 16);
       frame.given =
@@ -297,6 +304,7 @@ class Sensing {
 
   Random& random_;
   const LessonPlan& plan_;
+  bool has_prior_;
   bool is_plain_ = false;
   bool repair_ = false;
   std::optional<SourceScene> plain_;

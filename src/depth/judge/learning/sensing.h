@@ -25,6 +25,7 @@ struct SensedFrame {
   float noise = 0;
   bool repair = false;
   Emphasis emphasis{};
+  Image<float> prior{};  ///< A network's guess, of the same kind. It may be empty.
 };
 
 /// A square frame of at most `largest_side` pixels.

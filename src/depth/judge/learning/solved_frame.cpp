@@ -5,7 +5,6 @@
 
 #include "depth/bare_completer.h"
 #include "depth/judge/cell_grid.h"
-#include "depth/training/dice.h"
 
 namespace mendfield::depth::judging {
 namespace {
@@ -24,28 +23,10 @@ DepthOptions draw_options(const SensedFrame& frame, Random& random) {
     options.model = load_model(by_experts ? "joint" : choice < 0.3F ? "pyramid" : "gated");
   if (by_experts && (frame.truth.height() > kLargestForExperts / 2 || random.chance(0.8F)))
     options.method = Method::fast;
+  options.prior_kind = frame.kind;
   if (frame.noise > 0) options.noise = frame.noise;
   if (random.chance(0.1F)) options.edges = Edges::soft;
   return options;
-}
-
-/// As a monocular prior does: where the estimate is in doubt, it moves towards a bent copy of the truth.
-void draw_towards_guess(const SensedFrame& frame, Random& random, DepthResult& result) {
-  const int size = frame.truth.height();
-  const SmoothNoise bend(size, static_cast<float>(size) * random.uniform(0.1F, 0.5F) + 1, random);
-  const float error = random.log_uniform(0.015F, 0.15F);
-  const float reach = random.uniform(0.3F, 1);
-  for (int y = 0; y < size; ++y) {
-    for (int x = 0; x < size; ++x) {
-      float& estimate = result.depth(y, x);
-      const float ratio = frame.truth(y, x) / estimate;
-      if (!std::isfinite(ratio) || ratio <= 0) continue;
-      const float doubt = result.stddev(y, x) / estimate;
-      const float share = doubt * doubt / (doubt * doubt + error * error / 4);
-      estimate *= std::exp(share * (reach * std::log(ratio) + error * bend(y, x)));
-      result.stddev(y, x) = estimate * doubt * (1 - share / 3);
-    }
-  }
 }
 
 /// Where measurements are few, an even draw would miss the pixels beside them.
@@ -134,8 +115,8 @@ float score_outcome(const Outcome& outcome, const Emphasis& emphasis, const floa
 
 SolvedFrame SolvedFrame::of(const SensedFrame& frame, Random& random) {
   BareCompleter completer(draw_options(frame, random));
-  DepthResult result = completer.complete(frame.given, frame.colour);
-  if (random.chance(0.03F)) draw_towards_guess(frame, random, result);
+  const DepthResult& result =
+      completer.complete(frame.given, frame.colour, frame.prior.empty() ? ImageView{} : frame.prior.view());
   const std::vector<Offset> pixels = draw_pixels(frame, result.stddev, random);
 
   const Readings& believed = completer.grounds().believed;
