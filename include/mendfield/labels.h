@@ -70,11 +70,12 @@ struct LabelOptions {
   LabelInputOptions input{};
   /// Registered to the guide, and of its size or smaller. It may have holes, as in `complete_depth`.
   ImageView depth{};
-  /// "gated_crf", which is the default, "plain_crf", or one from `train_labels`.
+  /// "border_net", which is the default, "gated_crf", "plain_crf", or one from `train_labels`.
   std::optional<Model> model{};
-  /// Those that are set replace the model's.
+  /// Those that are set replace the model's. They are the gated CRF's, so a change has that run in place of a
+  /// network.
   std::optional<LabelSettings> settings{};
-  int iterations = 5;
+  int iterations = 5;  ///< Of the CRF. A network's passes follow from the scores' resolution.
   RunOptions run{};
   /// False leaves the result's probabilities empty, which saves 4 bytes for each pixel and class.
   bool probabilities = true;
@@ -114,6 +115,8 @@ struct MaskOptions {
   std::optional<std::vector<MaskBox>> boxes{};
   /// As in LabelInputOptions.
   std::optional<Padding> padding{};
+  /// Also gives each mask's opacity. It needs a model with a network.
+  bool alpha = false;
 };
 
 /// A rectangle of the photo. Outside it, the mask is empty.
@@ -122,6 +125,7 @@ struct RefinedMask {
   int left = 0;
   Image<float> probabilities;  ///< The mask is where they are above 1/2. Empty for an empty mask.
   std::int32_t id = 0;         ///< Its value in an instance map, or else its place from 1 on.
+  Image<float> alpha{};        ///< How much of each pixel the object covers, if that was asked for.
 };
 
 struct MaskResult {
@@ -138,6 +142,10 @@ MaskResult refine_masks(std::span<const ImageView> masks, const ImageView& color
 /// Gives each pixel of the photo the `id` of its most probable mask, or 0 if it is in none.
 Image<std::int32_t> labels_of_masks(std::span<const RefinedMask> masks, int height, int width);
 
+/// An 8-bit RGBA picture of what `alpha` covers, with the background's colour taken out of the rim. A photo
+/// of floats runs from 0 to 1, or to 255.
+Image<std::uint8_t> cut_out(const ImageView& color, const ImageView& alpha, const RunOptions& run = {});
+
 struct LabelExample {
   ImageView scores{};
   ImageView color{};
@@ -153,9 +161,9 @@ struct LabelTrainingOptions {
   /// Passes of the search over the settings, with ever smaller steps.
   int rounds = 3;
   RunOptions run{};
-  /// Where training starts. By default "gated_crf".
+  /// Where training starts. By default "border_net".
   std::optional<Model> model{};
-  /// Of gradient descent, for a model that has a gate.
+  /// Of gradient descent, for a model that has a network or a gate.
   int steps = 150;
   /// Of the cross-validation. There are at most as many as examples, and 0 does without.
   int folds = 4;

@@ -60,6 +60,7 @@ void bind_label_options(nb::module_& module) {
   nb::class_<MaskOptions>(module, "MaskOptions")
       .def(nb::init<>())
       .def_rw("scores_are", &MaskOptions::scores_are, or_none())
+      .def_rw("alpha", &MaskOptions::alpha)
       .def_rw("boxes", &MaskOptions::boxes, or_none())
       .def_rw("padding", &MaskOptions::padding, or_none())
       .def_rw("model", &MaskOptions::model, or_none())
@@ -107,9 +108,11 @@ void bind_layout(nb::module_& module) {
 auto refine_masks_to_python(const std::vector<ImageView>& masks, const ImageView& color,
                             const MaskOptions& options) {
   MaskResult result = without_gil([&] { return refine_masks(masks, color, options); });
-  std::vector<std::tuple<int, int, int, std::optional<OutputArray<float>>>> boxes;
+  using Shares = std::optional<OutputArray<float>>;
+  std::vector<std::tuple<int, int, int, Shares, Shares>> boxes;
   for (RefinedMask& mask : result.masks)
-    boxes.emplace_back(mask.id, mask.top, mask.left, to_numpy(std::move(mask.probabilities)));
+    boxes.emplace_back(mask.id, mask.top, mask.left, to_numpy(std::move(mask.probabilities)),
+                       to_numpy(std::move(mask.alpha)));
   return std::tuple(boxes, result.from_instance_map, result.summary);
 }
 
@@ -119,6 +122,9 @@ void bind_labels(nb::module_& module) {
   bind_label_options(module);
   bind_layout(module);
   module.def("refine_masks", refine_masks_to_python);
+  module.def("cut_out", [](const ImageView& color, const ImageView& alpha, const RunOptions& run) {
+    return to_numpy(without_gil([&] { return cut_out(color, alpha, run); })).value();
+  });
   module.def("label_settings", named_settings, nb::arg("model").none());
   module.def("refine_labels", [](const ImageView& scores, const ImageView& color,
                                  const LabelOptions& options) {

@@ -139,7 +139,7 @@ def refine_labels(
         spacing: Between pixels along each axis, in any one unit.
         padding: How the photo was fitted to the scores' aspect ratio: "end" as for SAM, "centre" as for YOLO,
             or "none" if it was stretched. By default its edges decide, or the call is refused.
-        model: "gated_crf", which is the default, "plain_crf", or one from `train_labels`.
+        model: "border_net", which is the default, "plain_crf", or one from `train_labels`.
         probabilities: False leaves the result's probabilities empty, which saves memory.
         settings: Replace the model's, such as `color_width=0.05` or `geodesic=1`. `label_settings_of`
             lists them.
@@ -207,7 +207,7 @@ def train_labels(
     Args:
         examples: (scores, color, truth) or (scores, color, truth, depth).
         ignore: Also marks pixels of the truth that are not scored.
-        model: Where training starts. By default "gated_crf".
+        model: Where training starts. By default "border_net".
         rounds: Passes of the search over the settings, with ever smaller steps.
         steps: Of gradient descent, for a model that has a gate.
         folds: Of the cross-validation. 0 does without.

@@ -26,6 +26,7 @@ class RefinedMask(NamedTuple):
     top: int
     left: int
     probabilities: NDArray[np.float32]
+    alpha: NDArray[np.float32] | None = None
 
     @property
     def window(self) -> tuple[slice, slice]:
@@ -44,6 +45,7 @@ class MaskResult:
     crops: list[RefinedMask]
     summary: Summary
     _shape: tuple[int, ...] = field(repr=False)
+    _has_alpha: bool = field(default=False, repr=False)
 
     @cached_property
     def masks(self) -> NDArray[np.bool_]:
@@ -54,6 +56,12 @@ class MaskResult:
     def probabilities(self) -> NDArray[np.float32]:
         """N x H x W, and 0 far from each mask."""
         return self._pasted((crop.probabilities for crop in self.crops), np.float32)
+
+    @cached_property
+    def alpha(self) -> NDArray[np.float32] | None:
+        """N x H x W: how much of each pixel the object covers. None unless `alpha=True`."""
+        parts = (crop.alpha for crop in self.crops if crop.alpha is not None)
+        return self._pasted(parts, np.float32) if self._has_alpha else None
 
     @cached_property
     def labels(self) -> NDArray[np.int32]:
@@ -81,6 +89,16 @@ def _mask_view(number: int, mask: NDArray[Any]) -> _core.ImageView:
     return pixel_view(f"mask {number}", mask, mask.shape[-2:], 0 if mask.ndim == 3 else None)
 
 
+def _photo_view(color: ArrayLike) -> tuple[_core.ImageView, tuple[int, ...]]:
+    """With its height and width."""
+    photo = host_array(color)
+    if photo.ndim not in (2, 3):
+        raise ValueError(f"color has shape {photo.shape}, and must be one photo")
+    axis = None if photo.ndim == 2 else 0 if photo.shape[0] <= 4 < photo.shape[2] else 2
+    pixels = photo.shape[1:] if axis == 0 else photo.shape[:2]
+    return pixel_view("color", photo, pixels, axis), pixels
+
+
 def _listed_boxes(boxes: ArrayLike | None) -> list[list[float]] | None:
     if boxes is None:
         return None
@@ -96,6 +114,7 @@ def refine_masks(
     *,
     boxes: ArrayLike | None = None,
     padding: Padding | None = None,
+    alpha: bool = False,
     scores_are: ScoresAre | None = None,
     model: ModelLike | None = None,
     iterations: int = _ITERATIONS,
@@ -113,6 +132,7 @@ def refine_masks(
             but 0.
         color: The photo, with its channels first or last.
         boxes: N x 4 as x0, y0, x1, y1. Each mask then covers its box, as those of Mask R-CNN do.
+        alpha: Also gives each object's opacity, for `cut_out`.
         scores_are: Set it to "logits" for those. The other arguments are as in `refine_labels`.
     """
     single = getattr(masks, "ndim", None) == 2
@@ -121,25 +141,39 @@ def refine_masks(
     if scores_are == "probabilities":  # True is certain, and no 1 of 255.
         arrays = [mask * np.uint8(255) if mask.dtype == bool else mask for mask in arrays]
     views = [_mask_view(number, mask) for number, mask in enumerate(arrays)]
-    photo = host_array(color)
-    if photo.ndim not in (2, 3):
-        raise ValueError(f"color has shape {photo.shape}, and must be one photo")
-    axis = None if photo.ndim == 2 else 0 if photo.shape[0] <= 4 < photo.shape[2] else 2
-    pixels = photo.shape[1:] if axis == 0 else photo.shape[:2]
+    photo, pixels = _photo_view(color)
     options = configure(
         _core.MaskOptions(),
         boxes=_listed_boxes(boxes),
         padding=padding_named(padding),
+        alpha=alpha,
         scores_are=form_named(scores_are),
         model=optional_model(model),
         settings=compiled_settings(settings),
         iterations=iterations,
         run=run_options(threads, device, seed, progress),
     )
-    found, from_instance_map, summary = _core.refine_masks(
-        views, pixel_view("color", photo, pixels, axis), options
-    )
+    found, from_instance_map, summary = _core.refine_masks(views, photo, options)
     nothing = np.empty((0, 0), np.float32)
-    crops = [RefinedMask(*item[:3], nothing if item[3] is None else item[3]) for item in found]
+    crops = [
+        RefinedMask(number, top, left, nothing, nothing if alpha else None)
+        if probabilities is None
+        else RefinedMask(number, top, left, probabilities, opacity)
+        for number, top, left, probabilities, opacity in found
+    ]
     shape = pixels if single and not from_instance_map else (len(crops), *pixels)
-    return MaskResult(crops, summary_of(summary), shape)
+    return MaskResult(crops, summary_of(summary), shape, alpha)
+
+
+def cut_out(color: ArrayLike, alpha: ArrayLike, *, threads: int = 0) -> NDArray[np.uint8]:
+    """An H x W x 4 picture of what `alpha` covers, with the background's colour taken out of the rim.
+
+    Args:
+        color: The photo. One of floats runs from 0 to 1, or to 255.
+        alpha: H x W, from 0 to 1.
+    """
+    cover = host_array(alpha)
+    if cover.ndim != 2:
+        raise ValueError(f"alpha has shape {cover.shape}, and must be height x width")
+    view = pixel_view("alpha", cover * np.uint8(255) if cover.dtype == bool else cover, cover.shape, None)
+    return _core.cut_out(_photo_view(color)[0], view, run_options(threads, "cpu", 0, None))

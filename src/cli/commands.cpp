@@ -17,6 +17,7 @@ void declare_commands(Command& program) {
   add_train_risk_command(train);
   add_train_shapes_command(train);
   add_train_labels_command(train);
+  add_train_masks_command(train);
   add_sample_command(program);
   add_inspect_command(program);
   add_evaluate_command(program);

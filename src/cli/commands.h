@@ -22,6 +22,7 @@ void add_train_gated_command(Command& train);
 void add_train_risk_command(Command& train);
 void add_train_shapes_command(Command& train);
 void add_train_labels_command(Command& train);
+void add_train_masks_command(Command& train);
 void add_sample_command(Command& program);
 void add_inspect_command(Command& program);
 void add_evaluate_command(Command& program);

@@ -121,6 +121,8 @@ struct MaskArguments {
   Input color{dataset::kPhotoRole};
   Input boxes{.role = {"boxes", "box", "bboxes"}, .others = dataset::kArrayExtensions};
   Output output{".npy"};
+  Output alpha{".npy"};
+  Output cutout{".png"};
   MaskOptions options;
   std::string key;
   PhotoFrame photo_frame = PhotoFrame::automatic;
@@ -128,21 +130,36 @@ struct MaskArguments {
   BatchFlags batch;
 };
 
-/// A plane of 0 and 255 for each mask. `shape` ends with the photo's height and width.
-Array stacked_masks(std::span<const RefinedMask> masks, const std::vector<std::int64_t>& shape) {
+/// A plane for each mask: of 0 and 255, or its opacity times 255. `shape` ends with the photo's height and
+/// width.
+Array stacked_masks(std::span<const RefinedMask> masks, const std::vector<std::int64_t>& shape,
+                    bool opacity) {
   const std::int64_t width = shape.back();
   Array stack(ElementType::uint8, shape);
   std::uint8_t* plane = stack.elements<std::uint8_t>().data();
   for (const RefinedMask& mask : masks) {
-    const Image<float>& shares = mask.probabilities;
+    const Image<float>& shares = opacity ? mask.alpha : mask.probabilities;
     for (int y = 0; y < shares.height(); ++y) {
       std::transform(shares.row(y), shares.row(y) + shares.width(),
-                     plane + (mask.top + y) * width + mask.left,
-                     [](float share) { return share > 0.5F ? UINT8_MAX : 0; });
+                     plane + (mask.top + y) * width + mask.left, [=](float share) {
+                       return std::lround(UINT8_MAX * (opacity ? share : share > 0.5F ? 1 : 0));
+                     });
     }
     plane += shape[shape.size() - 2] * width;
   }
   return stack;
+}
+
+/// Objects that meet in a pixel each cover a part of it.
+Image<float> opacity_of_all(std::span<const RefinedMask> masks, const ImageView& color) {
+  Image<float> all(color.height, color.width);
+  for (const RefinedMask& mask : masks) {
+    for (int y = 0; y < mask.alpha.height(); ++y) {
+      float* row = &all(mask.top + y, mask.left);
+      for (int x = 0; x < mask.alpha.width(); ++x) row[x] = std::min(row[x] + mask.alpha(y, x), 1.0F);
+    }
+  }
+  return all;
 }
 
 Summary refine_frames_masks(const MaskArguments& arguments, FrameFiles& frame, const RunOptions& run) {
@@ -150,6 +167,7 @@ Summary refine_frames_masks(const MaskArguments& arguments, FrameFiles& frame, c
   const std::vector<ImageView> masks = dataset::read_masks(frame[arguments.masks], arguments.key, given);
   MaskOptions options = arguments.options;
   options.run = run;
+  options.alpha = frame.has(arguments.alpha) || frame.has(arguments.cutout);
   if (frame.has(arguments.boxes)) options.boxes = dataset::read_boxes(frame[arguments.boxes]);
   // Masks in boxes say nothing of which way the photo is turned, and neither does a square.
   const auto side = [&](int i) {
@@ -161,18 +179,27 @@ Summary refine_frames_masks(const MaskArguments& arguments, FrameFiles& frame, c
   MaskResult result = refine_masks(masks, color, options);
   if (!photo.assumption.empty()) result.summary.assumptions.push_back(photo.assumption);
 
-  const std::filesystem::path& path = frame[arguments.output];
-  if (result.from_instance_map) {
-    frame.set(arguments.output,
-              io::encode_labels(path, labels_of_masks(result.masks, color.height, color.width),
-                                {given.pixels.type(), given.palette}));
-    return result.summary;
+  const auto set_stack = [&](const Output& output, bool opacity) {
+    std::vector<std::int64_t> shape = {color.height, color.width};
+    if (given.pixels.shape().size() > 2 || result.from_instance_map)
+      shape.insert(shape.begin(), std::ssize(result.masks));
+    require(shape.size() == 2 || io::format_of(frame[output]).channels.empty(),
+            "{}: only .npy holds a stack of masks", frame[output].string());
+    frame.set(output, io::encode_array(frame[output], stacked_masks(result.masks, shape, opacity)));
+  };
+  if (frame.has(arguments.alpha)) set_stack(arguments.alpha, true);
+  if (frame.has(arguments.cutout)) {
+    frame.set(arguments.cutout,
+              io::encode_image(frame[arguments.cutout],
+                               cut_out(color, opacity_of_all(result.masks, color), {run.threads})));
   }
-  std::vector<std::int64_t> shape = {color.height, color.width};
-  if (given.pixels.shape().size() > 2) shape.insert(shape.begin(), std::ssize(masks));
-  require(shape.size() == 2 || io::format_of(path).channels.empty(), "{}: only .npy holds a stack of masks",
-          path.string());
-  frame.set(arguments.output, io::encode_array(path, stacked_masks(result.masks, shape)));
+  if (result.from_instance_map) {
+    frame.set(arguments.output, io::encode_labels(frame[arguments.output],
+                                                  labels_of_masks(result.masks, color.height, color.width),
+                                                  {given.pixels.type(), given.palette}));
+  } else {
+    set_stack(arguments.output, false);
+  }
   return result.summary;
 }
 
@@ -234,7 +261,7 @@ void add_labels_command(Command& program) {
   command.option("--probabilities", arguments->probabilities.path, "Write each class's probability");
   command.option("--preview", arguments->preview.path, "Draw the labels over the photo, before and after");
   add_model_flag(command, "--model", arguments->options.model,
-                 "gated_crf, plain_crf, or a file from `train labels`");
+                 "border_net, gated_crf, plain_crf, or a file from `train labels`");
   command.option("--iterations", arguments->options.iterations, "Of mean field");
   arguments->flags.add_to(command);
   arguments->batch.add_to(command);
@@ -260,6 +287,9 @@ void add_masks_command(Command& program) {
       .option("-o,--output", arguments->output.path,
               "The masks as 0 and 255, or an instance map for one that is given")
       .required();
+  command.option("--alpha", arguments->alpha.path, "Write each object's opacity, from 0 to 255");
+  command.option("--cutout", arguments->cutout.path,
+                 "Write an RGBA picture of the objects, without the background's colour in their rims");
   command.option("--boxes", arguments->boxes.path,
                  "N x 4 as x0, y0, x1, y1 in an NPY or NPZ file; each mask covers its box");
   add_padding_flag(command, arguments->options.padding);
@@ -275,20 +305,22 @@ void add_masks_command(Command& program) {
     MaskArguments& given = *arguments;
     given.options.settings = given.settings.given();
     given.batch.run(
-        {{&given.masks, &given.color, &given.boxes}, {&given.output}},
+        {{&given.masks, &given.color, &given.boxes}, {&given.output, &given.alpha, &given.cutout}},
         [&](FrameFiles& frame, const RunOptions& run) { return refine_frames_masks(given, frame, run); });
   });
 }
 
 void add_train_labels_command(Command& train) {
   const auto arguments = std::make_shared<LabelTrainingArguments>();
-  Command command = train.add_command("labels", "A gate, kernels and class biases, for `labels`");
+  Command command =
+      train.add_command("labels", "A model for `labels` and `masks` that is fitted to your network");
   command.option("FOLDER", arguments->folder, "With images/, scores/, truth/ and perhaps depth/").required();
   command.option("-o,--output", arguments->output, "The model file").required();
   command.option("--rounds", arguments->options.rounds, "Passes of the search over the settings");
-  command.option("--steps", arguments->options.steps, "Of gradient descent on the gate");
+  command.option("--steps", arguments->options.steps, "Of gradient descent");
   command.option("--folds", arguments->options.folds, "Of the cross-validation; 0 does without");
-  add_model_flag(command, "--model", arguments->options.model, "Where training starts; by default gated_crf");
+  add_model_flag(command, "--model", arguments->options.model,
+                 "Where training starts; by default border_net");
   command.flag("--new-gate", arguments->options.new_gate, "Learn a gate from nothing, and for any classes");
   arguments->flags.add_to(command);
   arguments->running.add_to(command);

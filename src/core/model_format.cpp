@@ -16,7 +16,7 @@ using Json = nlohmann::json;
 
 static_assert(std::endian::native == std::endian::little, "arrays are stored as they lie in memory");
 
-constexpr std::array<std::string_view, 3> kFormats = {"1", "2", "3"};
+constexpr std::array<std::string_view, 4> kFormats = {"1", "2", "3", "4"};
 constexpr const char* kMetadataKey = "__metadata__";
 constexpr const char* kVersionKey = "mendfield_format";
 constexpr const char* kKindKey = "kind";

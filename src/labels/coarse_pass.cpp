@@ -25,16 +25,18 @@ double mean_thickness(const Scores& scores) {
 }
 
 /// It brings the photo and its things down to about the sizes that the gate was trained on, and no further.
-int coarse_factor(const Input& input, const LabelModel& model, std::int64_t most_pixels) {
-  constexpr double kUsualSide = 450;
-  constexpr double kUsualThickness = 10;
+/// Before the network it goes further, since only its large moves are wanted.
+int coarse_factor(const Input& input, const LabelModel& model, std::int64_t most_pixels,
+                  bool before_network) {
+  const double usual_side = before_network ? 225 : 450;
+  const double usual_thickness = before_network ? 3.5 : 10;
   const PointGrid& grid = input.grid();
   const auto pixels = static_cast<double>(grid.point_count());
-  const double by_size = std::sqrt(pixels) / kUsualSide;
+  const double by_size = std::sqrt(pixels) / usual_side;
   const bool plain_image =
       grid.slices == 1 && grid.height > 1 && !input.has_depth() && !input.scores().any_ignored();
   if (!model.gate || !plain_image || input.scores().scribbles() || by_size < 1.5) return 1;
-  const double factor = std::round(std::min(by_size, mean_thickness(input.scores()) / kUsualThickness));
+  const double factor = std::round(std::min(by_size, mean_thickness(input.scores()) / usual_thickness));
   return factor > 1 && pixels / factor / factor <= static_cast<double>(most_pixels) ? static_cast<int>(factor)
                                                                                     : 1;
 }
@@ -51,17 +53,25 @@ CellArray shrunk(const PointGrid& grid, int factor, const ReadRow& read_row) {
 
 }  // namespace
 
-CoarsePass::CoarsePass(const Input& input, const LabelModel& model, int iterations, std::int64_t most_pixels)
-    : factor_(coarse_factor(input, model, most_pixels)) {
-  if (factor_ == 1) return;
-  refined_ = shrunk(input.grid(), factor_, [&](const GridBox& row) { return input.scores().read(row); });
-  const PointGrid grid = refined_.cells.grid();
-  LabelProblem problem = input.blank_problem(grid);
-  problem.probabilities = std::move(refined_.values);
+LabelProblem shrunk_problem(const Input& input, int factor) {
+  CellArray scores =
+      shrunk(input.grid(), factor, [&](const GridBox& row) { return input.scores().read(row); });
+  LabelProblem problem = input.blank_problem(scores.cells.grid());
+  problem.probabilities = std::move(scores.values);
   problem.guide = {
-      shrunk(input.grid(), factor_, [&](const GridBox& row) { return input.guide().read(row).values; })
-          .values,
-      input.guide().read({{}, {1, 1, 1}}).noise / factor_};
+      shrunk(input.grid(), factor, [&](const GridBox& row) { return input.guide().read(row).values; }).values,
+      input.guide().read({{}, {1, 1, 1}}).noise / factor};
+  return problem;
+}
+
+CoarsePass::CoarsePass(const Input& input, const LabelModel& model, int iterations, std::int64_t most_pixels,
+                       bool before_network)
+    : factor_(coarse_factor(input, model, most_pixels, before_network)) {
+  if (factor_ == 1) return;
+  const LabelProblem problem = shrunk_problem(input, factor_);
+  const PointGrid& grid = problem.space.grid();
+  refined_.cells = GridBox::whole(grid);
+  refined_.scale = {1, 1.0 * factor_, 1.0 * factor_};
   refined_.values = model.solve(problem, iterations, [](int /*done*/) {});
 
   changed_ = {Image<float>(grid.height, grid.width), refined_.cells, refined_.scale};

@@ -49,13 +49,21 @@ void set_gains_and_costs(const Kernels& kernels, const ImageView& smooth_gains, 
 }
 
 LabelModel LabelModel::from(const ModelContents& contents) {
-  return {stored_settings(contents), Gate::stored_in(contents)};
+  LabelModel model = {stored_settings(contents), Gate::stored_in(contents)};
+  if (BorderNetwork::is_in(contents))
+    model.network = std::make_shared<LoadedNetwork>(BorderNetwork::from(contents));
+  return model;
 }
 
 LabelModel LabelModel::chosen(const std::optional<Model>& model,
                               const std::optional<LabelSettings>& settings) {
-  LabelModel found = from((model ? *model : load_model(kDefaultModel)).contents());
-  if (settings) found.settings = with_changes(found.settings, *settings);
+  LabelModel found = (model ? *model : load_model(kDefaultModel)).contents().decoded<LabelModel>();
+  if (!settings) return found;
+  LabelSettings for_photos = *settings;
+  for_photos.depth_width = for_photos.depth_weight = kAsInModel;
+  if (setting_values(with_changes(found.settings, for_photos)) != setting_values(found.settings))
+    found.gave_up_network = std::exchange(found.network, {}) != nullptr;
+  found.settings = with_changes(found.settings, *settings);
   return found;
 }
 
@@ -71,6 +79,7 @@ LabelModel LabelModel::identity() {
 void LabelModel::store(ModelContents& contents) const {
   store_settings(settings, contents);
   if (gate) gate->store(contents);
+  if (network) network->store(contents);
 }
 
 Image<float> LabelModel::solve(const LabelProblem& problem, int iterations,

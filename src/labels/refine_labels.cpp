@@ -14,8 +14,7 @@ labels::CompactLabelResult labels::refine_labels_compactly(const ImageView& scor
             "refine_labels reads its arrays on the CPU, and one is in GPU memory");
   }
   Job::run_anywhere(options.run, summary, [&](Job& job) {
-    if (job.device() == Device::cuda)
-      job.assume("The CRF runs on the GPU, and its unary and gate on the CPU.");
+    if (model.gave_up_network) job.assume("{}", kGateForSettings);
     job.report("reading", 0, 1);
     Input input(job, scores, color, options.depth, options.input);
     job.set_figure("contending_labels", static_cast<double>(input.scores().contenders().size()));
@@ -24,7 +23,12 @@ labels::CompactLabelResult labels::refine_labels_compactly(const ImageView& scor
     if (!knows_classes && input.share_channels())
       job.set_figure("shared_channels", static_cast<double>(input.scores().classes().size()));
     job.lap("reading");
-    const Refiner refiner(input, model, {options.iterations, options.probabilities});
+    Refiner refiner(input, model, {options.iterations, options.probabilities});
+    if (job.device() == Device::cuda) {
+      job.assume("{}", refiner.uses_network()
+                           ? "The network runs on the GPU, and its inputs are made on the CPU."
+                           : "The CRF runs on the GPU, and its unary and gate on the CPU.");
+    }
     result = input.scores().restore_classes(refiner.run([&](int done) {
       job.lap(done % options.iterations == 0 ? "building" : "mean field");
       job.report("mean field", done, std::int64_t{options.iterations} * refiner.windows());
@@ -33,6 +37,8 @@ labels::CompactLabelResult labels::refine_labels_compactly(const ImageView& scor
     job.stop(StopReason::completed, options.iterations);
     job.set_figure("windows", refiner.windows());
     job.set_figure("coarse_factor", refiner.coarse_factor());
+    if (refiner.uses_network())
+      job.set_figure("network_pixels", static_cast<double>(refiner.network_pixels()));
   });
   result.summary = std::move(summary);
   return result;

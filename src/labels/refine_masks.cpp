@@ -142,10 +142,17 @@ RefinedMask refine_mask(const PlacedMask& mask, const GuideReader& guide, const 
   const Image<float> scores = scores_in_window(mask);
   const ScoresAre form = mask.given.form == ScoresAre::logits ? ScoresAre::logits : ScoresAre::probabilities;
   Summary unused;  // What is assumed of one mask is no news.
-  Job::run({thread_count(), Device::cpu, options.run.seed}, unused, [&](Job& quiet) {
+  RunOptions run = options.run;
+  run.threads = thread_count();
+  run.progress = {};
+  Job::run_anywhere(run, unused, [&](Job& quiet) {
     const Input input(quiet, scores, guide.part(mask.window), {}, {.scores_are = form});
-    const LabelResult result = Refiner(input, model, {options.iterations, true}).run([](int /*done*/) {});
-    refined.probabilities = read_channel<float>(result.probabilities, 1);
+    const double cell = std::sqrt(mask.placement.cell[0] * mask.placement.cell[1]);
+    Refiner refiner(
+        input, model,
+        {.iterations = options.iterations, .probabilities = true, .borders = {cell, true, options.alpha}});
+    refined.probabilities = read_channel<float>(refiner.run([](int /*done*/) {}).probabilities, 1);
+    refined.alpha = refiner.take_opacity();
   });
   return refined;
 }
@@ -167,7 +174,13 @@ MaskResult refine_masks(std::span<const ImageView> masks, const ImageView& color
                         const MaskOptions& options) {
   const auto model = labels::LabelModel::chosen(options.model, options.settings);
   MaskResult result;
-  Job::run(options.run, result.summary, [&](Job& job) {
+  require(!options.alpha || (model.network && options.iterations > 0),
+          "alpha comes from a network, so it needs a model that has one, that model's own settings and at "
+          "least one iteration");
+  Job::run_anywhere(options.run, result.summary, [&](Job& job) {
+    if (model.gave_up_network) job.assume("{}", labels::kGateForSettings);
+    if (job.device() == Device::cuda)
+      job.assume("The masks and the photo are read on the CPU, and refined on the GPU.");
     labels::require_label_array("color", color);
     const labels::GuideReader guide(job, color, 1);
     const std::vector<labels::PlacedMask> placed =
@@ -177,10 +190,11 @@ MaskResult refine_masks(std::span<const ImageView> masks, const ImageView& color
     job.lap("reading");
     for (int first = 0, count = 0; first < std::ssize(placed); first += count) {
       job.report("masks", first, std::ssize(placed));
-      count = labels::masks_at_once(std::span(placed).subspan(first));
-      parallel_for(count, [&](int i) {
+      count = job.device() == Device::cpu ? labels::masks_at_once(std::span(placed).subspan(first)) : 1;
+      const auto refine = [&](int i) {
         result.masks[first + i] = labels::refine_mask(placed[first + i], guide, model, options);
-      });
+      };
+      count == 1 ? refine(0) : parallel_for(count, refine);
     }
     double pixels = 0;
     for (const RefinedMask& mask : result.masks)

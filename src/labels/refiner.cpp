@@ -8,20 +8,23 @@
 namespace mendfield::labels {
 namespace {
 
-int whole_cells(double pixels) { return static_cast<int>(std::ceil(pixels / kLargestCell)) * kLargestCell; }
+int rounded_up(double pixels, int step) { return static_cast<int>(std::ceil(pixels / step)) * step; }
 
 }  // namespace
 
 Refiner::Refiner(const Input& input, const LabelModel& model, const RefinerOptions& options)
-    : input_(input),
-      model_(model),
-      options_(options),
-      coarse_pass_(input, model, options.iterations, 2 * window_pixels()) {
+    : input_(input), model_(model), options_(options) {
   require(options.iterations >= 0, "iterations is {}, and must not be negative", options.iterations);
   if (options.probabilities)
     crf::require_label_count(input.grid(), static_cast<int>(input.scores().classes().size()));
+  if (model.network && options.iterations > 0 && suits_network(input, options.borders)) {
+    network_.emplace(input, *model.network, options.borders, 2 * window_pixels());
+  }
   cut_into_windows();
-  if (model.gate && windows() > 1) borders_ = sample_borders();
+  // A label map does not say where it is unsure, so the network alone would keep more of its large errors.
+  if (!network_ || (input.scores().is_label_map() && !options.borders.is_mask && windows() == 1))
+    coarse_pass_.emplace(input, model, options.iterations, 2 * window_pixels(), uses_network());
+  if (!network_ && model.gate && windows() > 1) borders_ = sample_borders();
 }
 
 std::int64_t Refiner::window_pixels() const {
@@ -38,13 +41,16 @@ void Refiner::cut_into_windows() {
   const bool local = grid.slices == 1 && !input_.scores().scribbles() && settings.geodesic == 0;
   const double reach =
       std::max({settings.position_width, 3 * settings.softness, settings.smooth_width, 25.0});
-  margin_ = whole_cells(std::min(5 * reach, 1e4));
+  margin_ = network_ ? network_->margin() : rounded_up(std::min(5 * reach, 1e4), kLargestCell);
   const double side = std::max(std::sqrt(static_cast<double>(window_pixels())) - 2 * margin_, 2.0 * margin_);
-  if (!local || grid.point_count() <= (model_.gate ? 2 * window_pixels() : kMaxPixels)) {
+  if (!(local || network_) ||
+      grid.point_count() <= (model_.gate || network_ ? 2 * window_pixels() : kMaxPixels)) {
     cores_.push_back(GridBox::whole(grid));
     return;
   }
-  const auto even_step = [&](int length) { return whole_cells(length / std::ceil(length / side)); };
+  const auto even_step = [&](int length) {
+    return rounded_up(length / std::ceil(length / side), network_ ? margin_ : kLargestCell);
+  };
   const int height = even_step(grid.height);
   const int width = even_step(grid.width);
   for (int y = 0; y < grid.height; y += height) {
@@ -69,7 +75,7 @@ BorderCounts Refiner::sample_borders() const {
 
 LabelProblem Refiner::read(const GridBox& box) const {
   LabelProblem problem = input_.read(box);
-  coarse_pass_.mend(problem);
+  if (coarse_pass_) coarse_pass_->mend(problem);
   problem.borders = borders_;
   return problem;
 }
@@ -88,7 +94,24 @@ void Refiner::write_core(const GridBox& core, const GridBox& window, const Image
   });
 }
 
-LabelResult Refiner::run(FunctionRef<void(int)> on_update) const {
+Image<float> Refiner::solve(const GridBox& core, const GridBox& window, FunctionRef<void(int)> on_update) {
+  if (!network_) return model_.solve(read(window), options_.iterations, on_update);
+  for (int done = 0; done < options_.iterations; ++done) on_update(done);
+  LabelProblem problem = read(window);
+  Image<float> opacity = network_->solve(problem);
+  if (windows() == 1) {
+    opacity_ = std::move(opacity);
+  } else if (!opacity.empty()) {
+    if (opacity_.empty()) opacity_.assign(input_.grid().height, input_.grid().width);
+    for (int y = core.first[1]; y < core.first[1] + core.rows(); ++y) {
+      std::copy_n(&opacity(y - window.first[1], core.first[2] - window.first[2]), core.width(),
+                  &opacity_(y, core.first[2]));
+    }
+  }
+  return std::move(problem.probabilities);
+}
+
+LabelResult Refiner::run(FunctionRef<void(int)> on_update) {
   const PointGrid& grid = input_.grid();
   LabelResult result;
   result.classes = input_.scores().classes();
@@ -96,8 +119,7 @@ LabelResult Refiner::run(FunctionRef<void(int)> on_update) const {
   int updates = 0;
   for (const GridBox& core : cores_) {
     const GridBox window = core.grown({0, margin_, margin_}, grid);
-    Image<float> probabilities =
-        model_.solve(read(window), options_.iterations, [&](int /*done*/) { on_update(updates++); });
+    Image<float> probabilities = solve(core, window, [&](int /*done*/) { on_update(updates++); });
     const bool complete = windows() == 1 && probabilities.channels() == classes;
     if (result.labels.empty()) {
       result.labels.assign(grid.rows(), grid.width);

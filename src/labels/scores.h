@@ -45,6 +45,9 @@ class Scores {
   }
   /// Each contender's share of the pixels.
   [[nodiscard]] const std::vector<float>& shares() const { return shares_; }
+  /// The guide's pixels along a side of one of the scores' own.
+  [[nodiscard]] double stretch() const { return std::sqrt(cell_size_[1] * cell_size_[2]); }
+  [[nodiscard]] bool is_label_map() const { return map_.has_value(); }
   [[nodiscard]] bool any_ignored() const { return any_ignored_; }
   [[nodiscard]] bool scribbles() const { return scribbles_; }
 

@@ -16,7 +16,7 @@ struct SettingField {
   const char* help;
 };
 
-inline constexpr const char* kDefaultModel = "gated_crf";
+inline constexpr const char* kDefaultModel = "border_net";
 
 inline constexpr std::array<SettingField, 12> kSettingFields = {{
     {"softness", &LabelSettings::softness, 0, 1e4, "How unsure the scores' borders are, in pixels"},

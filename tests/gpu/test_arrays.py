@@ -64,7 +64,7 @@ def test_another_librarys_array_is_read_in_place_on_the_jobs_stream():
     assert_allclose(found.numpy(), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("model", ["gated_crf", "plain_crf"])
+@pytest.mark.parametrize("model", ["border_net", "gated_crf", "plain_crf"])
 @pytest.mark.parametrize("labels", [2, 4])
 def test_refined_labels_equal_the_cpus(model, labels):
     truth = np.indices((70, 96))[1] * labels // 96

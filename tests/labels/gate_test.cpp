@@ -105,8 +105,8 @@ TEST(Windows, LeaveNoSeams) {
   in_job([](Job& job) {
     const Waves waves(400, 600);
     const Input input(job, waves.scores, waves.photo, {}, waves.options);
-    const LabelModel model = LabelModel::chosen({}, {});
-    const Refiner cut(input, model, {.iterations = 5, .probabilities = true, .window_bytes = 1 << 20});
+    const LabelModel model = LabelModel::chosen(load_model("gated_crf"), {});
+    Refiner cut(input, model, {.iterations = 5, .probabilities = true, .window_bytes = 1 << 20});
     ASSERT_EQ(cut.windows(), 6);
     const LabelResult parts = cut.run([](int /*done*/) {});
     const Image<float> whole = model.solve(cut.read(GridBox::whole(input.grid())), 5, [](int /*done*/) {});

@@ -54,11 +54,12 @@ def test_padding_round_a_scan_does_not_hide_an_organ(model):
     assert "The guide's value -3024 is padding." in result.summary.assumptions
 
 
-def test_a_large_photo_has_its_large_errors_mended():
+@pytest.mark.parametrize(("model", "factor"), [(None, 4), ("gated_crf", 3)])
+def test_a_large_photo_has_its_large_errors_mended(model, factor):
     y, x = np.indices((1000, 1300))
     truth, rough = (np.hypot(y - 500, x - 600 - shift) < 300 for shift in (0, 10))
-    result = refine_labels(rough, photo_of(truth.astype(int)))
-    assert result.summary.figures["coarse_factor"] == 3
+    result = refine_labels(rough, photo_of(truth.astype(int)), model=model)
+    assert result.summary.figures["coarse_factor"] == factor
     assert np.sum(result.labels != truth) < 0.2 * np.sum(rough != truth)
 
 
@@ -69,7 +70,7 @@ def test_a_setting_at_the_models_own_value_changes_nothing(model):
         unset, given = (refine(ROUGH == 1, PHOTO, model=model, **settings) for settings in ({}, own))
         assert_array_equal(given.probabilities, unset.probabilities)
     trained = train_labels([(ROUGH, PHOTO, TRUTH)], model=model, steps=0, rounds=0, folds=0, **own)
-    assert trained.shapes == mendfield.load_model(model or "gated_crf").shapes
+    assert trained.shapes == mendfield.load_model(model or "border_net").shapes
     assert mendfield.label_settings_of(trained) == mendfield.label_settings_of(model)
 
 
@@ -94,7 +95,7 @@ def overeager_examples(count, seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_training_learns_a_networks_bias(seed):
     *examples, (scores, photo, truth) = overeager_examples(4, seed)
-    model = train_labels(examples, steps=50, rounds=0, seed=seed)
+    model = train_labels(examples, model="gated_crf", steps=50, rounds=0, seed=seed)
     figures = model.summary.figures
     assert figures["folds"] == 3
     assert figures["miou"] > max(figures["input_miou"], figures["start_miou"]) + 0.1
@@ -104,8 +105,12 @@ def test_training_learns_a_networks_bias(seed):
     assert wrong < 0.3 * np.sum((scores > 0.5) != truth)
 
 
-def test_training_does_not_depend_on_the_threads():
-    models = [train_labels(overeager_examples(2, 0), steps=5, folds=0, rounds=0, threads=n) for n in (1, 2)]
+@pytest.mark.parametrize("model", [None, "gated_crf"])
+def test_training_does_not_depend_on_the_threads(model):
+    models = [
+        train_labels(overeager_examples(2, 0), model=model, steps=5, folds=0, rounds=0, threads=n)
+        for n in (1, 2)
+    ]
     assert models[0].to_bytes() == models[1].to_bytes()
 
 
@@ -118,7 +123,7 @@ def test_where_refining_can_only_harm_the_model_changes_nothing():
 def test_examples_that_contradict_each_other_leave_the_start():
     (scores, photo, truth), (other, _, _) = overeager_examples(2, 0)
     examples = [(scores, photo, truth), (other, photo, other > 0.2), (ROUGH, PHOTO, TRUTH)]
-    figures = train_labels(examples, steps=40, rounds=0).summary.figures
+    figures = train_labels(examples, model="gated_crf", steps=40, rounds=0).summary.figures
     assert figures["miou"] == max(figures["input_miou"], figures["start_miou"]) > figures["fitted_miou"]
 
 

@@ -52,7 +52,8 @@ double pooled_iou(std::span<const evaluate::Overlaps> overlaps) {
 
 std::vector<evaluate::Overlaps> Judge::overlaps(const Examples& examples, const LabelSettings& settings) {
   auto& known = known_[setting_values(settings)];
-  const LabelModel model = {settings, gate_};
+  LabelModel model = model_;
+  model.settings = settings;
   std::vector<evaluate::Overlaps> each(examples.size());
   parallel_for(static_cast<int>(examples.size()), [&](int i) {
     const auto found = known.find(examples[i]);

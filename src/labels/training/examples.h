@@ -30,16 +30,16 @@ using Examples = std::vector<const ReadExample*>;
 /// Over the classes of the truth, with all pixels pooled.
 double pooled_iou(std::span<const evaluate::Overlaps> overlaps);
 
-/// Judges one gate, or none, under any settings. Folds try many of the same, so it remembers its results.
+/// Judges one model under any settings. Folds try many of the same, so it remembers its results.
 class Judge {
  public:
-  explicit Judge(std::optional<Gate> gate) : gate_(std::move(gate)) {}
+  explicit Judge(LabelModel model) : model_(std::move(model)) {}
 
   [[nodiscard]] std::vector<evaluate::Overlaps> overlaps(const Examples& examples,
                                                          const LabelSettings& settings);
 
  private:
-  std::optional<Gate> gate_;
+  LabelModel model_;
   std::map<std::array<double, kSettingFields.size()>, std::map<const ReadExample*, evaluate::Overlaps>>
       known_;
 };

@@ -1,10 +1,13 @@
-// Fitting searches the settings, and then trains the gate. Cross-validation decides whether that is worth it.
+// Fitting adapts the network, or searches the settings and then trains the gate. Cross-validation decides
+// which is worth it, if either.
 #include <deque>
+#include <functional>
 #include <numeric>
 #include <set>
 
 #include "compute/parallel.h"
 #include "labels/training/gate_trainer.h"
+#include "labels/training/network_fitter.h"
 #include "labels/training/settings_search.h"
 
 namespace mendfield {
@@ -46,11 +49,11 @@ std::deque<ReadExample> read_examples(Job& job, std::span<const LabelExample> ex
   return read;
 }
 
-/// Fits a model to any part of the examples, and shares what work it can between the parts.
-class Fitter {
+/// Fits a model without a network to any part of the examples, and shares what work it can between the parts.
+class GateFitter {
  public:
-  Fitter(Job& job, const Examples& all, LabelModel start, const LabelTrainingOptions& options)
-      : job_(job), all_(all), start_(std::move(start)), options_(options), judge_(start_.gate) {
+  GateFitter(Job& job, const Examples& all, LabelModel start, const LabelTrainingOptions& options)
+      : job_(job), all_(all), start_(std::move(start)), options_(options), judge_(start_) {
     if (options.new_gate) return;
     for (const ReadExample* example : all) pool_.overlaps += example->given;
     pool_.examples = static_cast<int>(all.size());
@@ -117,41 +120,55 @@ class Fitter {
   std::map<const ReadExample*, Patches> patches_;
 };
 
+using Fit = std::function<LabelModel(const Examples&)>;
+
 /// The mean IoU of all examples, each under a model that was fitted without it. One fold leaves none out.
-double cross_validate(Job& job, const Examples& all, std::size_t folds, Fitter& fitter) {
+double cross_validate(Job& job, const Examples& all, std::size_t folds, const Fit& fit) {
   std::vector<evaluate::Overlaps> overlaps;
   for (std::size_t fold = 0; fold < folds; ++fold) {
     Examples fitted;
     Examples left_out;
     for (std::size_t i = 0; i < all.size(); ++i) (i % folds == fold ? left_out : fitted).push_back(all[i]);
-    const LabelModel model = fitter.fit(folds > 1 ? fitted : all);
-    std::ranges::move(Judge(model.gate).overlaps(left_out, model.settings), std::back_inserter(overlaps));
+    const LabelModel model = fit(folds > 1 ? fitted : all);
+    std::ranges::move(Judge(model).overlaps(left_out, model.settings), std::back_inserter(overlaps));
     job.lap("judging");
     if (fold > 0) continue;
     job.set_figure("fitted_examples", static_cast<double>(folds > 1 ? fitted.size() : all.size()));
     job.set_figure("left_out_examples", static_cast<double>(folds > 1 ? left_out.size() : 0));
   }
-  if (folds == 1) job.assume("No example could be left out, so the gain is too high.");
   return pooled_iou(overlaps);
 }
 
 LabelModel best_model(Job& job, const Examples& all, const LabelModel& start,
                       const LabelTrainingOptions& options) {
-  Fitter fitter(job, all, start, options);
+  GateFitter fitter(job, all, {start.settings, start.gate}, options);
+  const Fit fit_gate = [&](const Examples& examples) { return fitter.fit(examples); };
+  const Fit fit_network = [&](const Examples& examples) {
+    return with_adapted_network(job, start, examples, options.steps);
+  };
+  const bool with_network = adapts_network(start, all);
   const std::size_t folds = std::min<std::size_t>(options.folds, all.size());
   job.set_figure("folds", static_cast<double>(folds));
-  if (folds == 0) return fitter.fit(all);
+  if (folds == 0) return with_network ? fit_network(all) : fit_gate(all);
+  if (folds == 1) job.assume("No example could be left out, so the gain is too high.");
 
   std::vector<evaluate::Overlaps> given;
   for (const ReadExample* example : all) given.push_back(example->given);
   const double of_input = pooled_iou(given);
-  const double of_start = fitter.start_iou();
-  const double of_fitted = cross_validate(job, all, folds, fitter);
+  const double of_start =
+      start.network ? pooled_iou(Judge(start).overlaps(all, start.settings)) : fitter.start_iou();
+  const double of_gate = cross_validate(job, all, folds, fit_gate);
+  const double of_network = with_network ? cross_validate(job, all, folds, fit_network) : 0;
+  const double of_fitted = std::max(of_gate, of_network);
   job.set_figure("input_miou", of_input);
   job.set_figure("start_miou", of_start);
   job.set_figure("fitted_miou", of_fitted);
   job.set_figure("miou", std::max({of_input, of_start, of_fitted}));
-  if (of_fitted > std::max(of_input, of_start)) return fitter.fit(all);
+  if (of_fitted > std::max(of_input, of_start)) {
+    if (of_network >= of_gate) return fit_network(all);
+    if (with_network) job.assume("The gate did better than the network, so the model has no network.");
+    return fit_gate(all);
+  }
   if (of_start >= of_input) {
     job.assume(
         "Fitting gained nothing on the examples left out, so the model is the one that training started "

@@ -1,0 +1,45 @@
+// The U-Net that sets the unary and the kernels' weights near a border, as a model file holds it.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/model_contents.h"
+#include "nn/tiled_runner.h"
+
+namespace mendfield::labels {
+
+struct BorderNetwork {
+  /// It gives back the belief that it reads.
+  static BorderNetwork untrained(Random random);
+  static bool is_in(const ModelContents& contents);
+  /// Throws InvalidInput if the network is damaged.
+  static BorderNetwork from(const ModelContents& contents);
+  void store(ModelContents& contents) const;
+
+  std::string description;
+  nn::LayerList layers;
+  std::vector<float> weights;
+};
+
+/// Ready to run, and shared by all who use its model.
+struct LoadedNetwork : BorderNetwork {
+  explicit LoadedNetwork(BorderNetwork network) : BorderNetwork(std::move(network)) {
+    on_cpu.load(Device::cpu, layers, weights);
+  }
+
+  /// One runner's memory is kept from call to call, since touching new memory takes a quarter of a mask's
+  /// time.
+  [[nodiscard]] std::unique_ptr<nn::TiledRunner> borrow_runner() const;
+  void give_back(std::unique_ptr<nn::TiledRunner> runner) const;
+
+  nn::LoadedWeights on_cpu;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<nn::TiledRunner> spare_;
+};
+
+}  // namespace mendfield::labels
