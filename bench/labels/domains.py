@@ -53,7 +53,7 @@ def main() -> None:
     for folder in given.folders:
         test = read_examples(folder / "test")
         print(folder.name, "network", describe([s if s.ndim == 2 else s.argmax(0) for s, _, _ in test], test))
-        models = {name: mendfield.load_model(name) for name in ("plain_crf", "gated_crf")}
+        models = {name: mendfield.load_model(name) for name in ("plain_crf", "gated_crf", "border_net")}
         if not given.no_training:
             start = time.process_time()
             models["trained"] = mendfield.train_labels(read_examples(folder / "train"), ignore=UNSCORED)
