@@ -50,7 +50,7 @@ struct EncodedDepth {
 };
 
 EncodedDepth encode_depth(const std::filesystem::path& path, const ImageView& depth,
-                          const DepthStorage& storage);
+                          const DepthStorage& asked);
 
 /// The element type that `encode_depth` picks. Throws InvalidInput if the request would lose the values.
 ElementType depth_type_for(const std::filesystem::path& path, ElementType source,

@@ -123,6 +123,7 @@ Filling fill_at_suitable_scales(Job& job, const Filler& filler, const ShapeModel
   const NearestKnown nearest(given, filling.pixels);
   const std::vector<HoleGroup> groups = group_holes(filling.pixels, nearest);
   std::vector<std::vector<double>> candidates;
+  candidates.reserve(groups.size());
   for (const HoleGroup& group : groups)
     candidates.push_back(scale ? std::vector<double>() : scales_to_try(model, given, group));
   job.set_figure("scale", scale.value_or(1));

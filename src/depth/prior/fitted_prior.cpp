@@ -158,6 +158,7 @@ class GuessCurve {
       : is_inverse_(is_inverse), line_(fit_line(pairs, is_inverse)) {
     constexpr double kSoftnessPerMisfit = 4;
     std::vector<double> misfits;
+    misfits.reserve(pairs.size());
     for (const GuessPair& pair : pairs)
       misfits.push_back(std::abs(line_.at(pair.guess) - (is_inverse ? 1 / pair.measured : pair.measured)));
     const auto median = misfits.begin() + std::ssize(misfits) / 2;

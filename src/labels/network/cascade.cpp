@@ -91,6 +91,7 @@ Cascade::~Cascade() {
 
 void Cascade::refine(PhotoPyramid& photos, int halvings, bool with_opacity, LabelPlanes& label) {
   std::vector<Plane> smaller;
+  smaller.reserve(halvings);
   for (int level = 0; level < halvings; ++level)
     smaller.push_back(halved(level == 0 ? label.given : smaller.back()));
   for (int level = halvings; level >= 0; --level) {
