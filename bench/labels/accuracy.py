@@ -92,6 +92,7 @@ def main() -> None:
         lambda unary, e: classic_marginals(OURS, unary, e.photo, TUNED).argmax(0),
     )
     report("defaults", examples, lambda e: e.network, refined())
+    report("gated_crf", examples, lambda e: e.network, refined(model="gated_crf"))
     report("defaults, from soft probabilities", examples, lambda e: soft_probabilities(e.network), refined())
     report("plain_crf", examples, lambda e: e.network, refined(model="plain_crf"))
     report("geodesic=1", examples, lambda e: e.network, refined(model="plain_crf", geodesic=1))
