@@ -134,8 +134,8 @@ void check_refining(const StageDescription& stage, const StageDescription* befor
   require(stage.least_bend > 0 && stage.masked && stage.solves() && before != nullptr,
           "least_bend must be positive, and needs steps, a mask and a stage before");
   require(
-      before->halvings == 0 || before->outputs.error >= 0,
-      "least_bend needs the output 'error' at the scale before, for the pixels that are left as they are");
+      before->least_bend > 0 || before->outputs.error >= 0,
+      "least_bend needs the output 'error' in the stage before, for the pixels that are left as they are");
   require(!stage.features.has(Feature::gap) && !stage.features.has(Feature::departure),
           "a stage with least_bend has no first guess for 'gap' or 'departure'");
 }

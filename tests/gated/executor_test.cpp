@@ -109,6 +109,16 @@ TEST(Executor, GivesAFrameOfABatchItsOwnResult) {
   }
 }
 
+TEST(Description, RefusesToRefineAStageOfTheSameScaleThatPredictsNoErrors) {
+  std::string text = test::cascade_description(2);
+  const std::string bend = R"("least_bend": 2)";
+  const std::string error = R"(, "error")";
+  const std::size_t second_stage = text.find(bend);
+  text.replace(second_stage, bend.size(), R"("least_bend": 0)");
+  text.erase(text.find(error, second_stage), error.size());
+  EXPECT_THAT([&] { Description::parse(text); }, test::Refuses("needs the output 'error'"));
+}
+
 TEST(Description, NamesWhatIsWrong) {
   const auto with = [](const std::string& right, const std::string& wrong) {
     return [=] {
