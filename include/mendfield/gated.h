@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "mendfield/example.h"
 
@@ -26,6 +27,9 @@ struct GatedTrainingOptions {
   int crop_size = 96;  ///< Pixels on a crop's side.
   /// The share of the examples that is left out, to judge the model before and after.
   double validation = 0.125;
+  /// The pipelines that take turns to learn: "pixels", "coarse" or "guided". One that is named twice gets two
+  /// turns. By default each of the three gets one.
+  std::vector<std::string> turns{};
 };
 
 /// Learns to restore measurements that it hides, so raw frames with holes need no ground truth. The summary

@@ -172,6 +172,7 @@ void bind_training(nb::module_& module) {
       .def_rw("start", &GatedTrainingOptions::start, or_none())
       .def_rw("learning_rate", &GatedTrainingOptions::learning_rate, or_none())
       .def_rw("description", &GatedTrainingOptions::description)
+      .def_rw("turns", &GatedTrainingOptions::turns)
       .def_rw("crop_size", &GatedTrainingOptions::crop_size)
       .def_rw("validation", &GatedTrainingOptions::validation)
       .def_rw("generated", &GatedTrainingOptions::generated);

@@ -114,6 +114,7 @@ def train_gated(
     description: str = "",
     crop_size: int = _GATED.crop_size,
     validation: float = _GATED.validation,
+    turns: Sequence[str] = (),
     checkpoint: PathLike | None = None,
     checkpoint_every: int = _GATED.checkpoint.every,
     threads: int = 0,
@@ -135,6 +136,7 @@ def train_gated(
         validation: The share of the examples that is left out. The summary's "error_before" and
             "error_after" are measured on them, and a warning says if the error grew. The result is then
             `start`, if there is one.
+        turns: The pipelines that take turns to learn: "pixels", "coarse" or "guided". By default all.
         checkpoint: Training writes its state here, and resumes from it if it exists.
     """
     options = configure(
@@ -146,6 +148,7 @@ def train_gated(
         generated=generated,
         description=description,
         crop_size=crop_size,
+        turns=list(turns),
         validation=validation,
         checkpoint=configure(_core.CheckpointOptions(), path=checkpoint, every=checkpoint_every),
         run=run_options(threads, device, seed, progress),

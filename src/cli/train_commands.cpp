@@ -1,4 +1,6 @@
 // `train field` and `train gated`, which read the same folders.
+#include <sstream>
+
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/run_flags.h"
@@ -84,6 +86,7 @@ void add_train_gated_command(Command& train) {
   const auto arguments = std::make_shared<TrainingArguments<GatedTrainingOptions>>();
   const auto start = std::make_shared<std::filesystem::path>();
   const auto description = std::make_shared<std::filesystem::path>();
+  const auto turns = std::make_shared<std::string>();
   GatedTrainingOptions& options = arguments->options;
   arguments->reading.plain_files_are_depth = true;
   Command command = train.add_command("gated", "The gated field; raw frames with holes need no ground truth");
@@ -98,8 +101,11 @@ void add_train_gated_command(Command& train) {
                  "The share of the frames that is left out to judge the model");
   command.option("--learning-rate", options.learning_rate, "By default lower when adapting");
   command.option("--generated", options.generated, "The share of patches from generated scenes");
+  command.option("--turns", *turns, "The pipelines that take turns to learn, such as pixels,coarse,guided");
   arguments->running.add_to(command);
-  command.action([arguments, start, description] {
+  command.action([arguments, start, description, turns] {
+    std::istringstream names(*turns);
+    for (std::string name; std::getline(names, name, ',');) arguments->options.turns.push_back(name);
     if (!start->empty()) arguments->options.start = load_model(*start);
     if (!description->empty()) {
       const Bytes text = read_file(*description, 1 << 20);

@@ -112,7 +112,7 @@ void parse_gate(const Json& json, std::size_t first_weight, StageDescription& st
 StageDescription parse_stage(const Json& json, std::size_t first_weight) {
   require_keys(json,
                {"name", "scale", "ring", "features", "state_inputs", "layers", "masked", "outputs", "state",
-                "steps", "tolerance", "steps_cut_edges", "clamps_ringing", "least_bend", "grids"});
+                "steps", "tolerance", "steps_cut_edges", "clamps_ringing", "least_bend", "frees_rims", "grids"});
   StageDescription stage;
   stage.name = json.at("name").get<std::string>();
   const auto scale = static_cast<unsigned>(number_at(json, "scale", 1, 64, 1));
@@ -121,6 +121,7 @@ StageDescription parse_stage(const Json& json, std::size_t first_weight) {
   if (json.contains("ring")) stage.ring = offset_at(json, "ring", 1);
   stage.masked = json.value("masked", false);
   stage.least_bend = json.value("least_bend", 0.0F);
+  stage.frees_rims = json.value("frees_rims", false);
   stage.grids = number_at(json, "grids", 1, 32, 1);
   parse_gate(json, first_weight, stage);
   if (json.contains("steps")) stage.steps = number_at(json, "steps", 2, 1000, 0);

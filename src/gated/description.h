@@ -28,7 +28,9 @@ struct StageDescription {
   /// If positive, only pixels are free round which the result of the last stage without it bends by more
   /// levels than this.
   float least_bend = 0;
-  /// The most levels that multigrid takes for those.
+  /// Pixels near fixed ones are free too, since the smaller scales blur the rim of a hole.
+  bool frees_rims = false;
+  /// The most levels that multigrid takes for the free pixels.
   int grids = 1;
   Outputs outputs;
   nn::Channels state{};
@@ -49,6 +51,8 @@ using Pipeline = std::vector<StageDescription>;
 /// guess.
 enum class Input { pixels, coarse, guided };
 inline constexpr std::array kInputs = {Input::pixels, Input::coarse, Input::guided};
+/// Their keys in a description.
+inline constexpr std::array<std::string_view, kInputs.size()> kInputNames = {"pixels", "coarse", "guided"};
 
 struct Description {
   static constexpr int kFormat = 3;

@@ -97,6 +97,7 @@ struct PassOnBackward {
 struct MeasureBends {
   Evidence evidence;
   PlaneView estimate;
+  bool frees_rims;  ///< Whether all pixels near fixed ones count as bent.
   PlaneView out;
 };
 

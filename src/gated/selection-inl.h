@@ -6,6 +6,19 @@
 /// The hold is gone at this many times the least bend.
 inline constexpr float kFreeBend = 1.25F;
 
+/// Looks along the axes and the diagonals, up to 6 pixels far.
+MENDFIELD_KERNEL Mask is_near_fixed(const Evidence& evidence, const Site& at) {
+  Mask near = everywhere(false);
+  for (int ring = 1; ring <= 3; ++ring) {
+    MENDFIELD_UNROLL
+    for (int d = 0; d < 8; ++d) {
+      const Offset q = on_ring({ring + ring / 2, 2 * ring}, d);
+      near = near || (inside(at, q) && !is_free(evidence, at, q));
+    }
+  }
+  return near;
+}
+
 MENDFIELD_KERNEL void run(const MeasureBends& kernel, const Site& at) {
   // A step of this share opens pixels that are twice as far from it.
   constexpr float kFarShare = 0.125F;
@@ -23,6 +36,7 @@ MENDFIELD_KERNEL void run(const MeasureBends& kernel, const Site& at) {
     bend =
         max(bend, where(is_measured(evidence, at), misfit - kDeviations * get_or_zero(evidence.noise, at)));
   }
+  if (kernel.frees_rims) bend = select(is_near_fixed(evidence, at), 1e6F, bend);
   put(kernel.out, at, 0, bend);
 }
 

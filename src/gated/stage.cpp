@@ -1,5 +1,8 @@
 #include "gated/stage.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace mendfield::gated {
 
 void Stage::select_pixels(const Stage* next) {
@@ -7,12 +10,20 @@ void Stage::select_pixels(const Stage* next) {
   regions_.select(description(), raster(), evidence().coverage, next != nullptr ? &next->regions_ : nullptr);
 }
 
+/// The finer that coarse measurements are, the fainter are the details that they show.
+float Stage::least_bend() const {
+  constexpr float kLog2UsualRatio = 3;
+  const float halvings = place_.scales->is_coarse() ? kLog2UsualRatio - evidence().log2_ratio : 0;
+  return description().least_bend * std::exp2(-std::max(halvings, 0.0F));
+}
+
 /// Those that may move, and those whose gate runs.
 void Stage::choose_pixels() {
   const Sweep whole(device(), raster());
   if (bends_) {
-    Sweep(device(), before_->raster()).run(MeasureBends{before_->evidence(), before_->result_, bends_});
-    whole.run(HoldSmooth{bends_, enlarges(), description().least_bend, evidence()});
+    const bool frees_rims = description().frees_rims && place_.scales->has_fixed_pixels();
+    Sweep(device(), before_->raster()).run(MeasureBends{before_->evidence(), before_->result_, frees_rims, bends_});
+    whole.run(HoldSmooth{bends_, enlarges(), least_bend(), evidence()});
   }
   if (mask_ && (before_ == nullptr || before_->mask_.first != mask_.first))
     whole.run(MarkNearFree{evidence(), mask_});

@@ -60,6 +60,7 @@ class Stage {
   void take_outputs(bool uncertainty);
   [[nodiscard]] PlaneView take_lasting(nn::Channels source, int channels, PlaneStore& store) const;
 
+  [[nodiscard]] float least_bend() const;
   void choose_pixels();
   void run_gate(const Sweep& sweep, const Band& band) const;
   void run_field(const Sweep& sweep, int band);

@@ -92,9 +92,9 @@ void see_past_outlines(const Crop& crop, Random& random, Image<float>& values) {
   constexpr int kFarthestShift = 20;
   // Focal length times baseline, in pixels at the scene's median distance.
   const float parallax = random.log_uniform(1.5F, 14);
-  const float angle = random.chance(0.6F) ? 0.8F * random.normal() : random.uniform(0, 7);
+  const float angle = random.chance(0.4F) ? 0.8F * random.normal() : random.uniform(0, 7);
   const float noise = random.log_uniform(5e-4F, 3e-3F);
-  const float share = random.uniform(0.35F, 0.65F);
+  const float share = random.uniform(0.35F, 0.8F);
   const float up = std::cos(angle);
   const float right = std::sin(angle);
   Dice dice(random);

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -36,6 +37,21 @@ GatedField starting_field(const GatedTrainingOptions& options) {
           ? load_model(depth::kDefaultModel).contents().decoded<GatedField>().description
           : gated::Description::parse(options.description),
       random);
+}
+
+/// Unless the user names them, the stages for pixels get the turn of guided ones that the model lacks.
+std::vector<gated::Input> turns_of(std::span<const std::string> names, const gated::Description& model) {
+  using enum gated::Input;
+  if (names.empty()) return {pixels, coarse, model.follows_guesses() ? guided : pixels};
+  std::vector<gated::Input> turns;
+  for (const std::string& name : names) {
+    const auto* found = std::ranges::find(gated::kInputNames, name);
+    require(found != gated::kInputNames.end(), "turns has '{}', and may have {}", name,
+            fmt::join(gated::kInputNames, ", "));
+    turns.push_back(gated::kInputs.at(found - gated::kInputNames.begin()));
+    require(!model.pipeline(turns.back()).empty(), "turns has '{}', and the model has no such stages", name);
+  }
+  return turns;
 }
 
 /// A few crops have gradients of twenty times the usual length, and would drown what the others teach.
@@ -104,8 +120,8 @@ class GatedTrainer : public learn::Trainer {
         return;
       const auto weights = std::span(field_.weights).subspan(matrix.first, matrix.size());
       const bool by_muon = matrix.rows > kMostRowsForSoap;
-      // Without decay, the noise of a long run would keep growing the weights. A trained start is left alone.
-      const float decay = options_.start ? 0 : by_muon ? 0.15F : 0.03F;
+      // Without decay, the noise of a long run would keep growing the weights. An adapted model is left alone.
+      const float decay = options_.start && options_.description.empty() ? 0 : by_muon ? 0.15F : 0.03F;
       for (float& weight : weights) weight *= 1 - decay * rate;
       // This gives Muon's steps about the size of SOAP's.
       optimisers_[i].step(gradient, by_muon ? 0.2F * std::sqrt(static_cast<float>(matrix.rows)) * rate : rate,
@@ -155,16 +171,13 @@ class GatedTrainer : public learn::Trainer {
     DeviceBuffer<float> gradient;
   };
 
-  /// The pipelines take turns. Without guided stages, those for pixels get that turn too.
-  [[nodiscard]] gated::Input input_of(int step) const {
-    const gated::Input input = gated::kInputs.at(step % gated::kInputs.size());
-    return field_.description.pipeline(input).empty() ? gated::Input::pixels : input;
-  }
+  [[nodiscard]] gated::Input input_of(int step) const { return turns_[step % turns_.size()]; }
   [[nodiscard]] bool on_gpu() const { return options_.run.device != Device::cpu; }
 
   void set_field(GatedField field) {
     field_ = std::move(field);
     matrices_ = field_.matrices();
+    turns_ = turns_of(options_.turns, field_.description);
     optimisers_.clear();
     for (const GatedField::Matrix& matrix : matrices_) {
       optimisers_.emplace_back(matrix.name, matrix.rows, matrix.columns,
@@ -240,6 +253,7 @@ class GatedTrainer : public learn::Trainer {
   GatedField field_;
   gated::LoadedField loaded_;
   std::vector<GatedField::Matrix> matrices_;
+  std::vector<gated::Input> turns_;
   std::vector<learn::Optimiser> optimisers_;
   std::deque<Worker> workers_;
   Batch next_batch_;
@@ -281,6 +295,7 @@ TrainingResult train_gated(std::span<const Example> examples, const GatedTrainin
       true};
   if (options.start && !options.description.empty())
     plan.settings["description_digest"] = learn::digest_of(std::as_bytes(std::span(options.description)));
+  if (!options.turns.empty()) plan.settings["turns"] = fmt::to_string(fmt::join(options.turns, ","));
   // A built-in model names the one that had its name in the last release, so that adapting it can go on.
   if (options.start && options.start->contents().settings.contains("succeeds"))
     plan.also_resumes["start_digest"] = options.start->contents().setting("succeeds");
