@@ -35,33 +35,31 @@ void for_strips(std::span<const nn::PixelTile> tiles, FunctionRef<void(const nn:
 
 }  // namespace
 
-LabelScale LabelScale::of(const Plane& given, int shrunk_by, double cell) {
+LabelScale LabelScale::of(const Plane& given, Offset image_size, int shrunk_by, double cell) {
   constexpr double kCellAtFirstPass = 7;
   constexpr int kMostHalvings = 7;
   double area = 0;
   double border = 1;
-  double ramp = 0;
+  double jumps = 2;
   for (int y = 1; y < given.height(); ++y) {
     const float* row = given.row(y);
-    const float* above = given.row(y - 1);
-    int inside = 0;
-    int steps = 0;
-    int unsure = 0;
-    for (int x = 1; x < given.width(); ++x) {
-      inside += static_cast<int>(row[x] > 0);
-      steps += static_cast<int>((row[x] > 0) != (row[x - 1] > 0)) +
-               static_cast<int>((row[x] > 0) != (above[x] > 0));
-      unsure += static_cast<int>(std::abs(row[x]) < 0.9F);
+    for (const float* before : {row, given.row(y - 1) + 1}) {
+      for (int x = 1; x < given.width(); ++x) {
+        if ((row[x] > 0) == (before[x - 1] > 0)) continue;
+        ++border;
+        jumps += std::abs(row[x] - before[x - 1]);
+      }
     }
-    area += inside;
-    border += steps;
-    ramp += unsure;
+    area +=
+        static_cast<double>(std::count_if(row + 1, row + given.width(), [](float lead) { return lead > 0; }));
   }
-  // Detectors give an object about 20 cells a side, a soft border is a cell wide, and no part is thinner than
-  // a cell. All three grow with the photo, so the first pass sees the same whatever its size.
-  const double thickness = 2 * area / border;
-  cell = std::max(
-      cell, shrunk_by * std::min(std::max(std::sqrt(area) / 20, 1.25 * ramp / border), 1.5 * thickness));
+  // Detectors give an object about 20 cells a side, a soft border is a cell wide, and no part of the label or
+  // of the rest is thinner than a cell. All three grow with the photo, so the first pass sees the same
+  // whatever its size. A sigmoid's width follows from its slope, which patches of doubt elsewhere do not
+  // change.
+  const double softness = 2 * border / jumps;
+  const double thickness = 2 * std::min(area, 1.0 * (image_size.y - 1) * (image_size.x - 1) - area) / border;
+  cell = std::max(cell, shrunk_by * std::min(std::max(std::sqrt(area) / 20, softness), 1.5 * thickness));
   const int halvings = std::clamp(
       static_cast<int>(std::ceil(std::log2(std::max(cell, 1.0) / kCellAtFirstPass))), 1, kMostHalvings);
   const double speck = std::min(shrunk_by * thickness / 3, 8.0 * (1 << halvings));

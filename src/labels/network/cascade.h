@@ -12,9 +12,9 @@ namespace mendfield::labels {
 
 /// What a label's size and resolution ask of the passes.
 struct LabelScale {
-  /// `given` is the label's leads, which may have been shrunk. `cell` is the size of the cells that they were
-  /// drawn in, in the photo's pixels, or 0. Their own shape may show a larger one.
-  static LabelScale of(const Plane& given, int shrunk_by, double cell);
+  /// `given` is the label's leads in a box of an image, both perhaps shrunk. `cell` is the size of the cells
+  /// that they were drawn in, in the photo's pixels, or 0. Their own shape may show a larger one.
+  static LabelScale of(const Plane& given, Offset image_size, int shrunk_by, double cell);
 
   int halvings = 1;       ///< For the first pass, so that the errors span a few pixels there.
   int largest_speck = 0;  ///< In pixels. A thin label has none, since its own pieces are small.

@@ -121,7 +121,7 @@ void NetworkSolver::survey() {
     Overview& overview = overviews_[label];
     overview.range = leads.range(label);
     const Plane near = leads.of(label, with_surroundings(leads.bounds(label), 0, size), leads.range(label));
-    overview.scale = LabelScale::of(near, 1 << shrinking_, options_.cell);
+    overview.scale = LabelScale::of(near, size, 1 << shrinking_, options_.cell);
     const int halvings = overview.scale.halvings - shrinking_;
     if (halvings < 0) continue;
     const PixelTile box = with_surroundings(leads.bounds(label), halvings, size);
@@ -140,10 +140,10 @@ LabelPlanes NetworkSolver::refine(const LabelProblem& problem, const Leads& lead
       overview != nullptr ? overview->range.value_or(leads.range(label)) : leads.range(label);
   const bool begun = overview != nullptr && !overview->planes.logits.empty();
   if (!begun && bounds.empty()) return {};
-  const LabelScale scale =
-      overview != nullptr
-          ? overview->scale
-          : LabelScale::of(leads.of(label, with_surroundings(bounds, 0, size), range), 1, options_.cell);
+  const LabelScale scale = overview != nullptr
+                               ? overview->scale
+                               : LabelScale::of(leads.of(label, with_surroundings(bounds, 0, size), range),
+                                                size, 1, options_.cell);
   const PixelTile box = begun ? PixelTile{{}, size} : with_surroundings(bounds, scale.halvings, size);
   LabelPlanes planes = {box.begin, {}};
   if (begun) {

@@ -39,6 +39,31 @@ PaddedPlane votes_of(Plane belief) {
           PaddedPlane::Outside::zero};
 }
 
+/// The logarithm of the pixels in which `earlier` clearly contradicts `given`, for each pixel of the given
+/// border. A mask errs about as much all round, so where the photo shows its border tells how far to trust
+/// it where the photo shows nothing.
+float how_overruled(const Plane& given, const Plane& earlier) {
+  constexpr float kClearLogit = 1.5F;
+  if (earlier.empty()) return 0;
+  double overruled = 0;
+  double border = 8;
+  for (int y = 1; y < given.height(); ++y) {
+    const float* row = given.row(y);
+    const float* above = given.row(y - 1);
+    const float* logits = earlier.row(y);
+    int against = 0;
+    int steps = 0;
+    for (int x = 1; x < given.width(); ++x) {
+      against += static_cast<int>((row[x] > 0 ? -logits[x] : logits[x]) > kClearLogit);
+      steps += static_cast<int>((row[x] > 0) != (row[x - 1] > 0)) +
+               static_cast<int>((row[x] > 0) != (above[x] > 0));
+    }
+    overruled += against;
+    border += steps;
+  }
+  return static_cast<float>(0.4 * std::log(std::min(overruled / border, 8.0) + 0.01) + 0.8);
+}
+
 int first_output(Head head) { return head == Head::label ? 0 : kOutputsPerHead; }
 
 }  // namespace
@@ -50,7 +75,11 @@ PassPhoto::PassPhoto(const Colors& colors) {
 }
 
 PassInput::PassInput(const PassPhoto& photo, Offset corner, const Plane& given, const Plane& earlier)
-    : photo_(photo), corner_(corner), given_(given), earlier_(earlier) {
+    : photo_(photo),
+      corner_(corner),
+      given_(given),
+      earlier_(earlier),
+      overruled_(how_overruled(given, earlier)) {
   Plane belief = earlier.empty() ? given : mapped(earlier, [](float logit) { return belief_of(logit); });
   const Plane half = halved(belief);
   votes_[1] = votes_of(doubled(smoothed(half, 0), size_of(given)));
@@ -137,6 +166,7 @@ void PassInput::write(const nn::PixelTile& tile, const PlaneView& planes, Offset
   with_wide_vectors([&] {
     Features features{};
     features[kInImage].fill(0.5F);
+    features[kOverruled].fill(overruled_);
     for (int y = tile.begin.y; y < tile.end.y; ++y) {
       for (int x = tile.begin.x; x < tile.end.x; x += kBlock) {
         const int count = std::min(kBlock, tile.end.x - x);

@@ -40,6 +40,7 @@ enum PassFeature {
   kContrast = kColor + 3,  ///< Of each colour against its neighbours'.
   kEdge = kContrast + 3,
   kInImage,
+  kOverruled,  ///< How far the pass before has moved the label's whole border. 0 in the first pass.
   kPassFeatures
 };
 
@@ -66,6 +67,7 @@ class PassInput {
   Offset corner_;
   const Plane& given_;
   const Plane& earlier_;
+  float overruled_;
   std::array<PaddedPlane, 3>
       votes_;  ///< What each pixel tells each kernel. Wider ones hear only deeper pixels.
 };

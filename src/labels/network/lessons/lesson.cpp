@@ -9,13 +9,13 @@
 namespace mendfield::labels {
 namespace {
 
-/// Of a pass. A scene has twice this side.
+/// Of the last two passes. A scene has twice this side.
 constexpr int kPassSide = 80;
 constexpr Offset kPassSize = {kPassSide, kPassSide};
 
 /// A pass's loss is the logarithm of its mean error plus this floor, so that a mask which is nearly right
 /// teaches as much as one which is far off.
-constexpr float kLeastCrossEntropy = 0.015F;
+constexpr float kLeastCrossEntropy = 0.007F;
 constexpr float kLeastOpacityError = 0.01F;
 constexpr float kOpacityWeight = 0.5F;
 
@@ -46,7 +46,9 @@ Plane part_or_none(const Plane& plane, Offset corner) {
 template <class Error>
 float to_gradient(const Plane& truth, const Plane& scored, float floor, float weight, const Error& error,
                   Plane& logits) {
-  float sum = floor * kPassSide * kPassSide;
+  // The floor is an error along a border, whose length follows the side.
+  const float least = floor * kPassSide * static_cast<float>(truth.width());
+  float sum = least;
   for (std::size_t i = 0; i < logits.elements().size(); ++i) {
     const auto [value, slope] = error(logits.elements()[i], truth.elements()[i]);
     const float counts = scored.empty() ? 1 : scored.elements()[i];
@@ -54,7 +56,7 @@ float to_gradient(const Plane& truth, const Plane& scored, float floor, float we
     logits.elements()[i] = counts * slope;
   }
   logits = mapped(std::move(logits), [factor = weight / sum](float slope) { return factor * slope; });
-  return weight * std::log(sum / (floor * kPassSide * kPassSide));
+  return weight * std::log(sum / least);
 }
 
 std::pair<float, float> cross_entropy(float logit, float truth) {
@@ -77,23 +79,28 @@ std::pair<float, float> opacity_error(float logit, float truth) {
 struct Learner::Exercise {
   void write_input(const Colors& colors, const Plane& given, const Plane& earlier, Offset corner) const {
     const PassPhoto photo(colors);
-    PassInput(photo, {}, given, earlier).write({corner, corner + kPassSize, image}, input, corner);
+    PassInput(photo, {}, given, earlier).write({corner, corner + size_of(truth), image}, input, corner);
+  }
+
+  void pose_at_quarter_size() {
+    half_colors = halved(scene.colors);
+    truth = halved(halved(scene.truth));
+    if (!scene.scored.empty()) scored = halved(halved(scene.scored));
+    Plane earlier;
+    // In a long cascade even this pass is not the first, and what was given is far off.
+    const bool is_late = !scene.is_real && random.chance(0.06F);
+    if (is_late) {
+      earlier = earlier_logits(truth, random);
+      scene.given = drawn_in_cells(scene.truth, random.log_uniform(26, 54), random);
+    }
+    goes_on = is_late || random.chance(0.45F);
+    write_input(halved(half_colors), halved(halved(scene.given)), earlier, {});
   }
 
   void pose_at_half_size() {
     truth = halved(scene.truth);
     if (!scene.scored.empty()) scored = halved(scene.scored);
-    Plane given = halved(scene.given);
-    Plane earlier;
-    // In a long cascade this pass is not the first, and what was given may be far off.
-    if (!scene.is_real && random.chance(0.15F)) {
-      earlier = earlier_logits(truth, random);
-      if (random.chance(0.6F)) {
-        scene.given = drawn_in_cells(scene.truth, random.log_uniform(20, 54), random);
-        given = halved(scene.given);
-      }
-    }
-    write_input(halved(scene.colors), given, earlier, {});
+    write_input(half_colors, halved(scene.given), goes_on ? doubled(logits, kPassSize) : Plane(), {});
   }
 
   void pose_at_full_size() {
@@ -106,22 +113,22 @@ struct Learner::Exercise {
 
   /// Keeps the logits, and writes the gradient.
   double mark(const PlaneView& output, const PlaneView& by_output) {
+    const int side = truth.width();
+    const float weight = static_cast<float>(side) / kPassSide;
     for (int channel = 0; channel < kPassOutputs; ++channel) {
-      for (int y = 0; y < kPassSide / 2; ++y)
-        std::fill_n(by_output.host_row(channel, image, y), kPassSide / 2, 0.0F);
+      for (int y = 0; y < side / 2; ++y) std::fill_n(by_output.host_row(channel, image, y), side / 2, 0.0F);
     }
     double loss = 0;
     for (const Head head : {Head::label, Head::opacity}) {
       if (head == Head::opacity && opacity.empty()) break;
-      Plane values(kPassSide, kPassSide);
-      for (int y = 0; y < kPassSide; ++y)
-        read_logits(head, input, output, {image, {y, 0}, kPassSide}, values.row(y));
+      Plane values(side, side);
+      for (int y = 0; y < side; ++y) read_logits(head, input, output, {image, {y, 0}, side}, values.row(y));
       if (head == Head::label) logits = values;
       loss += head == Head::label
-                  ? to_gradient(truth, scored, kLeastCrossEntropy, 1, cross_entropy, values)
+                  ? to_gradient(truth, scored, kLeastCrossEntropy, weight, cross_entropy, values)
                   : to_gradient(opacity, scored, kLeastOpacityError, kOpacityWeight, opacity_error, values);
-      for (int y = 0; y < kPassSide; ++y)
-        add_output_gradient(head, input, values.row(y), {image, {y, 0}, kPassSide}, by_output);
+      for (int y = 0; y < side; ++y)
+        add_output_gradient(head, input, values.row(y), {image, {y, 0}, side}, by_output);
     }
     return loss;
   }
@@ -130,6 +137,8 @@ struct Learner::Exercise {
   int image = 0;
   PlaneView input{};
   MaskScene scene{};
+  Colors half_colors{};
+  bool goes_on = false;  ///< Whether the pass at half the size starts from the one before.
   // Of the pass at hand.
   Plane truth{};
   Plane scored{};
@@ -137,12 +146,12 @@ struct Learner::Exercise {
   Plane logits{};
 };
 
-double Learner::practise(std::span<Exercise> exercises, FunctionRef<void(int)> pose, Device device,
-                         const nn::LoadedWeights& weights, Address<float> by_weights) {
-  const Raster raster{static_cast<int>(exercises.size()), kPassSide, kPassSide};
+double Learner::practise(std::span<Exercise> exercises, int side, FunctionRef<void(Exercise&)> pose,
+                         Device device, const nn::LoadedWeights& weights, Address<float> by_weights) {
+  const Raster raster{static_cast<int>(exercises.size()), side, side};
   const PlaneView& input = input_.attach(device, raster, runner_.prepare(device, raster));
   for (Exercise& exercise : exercises) exercise.input = input;
-  parallel_for(raster.images, pose);
+  parallel_for(raster.images, [&](int i) { pose(exercises[i]); });
   input_.upload();
   const PlaneView& output = output_.attach(device, raster.halved(), runner_.forward(weights));
   output_.download();
@@ -158,14 +167,17 @@ double Learner::learn(const Curriculum& curriculum, std::span<const Random> draw
                       const nn::LoadedWeights& weights, Address<float> by_weights) {
   std::vector<Exercise> exercises;
   for (const Random& random : draws) exercises.push_back({random, static_cast<int>(exercises.size())});
-  const auto pose_first = [&](int i) {
-    exercises[i].scene = draw_scene(curriculum, 2 * kPassSide, exercises[i].random);
-    exercises[i].pose_at_half_size();
+  double loss = 0;
+  const auto pass = [&](int side, FunctionRef<void(Exercise&)> pose) {
+    loss += practise(exercises, side, pose, device, weights, by_weights);
   };
-  const double first = practise(exercises, pose_first, device, weights, by_weights);
-  return first +
-         practise(
-             exercises, [&](int i) { exercises[i].pose_at_full_size(); }, device, weights, by_weights);
+  pass(kPassSide / 2, [&](Exercise& exercise) {
+    exercise.scene = draw_scene(curriculum, 2 * kPassSide, exercise.random);
+    exercise.pose_at_quarter_size();
+  });
+  pass(kPassSide, [](Exercise& exercise) { exercise.pose_at_half_size(); });
+  pass(kPassSide, [](Exercise& exercise) { exercise.pose_at_full_size(); });
+  return loss;
 }
 
 }  // namespace mendfield::labels

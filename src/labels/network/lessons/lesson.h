@@ -1,5 +1,5 @@
-// The gradient of the network's loss on some scenes. Each is refined at half its size, and then a part of it
-// at its full size, starting from what the first pass found.
+// The gradient of the network's loss on some scenes. Each is refined at a quarter and at half of its
+// size, and then a part of it at its full size, starting from what the pass before found.
 #pragma once
 
 #include "labels/network/host_planes.h"
@@ -20,8 +20,8 @@ class Learner {
  private:
   struct Exercise;
 
-  /// One pass over all exercises, forwards and backwards. `pose(i)` sets exercise i.
-  double practise(std::span<Exercise> exercises, FunctionRef<void(int)> pose, Device device,
+  /// One pass over all exercises, forwards and backwards. `pose` sets an exercise.
+  double practise(std::span<Exercise> exercises, int side, FunctionRef<void(Exercise&)> pose, Device device,
                   const nn::LoadedWeights& weights, Address<float> by_weights);
 
   nn::Runner runner_;

@@ -165,7 +165,7 @@ void add_noise(float deviation, Random& random, Plane& plane) {
 
 void vary_camera(bool pasted, Random& random, Colors& colors) {
   if (pasted && random.chance(0.5F)) lose_color(false, colors);
-  if (random.chance(0.3F)) std::swap(colors[random.below(3)], colors[random.below(3)]);
+  if (random.chance(0.6F)) std::swap(colors[random.below(3)], colors[random.below(3)]);
   if (random.chance(pasted ? 0.5F : 0.15F)) {
     const float deviation = random.log_uniform(0.003F, random.chance(0.2F) ? 0.15F : 0.025F);
     for (Plane& plane : colors) add_noise(deviation, random, plane);

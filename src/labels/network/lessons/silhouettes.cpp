@@ -104,6 +104,35 @@ void add_limbs_and_gaps(Random& random, Plane& shape) {
   }
 }
 
+/// Bars or spokes, as of a fence, a chair or a wheel: on the shape, or with the shape cut into them.
+void add_lattice(Random& random, Plane& shape) {
+  const auto side = static_cast<float>(shape.width());
+  Plane bars(shape.height(), shape.width());
+  for (int family = 1 + random.below(2); family > 0; --family) {
+    const Spot middle = spot_near_middle(shape.width(), random);
+    const Spot direction = random_direction(random);
+    const float spacing = random.log_uniform(7, 45);
+    const float width = std::max(spacing * random.uniform(0.12F, 0.6F), 1.3F);
+    const float fan = random.chance(0.3F) ? random.uniform(0.1F, 0.5F) : 0;
+    const float length = side * random.uniform(0.3F, 1.3F);
+    const int count = 1 + random.below(static_cast<int>(side / spacing) + 1);
+    for (int bar = 0; bar < count; ++bar) {
+      const float place = static_cast<float>(2 * bar - count) / 2;
+      const Spot along = direction * std::polar(1.0F, fan * place);
+      const Spot centre = middle + (fan > 0 ? length / 2 * along : spacing * place * direction * Spot(0, 1));
+      draw_line(centre - length / 2 * along, centre + length / 2 * along, width, 1, 1, bars);
+    }
+  }
+  const bool cuts = random.chance(0.4F);
+  const Plane depth = cuts ? defocused(shape, random.uniform(2, 6)) : Plane();
+  for (std::size_t i = 0; i < bars.elements().size(); ++i) {
+    float& own = shape.elements()[i];
+    // A frame stays round what is cut.
+    const float frame = cuts ? std::clamp(40 * (0.93F - depth.elements()[i]), 0.0F, 1.0F) : 0;
+    own = cuts ? std::min(own, std::max(frame, bars.elements()[i])) : std::max(own, bars.elements()[i]);
+  }
+}
+
 void add_hair(Random& random, Plane& shape) {
   const auto rim = rim_of(shape);
   const float length = random.log_uniform(3, 40);
@@ -133,7 +162,8 @@ Plane draw_silhouette(const SourcePool& regions, int side, Random& random) {
   Plane shape =
       random.chance(0.65F) ? borrowed_shape(regions.draw(random), side, random) : drawn_shape(side, random);
   if (random.chance(0.4F)) add_limbs_and_gaps(random, shape);
-  if (random.chance(0.2F)) add_hair(random, shape);
+  if (random.chance(0.15F)) add_lattice(random, shape);
+  if (random.chance(0.22F)) add_hair(random, shape);
   return random.chance(0.35F) ? defocused(std::move(shape), random.log_uniform(0.5F, 3)) : shape;
 }
 

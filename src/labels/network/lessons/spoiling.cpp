@@ -132,7 +132,7 @@ Plane spoiled(const Plane& truth, Random& random) {
   if (kind < 0.25F) return shrunk(truth, random);
   if (kind < 0.39F) return as_polygons(truth, random);
   if (kind < 0.42F) return shifted(truth, random);
-  return drawn_in_cells(truth, random.log_uniform(2.2F, 24), random);
+  return drawn_in_cells(truth, random.log_uniform(2.2F, 26), random);
 }
 
 Plane earlier_logits(const Plane& truth, Random& random) {
