@@ -127,11 +127,15 @@ std::vector<BatchFlags::Run> BatchFlags::plan_runs(const FrameList& frames, std:
   std::vector<Run> runs;
   for (std::size_t group = shard; group < groups.size(); group += shards) {
     Run steps;
+    // Only frames that have outputs are read, and those before them.
     History history;
-    for (const std::size_t index : groups[group]) {
-      steps.push_back({index, !overwrite && frames.is_done(index, history)});
-      history = frames.history_after(index, history);
-    }
+    std::size_t read = 0;
+    const auto history_so_far = [&] {
+      for (; read <= steps.size(); ++read) history = frames.history_with(groups[group][read], history);
+      return history;
+    };
+    for (const std::size_t index : groups[group])
+      steps.push_back({index, !overwrite && frames.is_done(index, history_so_far)});
     skipped += std::ranges::count(steps, true, &Step::is_done);
     while (!steps.empty() && steps.back().is_done) steps.pop_back();
     if (!steps.empty()) runs.push_back(std::move(steps));
@@ -166,8 +170,9 @@ BatchReport BatchFlags::run_frames(const FrameList& frames, const FrameJob& job,
   const auto take = [&](const Step& step, const FrameJob& own_job, History& history) {
     FrameReport frame{step.index, frames.lead(step.index).path.string()};
     try {
-      frame.summary = run_frame(frames, step.index, own_job, options, history, !step.is_done);
-      history = frames.history_after(step.index, history);
+      const History own = frames.history_with(step.index, history);
+      frame.summary = run_frame(frames, step.index, own_job, options, own, !step.is_done);
+      history = own;
     } catch (const Cancelled&) {
       return;
     } catch (const std::exception& error) {

@@ -151,12 +151,23 @@ std::vector<fs::path> FrameList::unpaired(const Input& input) const {
   return paths;
 }
 
-History FrameList::history_after(std::size_t index, const History& before) const {
-  return fmt::format("after {:08x}", checksum_of(before + leads_[index].name.generic_string()));
+History FrameList::history_with(std::size_t index, const History& before) const {
+  if (!is_folder_ || files_.outputs.empty()) return {};
+  std::string text = before;
+  try {
+    const FrameFiles files = frame(index);
+    for (const Input* input : files_.inputs) {
+      if (input == files_.inputs[0] || datasets_.contains(input))
+        text += fmt::format(" {:08x}", checksum_of_file(files[*input]));
+    }
+  } catch (const Error&) {
+    text += " unread";  // The frame's job reports the cause.
+  }
+  return fmt::format("from {:08x}", checksum_of(text));
 }
 
 // An output's note is its recipe, whose lines each end in a newline, and then its history.
-bool FrameList::is_done(std::size_t index, const History& history) const {
+bool FrameList::is_done(std::size_t index, FunctionRef<History()> history) const {
   constexpr std::string_view kAdvice = "give --overwrite to redo the frames, or choose another folder";
   if (files_.outputs.empty() || clashes_.contains(index)) return false;
   bool done = true;
@@ -173,7 +184,7 @@ bool FrameList::is_done(std::size_t index, const History& history) const {
     const std::string recipe = note->substr(0, note->rfind('\n') + 1);
     if (recipe != recipe_)
       refuse("{}: it was made {}; {}", path.string(), describe_change(recipe, recipe_), kAdvice);
-    done &= *note == recipe_ + history;
+    done = done && *note == recipe_ + history();
   }
   return done;
 }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/file.h"
+#include "core/function_ref.h"
 #include "dataset/dataset.h"
 
 namespace mendfield::cli {
@@ -60,7 +61,8 @@ struct PairingOptions {
   double max_time_gap = dataset::kMaxTimeGap;
 };
 
-/// Stands for the earlier frames that a frame's result depends on. It is empty if there are none.
+/// Stands for the content of the files that a frame's result depends on: its own, and in a video those of the
+/// frames before.
 using History = std::string;
 
 /// Once it is built, any number of threads may use it.
@@ -81,12 +83,12 @@ class FrameList {
   [[nodiscard]] FrameFiles frame(std::size_t index) const;
   /// The files in the folder `input` that go with no frame, and are of the same sort as those that do.
   [[nodiscard]] std::vector<std::filesystem::path> unpaired(const Input& input) const;
-  /// Whether all its outputs exist, and were made after this history. Throws InvalidInput if one was made by
+  /// Whether all its outputs exist, and were made from this history. Throws InvalidInput if one was made by
   /// another recipe, or by an unknown one.
-  [[nodiscard]] bool is_done(std::size_t index, const History& history) const;
+  [[nodiscard]] bool is_done(std::size_t index, FunctionRef<History()> history) const;
   void save(const FrameFiles& frame, const History& history) const;
-  /// The history of the frame that follows this one.
-  [[nodiscard]] History history_after(std::size_t index, const History& before) const;
+  /// It reads the frame's files.
+  [[nodiscard]] History history_with(std::size_t index, const History& before) const;
 
   /// Removes what a killed run left of these frames' outputs.
   void remove_unfinished(const std::vector<std::size_t>& indices) const;

@@ -14,15 +14,6 @@ namespace {
 constexpr std::array kOptionsOfTheRun = {"--device",    "--format", "--jobs",  "--json",
                                          "--overwrite", "--quiet",  "--shard", "--threads"};
 
-std::uint32_t checksum_of_file(const std::filesystem::path& path) {
-  const OpenFile file = open_file(path);
-  std::uint32_t sum = kChecksumOfNothing;
-  std::array<char, 4096> block{};
-  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get()))
-    sum = checksum_of({block.data(), size}, sum);
-  return sum;
-}
-
 std::string lasting_value(const GivenOption& option, const std::filesystem::path& outputs) {
   const std::filesystem::path path = option.value;
   std::error_code ignored;
@@ -42,6 +33,15 @@ std::set<std::string> lines_of(const std::string& text) {
 }
 
 }  // namespace
+
+std::uint32_t checksum_of_file(const std::filesystem::path& path) {
+  const OpenFile file = open_file(path);
+  std::uint32_t sum = kChecksumOfNothing;
+  std::array<char, 4096> block{};
+  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get()))
+    sum = checksum_of({block.data(), size}, sum);
+  return sum;
+}
 
 std::string recipe_of(const std::vector<GivenOption>& options, const Files& files) {
   std::set<std::string> lines;

@@ -6,6 +6,8 @@
 
 namespace mendfield::cli {
 
+std::uint32_t checksum_of_file(const std::filesystem::path& path);
+
 /// One line for each given option that can change a result, sorted. A file is named by a checksum of its
 /// content and a folder by its path from the outputs, so a project can move.
 std::string recipe_of(const std::vector<GivenOption>& options, const Files& files);

@@ -188,6 +188,21 @@ def test_a_second_run_does_only_what_is_missing(cli):
     assert files_in("d/out") == ["a.tif", "b.tif", "c.tif"]
 
 
+@pytest.mark.parametrize("part", ["depth", "color"])
+@pytest.mark.parametrize(("flags", "redone"), [((), 1), (("--temporal",), 2)])
+def test_a_second_run_redoes_what_depends_on_a_changed_file(cli, part, flags, redone):
+    make_frames([f"d/depth/{n}.png" for n in range(3)], [f"d/color/{n}.png" for n in range(3)])
+
+    def frames_done():
+        return json.loads(cli("depth", "d", "-o", "out", "--json", *flags).stdout)["done"]
+
+    assert frames_done() == 3
+    Path(f"d/{part}/1.png").touch()
+    assert frames_done() == 0
+    shutil.copy(f"d/{part}/0.png", f"d/{part}/1.png")
+    assert [frames_done(), frames_done()] == [redone, 0]
+
+
 def test_outputs_made_with_other_options_do_not_pass_as_done(cli, refusal):
     make_frames(["work/d/a.png", "work/d/b.png", "work/e/a.png"])
     Path("m.safetensors").write_bytes(mendfield.load_model("gated").to_bytes())
