@@ -7,6 +7,7 @@
 #include "labels/layout.h"
 #include "labels/settings.h"
 #include "labels/shared_channels.h"
+#include "mendfield/mask_training.h"
 
 namespace mendfield::python {
 namespace {
@@ -79,6 +80,15 @@ void bind_label_options(nb::module_& module) {
       .def_rw("new_gate", &LabelTrainingOptions::new_gate)
       .def_rw("rounds", &LabelTrainingOptions::rounds)
       .def_rw("run", &LabelTrainingOptions::run);
+  nb::class_<MaskTrainingOptions>(module, "MaskTrainingOptions")
+      .def(nb::init<>())
+      .def_rw("start", &MaskTrainingOptions::start, or_none())
+      .def_rw("steps", &MaskTrainingOptions::steps)
+      .def_rw("batch", &MaskTrainingOptions::batch)
+      .def_rw("learning_rate", &MaskTrainingOptions::learning_rate)
+      .def_rw("pasted", &MaskTrainingOptions::pasted)
+      .def_rw("checkpoint", &MaskTrainingOptions::checkpoint)
+      .def_rw("run", &MaskTrainingOptions::run);
 }
 
 void bind_layout(nb::module_& module) {
@@ -132,6 +142,12 @@ void bind_labels(nb::module_& module) {
     return std::tuple(to_numpy(std::move(result.labels)).value(), to_numpy(std::move(result.probabilities)),
                       to_numpy(std::move(result.likeliest)), result.classes, result.summary);
   });
+  module.def(
+      "train_masks",
+      [](const std::vector<LabelExample>& examples, const MaskTrainingOptions& options) {
+        return train_masks(examples, options);
+      },
+      nb::call_guard<nb::gil_scoped_release>());
   module.def(
       "train_labels",
       [](const std::vector<LabelExample>& examples, const LabelTrainingOptions& options) {

@@ -21,6 +21,7 @@ from ._fields import Expert, FieldSample, experts_of, sample_field, train_field,
 from ._files import pair_frames, read_depth, read_labels, read_mask, read_photo, write_depth, write_image
 from ._gpu import GpuArray, release_gpu_memory
 from ._labels import LabelResult, label_settings_of, refine_labels, train_labels
+from ._mask_training import train_masks
 from ._masks import MaskResult, RefinedMask, cut_out, refine_masks
 from ._model import Model, builtin_model_names, load_model
 from ._rig import RigCompleter
@@ -101,6 +102,7 @@ __all__ = [
     "train_field",
     "train_gated",
     "train_labels",
+    "train_masks",
     "train_risk",
     "train_shapes",
     "write_cloud",

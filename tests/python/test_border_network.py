@@ -64,6 +64,12 @@ def test_a_solid_mask_on_texture_stays_one_solid_piece(seed):
     assert pieces_and_holes(refine_masks(depth_in_disc(shift=4) > 0, photo).masks) == (1, 0)
 
 
+def test_a_mask_that_nearly_fills_the_photo_keeps_the_things_on_it():
+    y, x = np.indices((240, 320))
+    doubt = 0.55 * np.exp(-(((x - 100) / 6) ** 2) - ((y - 60) / 50) ** 2)
+    assert refine_masks(1 - doubt, photo_of((x > 150) & (y > 140))).masks.mean() > 0.98
+
+
 def test_wrong_pixels_are_seldom_called_certain():
     truth = depth_in_disc() > 0
     photo = 128 + 30 * noise((480, 640, 3), (2, 2, 0)) + 20 * truth[..., None]
@@ -147,6 +153,18 @@ def test_training_adapts_the_network_to_a_truth_that_lies_outside_the_edge():
     result = refine_labels(scores, photo, model=mendfield.Model.from_bytes(model.to_bytes()))
     assert "network_pixels" in result.summary.figures
     assert np.sum(result.labels != truth) < 0.5 * np.sum(refine_labels(scores, photo).labels != truth)
+
+
+def test_python_trains_a_network_from_regions_and_from_scores():
+    examples = [(None, PHOTO, TRUTH), (ROUGH, PHOTO, TRUTH)]
+    first, second = (
+        mendfield.train_masks(examples, start="border_net", steps=2, batch=2, weights=weights, pasted=0)
+        for weights in ([1, 1e-9], [1e-9, 1])
+    )
+    assert first.shapes == mendfield.load_model("border_net").shapes
+    assert first.to_bytes() != second.to_bytes()
+    with pytest.raises(ValueError, match="1 weights for 2 examples"):
+        mendfield.train_masks(examples, weights=[1])
 
 
 def test_the_command_trains_a_network(cli, refusal, tmp_path):
