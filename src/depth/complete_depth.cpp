@@ -171,8 +171,8 @@ class DepthCompleter::State {
   void write_unknown(const depth::Frame& frame, const DepthInputs& inputs, const ResultPixels& pixels,
                      Job& job) {
     job.assume("The frame has no measurement, so every pixel stays unknown.");
-    for (const auto& marks : {pixels.filled, pixels.rejected})
-      zero_bytes(frame.device, marks.first.opaque(), marks.count());
+    depth::clear(frame.device, pixels.filled);
+    depth::clear(frame.device, pixels.rejected);
     if (pixels.risk) for_pixels(frame.device, frame.size, depth::SetPixels{1, pixels.risk});
     write(frame, frame.values, inputs, pixels, job);
   }

@@ -3,6 +3,7 @@
 #include "core/model_contents.h"
 #include "depth/default_model.h"
 #include "depth/kernels/kernels.h"
+#include "depth/staged.h"
 #include "experts/expert_field.h"
 #include "gated/executor.h"
 
@@ -23,10 +24,6 @@ void widen_if_hardly_measured(Device device, const ValueRange& range, Pixels<flo
   if (!stddev || range.known > kHandful) return;
   for_pixels(device, stddev.size,
              RaiseDeviation{0.6F * std::abs(range.most) / static_cast<float>(range.known), {}, stddev});
-}
-
-void clear(Device device, Pixels<std::uint8_t> pixels) {
-  zero_bytes(device, pixels.first.opaque(), pixels.count());
 }
 
 }  // namespace

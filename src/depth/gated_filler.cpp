@@ -1,4 +1,6 @@
 // Fills a frame with a gated field, on any device.
+#include <atomic>
+
 #include "depth/filler.h"
 #include "depth/flat_surfaces.h"
 #include "depth/kernels/kernels.h"
@@ -8,12 +10,25 @@
 namespace mendfield::depth {
 namespace {
 
+/// Touching new memory takes an eighth of a frame's time. So the planes of the last filler are kept for the
+/// next, if they are on the CPU and small. This leaves `executor` as the spare, and returns the one before.
+std::unique_ptr<gated::Executor> swap_spare(std::unique_ptr<gated::Executor> executor) {
+  static std::atomic<gated::Executor*> spare = nullptr;
+  return std::unique_ptr<gated::Executor>(spare.exchange(executor.release()));
+}
+constexpr std::int64_t kMostPixelsKept = 1 << 19;
+
 class GatedFiller final : public Filler {
  public:
   GatedFiller(const Model& model, const DepthOptions& options)
       : model_(model), field_(model_.contents().decoded<gated::GatedField>()), options_(options) {
     require(options.method != Method::mean,
             "a gated model cannot run the method 'mean'; use 'fast', or the model 'joint'");
+  }
+
+  GatedFiller(GatedFiller&&) = delete;
+  ~GatedFiller() override {
+    if (executor_ && may_be_kept_) swap_spare(std::move(executor_));
   }
 
   [[nodiscard]] Habits habits() const override {
@@ -54,7 +69,7 @@ class GatedFiller final : public Filler {
   }
 
   void summarise(const StageCount& count, Job& job) override {
-    job.set_figure("solver_iterations", executor_.take_iterations());
+    job.set_figure("solver_iterations", executor_ ? executor_->take_iterations() : 0);
     job.stop(StopReason::completed, count.done);
   }
 
@@ -83,23 +98,35 @@ class GatedFiller final : public Filler {
   void cut_into_strips(const Fill& task, Device device) {
     const Pixels<const float> values = task.readings.values;
     strips_.clear();
-    if (!is_coarse(task) && is_long_and_thin(values.size))
+    if (is_coarse(task)) {
+      if (field_.description.strips) cut_for_upsampling(values.size, task.maps.depth.size, strips_);
+    } else if (is_long_and_thin(values.size)) {
       cut_thin_frame(on_host(device, values, host_values_), strips_);
-    if (is_coarse(task) && field_.description.strips)
-      cut_for_upsampling(values.size, task.maps.depth.size, strips_);
+    } else if (field_.description.strips_pixels && is_large(values.size)) {
+      cut_large_frame(on_host(device, values, host_values_), strips_);
+    }
   }
 
   void run(const gated::Frames& frames, const EstimateMaps& maps, Pixels<std::uint8_t> wrong,
            const StageCount& count, int strip, Job& job) {
-    executor_.prepare(loaded_, frames, {.uncertainty = static_cast<bool>(maps.stddev)});
+    const bool is_small = job.device() == Device::cpu && maps.depth.count() <= kMostPixelsKept;
+    if (!executor_) {
+      if (is_small) executor_ = swap_spare(nullptr);
+      if (!executor_) executor_ = std::make_unique<gated::Executor>();
+      executor_->take_iterations();  // Those of its last owner.
+    }
+    // An exception may leave it half laid out.
+    const bool was_small = std::exchange(may_be_kept_, false);
+    executor_->prepare(loaded_, frames, {.uncertainty = static_cast<bool>(maps.stddev)});
     job.lap("prepare");
     const int counted = stages(frames.size, frames.measured_size());
     const int strips = std::max(static_cast<int>(strips_.size()), 1);
-    for (int stage = 0; stage < executor_.stage_count(); ++stage) {
+    for (int stage = 0; stage < executor_->stage_count(); ++stage) {
       if (stage < counted) job.report("stages", count.done + (strip * counted + stage) / strips, count.most);
-      executor_.run_stage(stage);
+      executor_->run_stage(stage);
     }
-    executor_.write({maps.depth.first, maps.stddev.first, wrong.first});
+    executor_->write({maps.depth.first, maps.stddev.first, wrong.first});
+    may_be_kept_ = was_small && is_small;
     job.lap("stages");
   }
 
@@ -134,7 +161,8 @@ class GatedFiller final : public Filler {
   const DepthOptions& options_;
   bool is_loaded_ = false;
   gated::LoadedField loaded_;
-  gated::Executor executor_;
+  std::unique_ptr<gated::Executor> executor_;
+  bool may_be_kept_ = true;
   Image<float> host_values_;
   std::vector<Strip> strips_;
   PixelBuffer<float> strip_depth_, strip_stddev_;

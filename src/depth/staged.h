@@ -46,6 +46,10 @@ class Staged {
   PixelBuffer<T> buffer_;
 };
 
+inline void clear(Device device, Pixels<std::uint8_t> marks) {
+  zero_bytes(device, marks.first.opaque(), marks.count());
+}
+
 /// What the steps on the host read and change.
 struct HostMaps {
   Image<float>& depth;

@@ -4,11 +4,27 @@
 #include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 
 namespace mendfield::depth {
 namespace {
 
 constexpr int kOwnLength = 2048;
+
+/// Whether each square of this side, along the rows from `top` on, holds a few measurements.
+bool is_lined(Pixels<const float> values, int top, int side) {
+  constexpr int kFewest = 4;
+  for (int left = 0; left < values.size.x; left += side) {
+    const int first = std::max(std::min(left, values.size.x - side), 0);
+    const int width = std::min(side, values.size.x);
+    std::int64_t count = 0;
+    for (int y = top; y < top + side && count < kFewest; ++y)
+      count +=
+          std::count_if(&values(y, first), &values(y, first) + width, [](float v) { return !std::isnan(v); });
+    if (count < kFewest) return false;
+  }
+  return true;
+}
 
 }  // namespace
 
@@ -38,6 +54,27 @@ void cut_thin_frame(Pixels<const float> values, std::vector<Strip>& strips) {
     strips.push_back({window, window, offset(own - first, 0),
                       offset(std::min(own + kOwnLength, length) - first, thickness)});
   }
+}
+
+bool is_large(Offset size) { return std::int64_t{size.y} * size.x > 4'200'000; }
+
+void cut_large_frame(Pixels<const float> values, std::vector<Strip>& strips) {
+  constexpr int kOverlap = 64;  // It is a whole number of the smallest stage's pixels.
+  constexpr int kOwnPixels = 1 << 21;
+  const auto [height, width] = values.size;
+  const int least_rows = std::max(kOwnPixels / width / kOverlap, 4) * kOverlap;
+  for (int own = 0, cut = least_rows; own < height; cut += kOverlap) {
+    if (cut + 2 * kOverlap > height) {
+      cut = height;
+    } else if (!is_lined(values, cut - kOverlap, kOverlap) || !is_lined(values, cut, kOverlap)) {
+      continue;
+    }
+    const int first = std::max(own - kOverlap, 0);
+    const Window window{{first, 0}, {std::min(cut + kOverlap, height) - first, width}};
+    strips.push_back({window, window, {own - first, 0}, {cut - first, width}});
+    own = std::exchange(cut, cut + least_rows - kOverlap);
+  }
+  if (strips.size() == 1) strips.clear();
 }
 
 void cut_for_upsampling(Offset measured, Offset size, std::vector<Strip>& strips) {

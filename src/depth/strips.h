@@ -26,13 +26,20 @@ struct Strip {
   Offset own_end;
 };
 
-// The two functions that cut add to `strips`, which starts empty.
+// The functions that cut add to `strips`, which starts empty.
 
 /// Planes have margins, so a frame that is only a few pixels thick would take many times its size in memory.
 bool is_long_and_thin(Offset size);
 
 /// `values` are on the host. Each strip holds a measurement, or there are no strips.
 void cut_thin_frame(Pixels<const float> values, std::vector<Strip>& strips);
+
+/// Whether the stages' planes for so many single pixels would take gigabytes.
+bool is_large(Offset size);
+
+/// Cuts between rows, and only where measurements line both sides of the cut, so that no strip needs to see
+/// past its overlap. `values` are on the host. No strips if there is no such place.
+void cut_large_frame(Pixels<const float> values, std::vector<Strip>& strips);
 
 /// A coarse pixel hardly matters a few of its sides away, so a large result need not be solved at once. No
 /// strips if it is small, or if its rows and the coarse rows end together too seldom to cut there.

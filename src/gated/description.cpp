@@ -110,9 +110,9 @@ void parse_gate(const Json& json, std::size_t first_weight, StageDescription& st
 }
 
 StageDescription parse_stage(const Json& json, std::size_t first_weight) {
-  require_keys(json,
-               {"name", "scale", "ring", "features", "state_inputs", "layers", "masked", "outputs", "state",
-                "steps", "tolerance", "steps_cut_edges", "clamps_ringing", "least_bend", "frees_rims", "grids"});
+  require_keys(
+      json, {"name", "scale", "ring", "features", "state_inputs", "layers", "masked", "outputs", "state",
+             "steps", "tolerance", "steps_cut_edges", "clamps_ringing", "least_bend", "frees_rims", "grids"});
   StageDescription stage;
   stage.name = json.at("name").get<std::string>();
   const auto scale = static_cast<unsigned>(number_at(json, "scale", 1, 64, 1));
@@ -205,14 +205,16 @@ Description Description::parse(std::string_view text) try {
   require(json.at("format") == kFormat,
           "it has format {}, and this release reads up to {}; upgrade mendfield", json.at("format").dump(),
           kFormat);
-  require_keys(json, {"format", "solver", "levels", "coarse_levels", "edges", "strips", "flattens", "refills",
-                      "hides_strays", "widens", "defers_wide_ranges", "pixels", "coarse", "guided"});
+  require_keys(json,
+               {"format", "solver", "levels", "coarse_levels", "edges", "strips", "strips_pixels", "flattens",
+                "refills", "hides_strays", "widens", "defers_wide_ranges", "pixels", "coarse", "guided"});
   Description description;
   description.solver = &solver_named(json.at("solver").get<std::string>());
   description.logarithmic = choice_at(json, "levels", {"percentiles", "logarithm"}) == 1;
   description.logarithmic_when_coarse = choice_at(json, "coarse_levels", {"percentiles", "logarithm"}) == 1;
   description.sharp = choice_at(json, "edges", {"soft", "sharp"}) == 1;
   description.strips = json.value("strips", false);
+  description.strips_pixels = json.value("strips_pixels", false);
   description.flattens = json.value("flattens", false);
   description.refills = json.value("refills", false);
   description.hides_strays = json.value("hides_strays", false);

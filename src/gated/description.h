@@ -64,12 +64,13 @@ struct Description {
   /// Levels are logarithms on a fixed scale, and not fitted to each frame's percentiles.
   bool logarithmic = false;
   bool logarithmic_when_coarse = false;
-  bool sharp = false;         ///< Its own kind of edges.
-  bool strips = false;        ///< A large result may be upsampled in strips.
-  bool flattens = false;      ///< Upsampled walls are smoothed.
-  bool refills = false;       ///< After a repair that rejects many, it fills again from the rest.
-  bool hides_strays = false;  ///< It does not see measurements that all their neighbours contradict.
-  bool widens = false;        ///< The judge of risk widens its deviations.
+  bool sharp = false;          ///< Its own kind of edges.
+  bool strips = false;         ///< A large result may be upsampled in strips.
+  bool strips_pixels = false;  ///< So may a large frame of single pixels be filled.
+  bool flattens = false;       ///< Upsampled walls are smoothed.
+  bool refills = false;        ///< After a repair that rejects many, it fills again from the rest.
+  bool hides_strays = false;   ///< It does not see measurements that all their neighbours contradict.
+  bool widens = false;         ///< The judge of risk widens its deviations.
   /// Coarse distances that span too much for its levels are left to the built-in model for those.
   bool defers_wide_ranges = false;
   std::array<Pipeline, kInputs.size()> pipelines;  ///< The last may be empty.

@@ -59,6 +59,34 @@ TEST(DepthCompleter, AllocatesNothingForLaterFramesAndMatchesSingleCalls) {
   }
 }
 
+TEST(CompleteDepth, GivesTheSameResultInMemoryThatOtherCallsHaveUsed) {
+  const test::DepthScene scene;
+  const Image<float> holes = scene.with_holes();
+  const Image<float> coarse = scene.block_means(4);
+  std::vector<std::pair<ImageView, DepthOptions>> calls = {{holes, {}},
+                                                           {coarse, {}},
+                                                           {holes, {.noise = 0.02}},
+                                                           {holes, {.repair = true}},
+                                                           {holes, {.prior = scene.depth}}};
+  for (const char* model : {"pyramid", "wide_range", "gated"})
+    calls.emplace_back(holes, DepthOptions{.model = load_model(model)});
+  for (auto& [depth, options] : calls) {
+    options.uncertainty = true;
+    options.max_risk = 1;
+  }
+  for (const auto& [depth, options] : calls) {
+    DepthCompleter taking_the_spare({});
+    taking_the_spare.complete(holes, scene.color);
+    const DepthResult fresh = complete_depth(depth, scene.color, options);
+    for (const auto& [other_depth, other_options] : calls) {
+      complete_depth(other_depth, {}, other_options);
+      const DepthResult again = complete_depth(depth, scene.color, options);
+      EXPECT_TRUE(again.depth == fresh.depth && again.stddev == fresh.stddev);
+      EXPECT_EQ(again.summary.figure("solver_iterations"), fresh.summary.figure("solver_iterations"));
+    }
+  }
+}
+
 TEST(DepthCompleter, SteadiesLaterFramesWithoutAllocating) {
   const test::DepthScene scene;
   const Image<float> holes = scene.without([](int y, int x) { return y > 20 && y < 45 && x > 50 && x < 85; });

@@ -59,6 +59,26 @@ TEST(LargeFrames, HaveStripsThatOwnEveryRowOnceAndEndWithCoarseRows) {
   EXPECT_TRUE(upsampling_strips({191, 256}, {1440, 1920}).empty());
 }
 
+TEST(LargeFrames, AreCutOnlyWhereMeasurementsLineTheCut) {
+  Image<float> values(2000, 4100, 1, 1);
+  const auto cuts_with_hole = [&](int top, int bottom) {
+    for (int y = top; y < bottom; ++y) std::fill_n(&values(y, 3900), 200, NAN);
+    std::vector<depth::Strip> strips;
+    depth::cut_large_frame(pixels_of(values), strips);
+    std::vector<int> ends;
+    for (const depth::Strip& strip : strips) {
+      EXPECT_EQ(strip.result.corner.y + strip.own_first.y, ends.empty() ? 0 : ends.back());
+      EXPECT_LE(strip.own_end.y, strip.result.size.y);
+      EXPECT_LE(strip.result.corner.y + strip.result.size.y, values.height());
+      ends.push_back(strip.result.corner.y + strip.own_end.y);
+    }
+    return ends;
+  };
+  EXPECT_THAT(cuts_with_hole(0, 0), testing::ElementsAre(448, 896, 1344, 1792, 2000));
+  EXPECT_THAT(cuts_with_hole(384, 704), testing::ElementsAre(768, 1216, 1664, 2000));
+  EXPECT_THAT(cuts_with_hole(0, 2000), testing::IsEmpty());
+}
+
 TEST(LongThinFrames, AreFilledAndRepairedWithoutSeams) {
   constexpr int kLength = 5000;
   for (const bool wide : {true, false}) {

@@ -169,6 +169,28 @@ TEST(TrainGated, ReturnsTheStartIfAdaptingMadeItWorse) {
   EXPECT_TRUE(model.to_bytes() == load_model("gated").to_bytes());
 }
 
+TEST(TrainGated, ChangesOnlyThePipelinesWhoseTurnItIs) {
+  const test::DepthScene scene;
+  const auto train = [](const std::string& turn) {
+    return train_gated({}, {.start = load_model("pyramid"),
+                            .steps = 3,
+                            .batch = 1,
+                            .generated = 1,
+                            .description = load_model("pyramid").settings().at("description"),
+                            .crop_size = 32,
+                            .turns = {turn}})
+        .model;
+  };
+  const Model trained = train("coarse");
+  const auto is_changed = [&](const Image<float>& depth) {
+    return complete_depth(depth, scene.color, {.model = trained, .max_risk = 1}).depth !=
+           complete_depth(depth, scene.color, {.model = load_model("pyramid"), .max_risk = 1}).depth;
+  };
+  EXPECT_TRUE(is_changed(scene.block_means(8)));
+  EXPECT_FALSE(is_changed(scene.with_holes()));
+  EXPECT_THAT([&] { train("fine"); }, test::Refuses("turns has 'fine', and may have pixels, coarse, guided"));
+}
+
 TEST(Training, NamesWhatIsWrong) {
   const test::DepthScene scene;
   const std::vector<Example> mixed = {{scene.color, scene.depth}, {scene.color}};

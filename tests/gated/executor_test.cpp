@@ -44,6 +44,17 @@ TEST(Executor, RefinesTheEdgeAndLeavesTheSmoothSurfaces) {
   EXPECT_GT(changed, refined.size.y);
 }
 
+TEST(Executor, RefinesTheRimsOfHolesIfItsDescriptionSaysSo) {
+  std::string text = test::cascade_description(1e5F);
+  GatedProblem enlarged(text, Given::holes, {18, 96});
+  text.insert(text.find(R"("least_bend": 100000)"), R"("frees_rims": true, )");
+  GatedProblem refined(text, Given::holes, enlarged.size);
+  const std::vector<float> with = refined.result(false);
+  const std::vector<float> without = enlarged.result(false);
+  for (std::size_t i = 0; i < with.size(); ++i)
+    EXPECT_EQ(with[i] != without[i], std::isnan(refined.values.elements()[i])) << i;
+}
+
 TEST(Executor, MeetsCoarsePixelsThatShareTheRefinedOnes) {
   GatedProblem problem(test::cascade_description(2), Given::coarse, {18, 24});
   problem.values = resampled(problem.truth, linear::AxisMap::area(4, 18), linear::AxisMap::area(5, 24));

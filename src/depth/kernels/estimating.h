@@ -13,34 +13,21 @@ struct CopyPixels {
   MENDFIELD_KERNEL void operator()(int y, int x) const { to(y, x) = from(y, x); }
 };
 
-/// Mixes a fill without a network's guess into one with it, by their variances.
-struct MixFills {
-  Pixels<const float> guess;     ///< Optional, and of any size. Where it is unknown, the plain fill stands.
-  Pixels<const float> nearness;  ///< Optional. It multiplies the plain fill's share.
-  bool is_sharp;
+/// Where a network's guess is unknown, a fill without it stands. The deviations and `wrong` are optional.
+struct CoverGaps {
+  Pixels<const float> guess;  ///< Of any size.
   Pixels<const float> plain;
   Pixels<const float> plain_stddev;
-  Pixels<const std::uint8_t> plain_wrong;  ///< Optional, with `wrong`.
+  Pixels<const std::uint8_t> plain_wrong;
   Pixels<float> depth;
   Pixels<float> stddev;
   Pixels<std::uint8_t> wrong;
 
   MENDFIELD_KERNEL void operator()(int y, int x) const {
-    constexpr float kOtherSurface = 0.05F;
-    if (guess && !is_known(guess(under_centre({y, x}, depth.size, guess.size)))) {
-      depth(y, x) = plain(y, x);
-      stddev(y, x) = plain_stddev(y, x);
-      if (wrong) wrong(y, x) = plain_wrong(y, x);
-      return;
-    }
-    if (!nearness || !(stddev(y, x) > 0)) return;
-    const float ratio = plain_stddev(y, x) / stddev(y, x);
-    float share = nearness(y, x) / (1 + ratio * ratio);
-    const float step = plain(y, x) - depth(y, x);
-    stddev(y, x) += share * (plain_stddev(y, x) - stddev(y, x));
-    // Between two surfaces, a mean would hang in the air.
-    if (is_sharp && std::fabs(step) > kOtherSurface * std::fabs(depth(y, x))) share = share > 0.5F ? 1 : 0;
-    depth(y, x) += share * step;
+    if (is_known(guess(under_centre({y, x}, depth.size, guess.size)))) return;
+    depth(y, x) = plain(y, x);
+    if (stddev) stddev(y, x) = plain_stddev(y, x);
+    if (wrong) wrong(y, x) = plain_wrong(y, x);
   }
 };
 

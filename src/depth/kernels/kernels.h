@@ -11,7 +11,7 @@ namespace mendfield::depth {
 
 using DepthKernel =
     std::variant<ReadDepth, Weigh, PlacePoints, TallyRun, TallyBlack, HideWild, ResizePhoto, PickSamples,
-                 HideStrays, CopyPixels<float>, CopyPixels<std::uint8_t>, MixFills, ScaleByGuess, Reject,
+                 HideStrays, CopyPixels<float>, CopyPixels<std::uint8_t>, CoverGaps, ScaleByGuess, Reject,
                  MendCoarse, AddCoarseDeviation, RaiseDeviation, MeasureBend, SpreadBend, Flatten, SetPixels,
                  MarkWanted, WriteResult, TallyFilled>;
 

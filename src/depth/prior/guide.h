@@ -13,8 +13,8 @@ class Guide {
   void read(const ImageView& prior, const Frame& frame, Pixels<const float> believed,
             const DepthOptions& options, Job& job);
 
-  /// As `filler.fill`. A model that has no stages for a guess fills in the measurements' ratios to it. A
-  /// second fill, without the guess, counts close to the measurements, and alone where the guess is unknown.
+  /// As `filler.fill`. A model that has no stages for a guess fills in the measurements' ratios to it. Where
+  /// much of the guess is unknown, a second fill does without it.
   void fill(Filler& filler, const Fill& task, StageCount& stages, Job& job);
 
  private:
@@ -26,11 +26,10 @@ class Guide {
 
   DepthKind kind_ = DepthKind::depth;
   FittedPrior fitted_;
-  Pixels<const float> whole_, small_, with_gaps_, nearness_;
-  bool is_sharp_ = true;
-  Image<float> host_values_, host_nearness_;
+  Pixels<const float> whole_, small_, with_gaps_;
+  Image<float> host_values_;
   PixelBuffer<float> whole_memory_, small_memory_, ratios_, ratio_noise_;
-  PixelBuffer<float> gaps_memory_, nearness_memory_, plain_depth_, plain_stddev_, guided_stddev_;
+  PixelBuffer<float> gaps_memory_, plain_depth_, plain_stddev_;
   PixelBuffer<std::uint8_t> plain_wrong_;
   Surveyor surveyor_;
 };

@@ -172,7 +172,7 @@ void Batch::draw_crop(const SceneBank& bank, const gated::Description& model, in
   using Need = SceneBank::Need;
   const bool coarse = form_.measured_size != form_.crop_size;
   const Task task = coarse                                    ? Task::coarse
-                    : form_.has_guess && random.chance(0.55F) ? Task::little
+                    : form_.has_guess && random.chance(0.45F) ? Task::little
                                                               : draw_task(bank, model.can_repair(), random);
   const auto [scene, generated] = bank.pick(task == Task::recorded                       ? Need::recorded
                                             : task == Task::averaged                     ? Need::averaged

@@ -17,19 +17,25 @@ Image<float> blurred_square(const Image<float>& image, int blur) {
   return resampled(image, smooth, smooth);
 }
 
-/// The logarithm of the truth, with its outlines moved and blurred.
-Image<float> blurred_logarithm(const Crop& crop, float wander, int blur, Random& random) {
-  const float length = random.log_uniform(8, 60);
-  const SmoothNoise down(crop.size, length, random);
-  const SmoothNoise across(crop.size, length, random);
-  Image<float> logarithm(crop.size, crop.size);
-  linear::for_offsets(0, crop.size - 1, [&](Offset p) {
+/// Of a square. Each pixel moves by a smooth field with this deviation.
+Image<float> wandered(const Image<float>& image, float wander, float length, Random& random) {
+  const int side = image.height();
+  const SmoothNoise down(side, length, random);
+  const SmoothNoise across(side, length, random);
+  Image<float> result(side, side);
+  linear::for_offsets(0, side - 1, [&](Offset p) {
     const auto moved = [&](int i, const SmoothNoise& noise) {
       return i + static_cast<int>(std::lround(wander * noise(p.y, p.x)));
     };
-    const float value = clamped(crop.truth, moved(p.y, down), moved(p.x, across));
-    logarithm(p.y, p.x) = std::log(std::max(value / crop.scene->median, 1e-3F));
+    result(p.y, p.x) = clamped(image, moved(p.y, down), moved(p.x, across));
   });
+  return result;
+}
+
+/// The logarithm of the truth, with its outlines moved and blurred.
+Image<float> blurred_logarithm(const Crop& crop, float wander, int blur, Random& random) {
+  Image<float> logarithm = wandered(crop.truth, wander, random.log_uniform(8, 60), random);
+  for (float& value : logarithm.elements()) value = std::log(std::max(value / crop.scene->median, 1e-3F));
   return blurred_square(logarithm, blur);
 }
 
@@ -66,6 +72,8 @@ float draw_guess(Random& random, Crop& crop) {
     const float power = std::exp(0.12F * random.normal());
     for (float& value : crop.guess.elements())
       value = crop.scene->median * std::pow(value / crop.scene->median, power);
+    // A guess follows the photo, and a sensor's outlines may lie a few pixels off that.
+    if (random.chance(0.3F)) crop.guess = wandered(crop.guess, random.uniform(1, 4), 150, random);
     // Smaller networks are more blurred.
     const int blur = random.chance(0.35F) ? 2 + random.below(13) : 1;
     crop.guess = blurred_square(crop.guess, blur);
