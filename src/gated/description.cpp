@@ -110,9 +110,9 @@ void parse_gate(const Json& json, std::size_t first_weight, StageDescription& st
 }
 
 StageDescription parse_stage(const Json& json, std::size_t first_weight) {
-  require_keys(
-      json, {"name", "scale", "ring", "features", "state_inputs", "layers", "masked", "outputs", "state",
-             "steps", "tolerance", "steps_cut_edges", "clamps_ringing", "least_bend", "frees_rims", "grids"});
+  require_keys(json, {"name", "scale", "ring", "features", "state_inputs", "layers", "masked", "outputs",
+                      "state", "steps", "tolerance", "steps_cut_edges", "clamps_ringing", "least_bend",
+                      "least_metric_bend", "frees_rims", "grids"});
   StageDescription stage;
   stage.name = json.at("name").get<std::string>();
   const auto scale = static_cast<unsigned>(number_at(json, "scale", 1, 64, 1));
@@ -121,6 +121,7 @@ StageDescription parse_stage(const Json& json, std::size_t first_weight) {
   if (json.contains("ring")) stage.ring = offset_at(json, "ring", 1);
   stage.masked = json.value("masked", false);
   stage.least_bend = json.value("least_bend", 0.0F);
+  stage.least_metric_bend = json.value("least_metric_bend", stage.least_bend);
   stage.frees_rims = json.value("frees_rims", false);
   stage.grids = number_at(json, "grids", 1, 32, 1);
   parse_gate(json, first_weight, stage);
@@ -132,7 +133,8 @@ StageDescription parse_stage(const Json& json, std::size_t first_weight) {
 }
 
 void check_refining(const StageDescription& stage, const StageDescription* before) {
-  require(stage.least_bend > 0 && stage.masked && stage.solves() && before != nullptr,
+  require(std::min(stage.least_bend, stage.least_metric_bend) > 0 && stage.masked && stage.solves() &&
+              before != nullptr,
           "least_bend must be positive, and needs steps, a mask and a stage before");
   require(
       before->least_bend > 0 || before->outputs.error >= 0,
@@ -158,9 +160,10 @@ void check_stage(const StageDescription& stage, const StageDescription* before, 
   require(input == Input::guided ||
               !(stage.outputs.follow >= 0 || has(Feature::guess_steps) || has(Feature::strains)),
           "it has a feature or an output that needs a guess");
-  if (stage.least_bend != 0) check_refining(stage, before);
+  if (stage.least_bend != 0 || stage.least_metric_bend != 0) check_refining(stage, before);
   if (before == nullptr) return;
-  require(before->least_bend == 0 || before->least_bend == stage.least_bend,
+  require(before->least_bend == 0 || (before->least_bend == stage.least_bend &&
+                                      before->least_metric_bend == stage.least_metric_bend),
           "it needs the least_bend of the stage before");
   require(before->solves(), "only the last stage can go without steps");
   require(!stage.solves() || has_trust == (before->outputs.trust >= 0), "all stages need a trust, or none");

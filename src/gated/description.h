@@ -28,7 +28,9 @@ struct StageDescription {
   /// If positive, only pixels are free round which the result of the last stage without it bends by more
   /// levels than this.
   float least_bend = 0;
-  /// Pixels near fixed ones are free too, since the smaller scales blur the rim of a hole.
+  /// The same for distances. A depth sensor's faint bends are mostly its own flaws.
+  float least_metric_bend = 0;
+  /// In a disparity map, pixels near fixed ones are free too, since the smaller scales blur a hole's rim.
   bool frees_rims = false;
   /// The most levels that multigrid takes for the free pixels.
   int grids = 1;

@@ -14,15 +14,18 @@ void Stage::select_pixels(const Stage* next) {
 float Stage::least_bend() const {
   constexpr float kLog2UsualRatio = 3;
   const float halvings = place_.scales->is_coarse() ? kLog2UsualRatio - evidence().log2_ratio : 0;
-  return description().least_bend * std::exp2(-std::max(halvings, 0.0F));
+  const float bend = place_.scales->is_metric() ? description().least_metric_bend : description().least_bend;
+  return bend * std::exp2(-std::max(halvings, 0.0F));
 }
 
 /// Those that may move, and those whose gate runs.
 void Stage::choose_pixels() {
   const Sweep whole(device(), raster());
   if (bends_) {
-    const bool frees_rims = description().frees_rims && place_.scales->has_fixed_pixels();
-    Sweep(device(), before_->raster()).run(MeasureBends{before_->evidence(), before_->result_, frees_rims, bends_});
+    const bool frees_rims =
+        description().frees_rims && place_.scales->has_fixed_pixels() && !place_.scales->is_metric();
+    Sweep(device(), before_->raster())
+        .run(MeasureBends{before_->evidence(), before_->result_, frees_rims, bends_});
     whole.run(HoldSmooth{bends_, enlarges(), least_bend(), evidence()});
   }
   if (mask_ && (before_ == nullptr || before_->mask_.first != mask_.first))

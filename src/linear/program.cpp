@@ -36,10 +36,13 @@ void Program::run(const Chunks& chunks) const {
   const std::int64_t band = std::max(kLeastBand, 2 * skew_ * std::ssize(steps_));
   const int bands = static_cast<int>((all.back() - all.front()) / band + 1);
   const auto run_between = [&](int first_edge, int last_edge, std::int64_t shrink) {
+    ChunkSpan part;
     for (std::size_t step = 0; step < steps_.size(); ++step) {
       const std::int64_t inset = shrink * static_cast<std::int64_t>(step);
-      run_one(step, chunks.between(all.front() + first_edge * band + inset,
-                                   all.front() + last_edge * band - inset));
+      if (step == 0 || shrink != 0)
+        part =
+            chunks.between(all.front() + first_edge * band + inset, all.front() + last_edge * band - inset);
+      run_one(step, part);
     }
   };
   parallel_for(bands, [&](int i) { run_between(i, i + 1, skew_); });

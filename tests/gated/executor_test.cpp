@@ -44,15 +44,33 @@ TEST(Executor, RefinesTheEdgeAndLeavesTheSmoothSurfaces) {
   EXPECT_GT(changed, refined.size.y);
 }
 
-TEST(Executor, RefinesTheRimsOfHolesIfItsDescriptionSaysSo) {
+TEST(Executor, RefinesTheRimsOfHolesInDisparitiesIfItsDescriptionSaysSo) {
   std::string text = test::cascade_description(1e5F);
   GatedProblem enlarged(text, Given::holes, {18, 96});
   text.insert(text.find(R"("least_bend": 100000)"), R"("frees_rims": true, )");
   GatedProblem refined(text, Given::holes, enlarged.size);
+  refined.conditions[0].metric = enlarged.conditions[0].metric = true;
+  EXPECT_TRUE(refined.result(false) == enlarged.result(false));
+  refined.conditions[0].metric = enlarged.conditions[0].metric = false;
   const std::vector<float> with = refined.result(false);
   const std::vector<float> without = enlarged.result(false);
   for (std::size_t i = 0; i < with.size(); ++i)
     EXPECT_EQ(with[i] != without[i], std::isnan(refined.values.elements()[i])) << i;
+}
+
+TEST(Executor, TakesTheLeastBendOfTheKindOfValues) {
+  const auto result = [](float least_bend, float least_metric_bend, bool metric) {
+    std::string text = test::cascade_description(least_bend);
+    const std::string key = fmt::format(R"("least_bend": {})", least_bend);
+    for (std::size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1))
+      text.insert(at + key.size(), fmt::format(R"(, "least_metric_bend": {})", least_metric_bend));
+    GatedProblem problem(text, Given::repair, {18, 24});
+    problem.conditions[0].metric = metric;
+    return problem.result(false);
+  };
+  EXPECT_TRUE(result(1, 9000, true) == result(9000, 9000, true));
+  EXPECT_TRUE(result(1, 9000, false) == result(1, 1, false));
+  EXPECT_FALSE(result(1, 1, true) == result(1, 9000, true));
 }
 
 TEST(Executor, MeetsCoarsePixelsThatShareTheRefinedOnes) {
