@@ -132,8 +132,9 @@ BENCHMARK_DEFINE_F(Stages, Iteration)(benchmark::State& state) {
   });
 }
 
-BENCHMARK_REGISTER_F(Stages, Gate)->DenseRange(0, 3)->Unit(benchmark::kMillisecond);
-BENCHMARK_REGISTER_F(Stages, Features)->DenseRange(0, 3)->Unit(benchmark::kMillisecond);
+BENCHMARK_REGISTER_F(Stages, Gate)->DenseRange(0, 5)->Unit(benchmark::kMillisecond);
+BENCHMARK_REGISTER_F(Stages, Features)->DenseRange(0, 5)->Unit(benchmark::kMillisecond);
+// The solves of the last two stages cover only some pixels.
 BENCHMARK_REGISTER_F(Stages, Factoring)->DenseRange(0, 3)->Unit(benchmark::kMillisecond);
 BENCHMARK_REGISTER_F(Stages, Iteration)->DenseRange(0, 3)->Unit(benchmark::kMillisecond);
 
