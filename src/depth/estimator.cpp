@@ -60,8 +60,10 @@ Grounds Estimator::run(const Frame& frame, const ImageView& prior, const Estimat
   const Filler::Habits habits = filler_->habits();
   const Offset own_size = frame.values.size;
   Grounds grounds{frame.values, frame.readings};
-  if (habits.hides_strays && !options_.repair && !frame.is_coarse())
-    grounds.believed.values = strays_.run(frame, options_.kind);
+  if (habits.hides_strays && !frame.is_coarse()) {
+    grounds.believed.values =
+        options_.repair ? strays_.without_seen_past(frame, options_.kind) : strays_.run(frame, options_.kind);
+  }
   guide_.read(prior, frame, grounds.believed.values, options_, job);
 
   // Coarse measurements are repaired and filled at their own size, where their holes are small.
@@ -103,7 +105,7 @@ Fill Estimator::task_at_own_size(const Frame& frame, const Readings& readings, c
 void Estimator::repair(const Frame& frame, const EstimateMaps& maps, bool must_fill,
                        Pixels<std::uint8_t> rejected, Grounds& grounds, Job& job) {
   constexpr double kManyRejected = 0.02;
-  Fill task = task_at_own_size(frame, frame.readings, maps);
+  Fill task = task_at_own_size(frame, grounds.believed, maps);
   task.wrong = wrong_.uninitialised(frame.device, frame.values.size);
   guide_.fill(screener(), task, stages_, job);
   const auto count = static_cast<double>(reject(frame, task.wrong, rejected, grounds));
@@ -131,7 +133,7 @@ std::int64_t Estimator::reject(const Frame& frame, Pixels<const std::uint8_t> wr
   const Pixels<float> believed = believed_.uninitialised(device, wrong.size);
   clear(device, rejected);
   for_pixels(device, wrong.size,
-             Reject{frame.values, frame.readings.values, wrong,
+             Reject{frame.values, grounds.believed.values, wrong,
                     device_image("region", options_.region, device, region_copy_), kept, believed, rejected});
   grounds.believed.confidence = {};
   const Survey survey = surveyor_.run(device, believed, options_.kind);
@@ -140,8 +142,9 @@ std::int64_t Estimator::reject(const Frame& frame, Pixels<const std::uint8_t> wr
     return 0;
   }
   grounds = {kept, {believed, survey, frame.readings.noise}};
-  const bool all_were_seen = frame.readings.survey.range.known == frame.known;
-  return frame.known - (all_were_seen ? survey : surveyor_.run(device, kept, options_.kind)).range.known;
+  // Only outside a region is a measurement kept that was not seen.
+  return frame.known -
+         (!options_.region.given() ? survey : surveyor_.run(device, kept, options_.kind)).range.known;
 }
 
 void Estimator::upsample_mended(const Frame& frame, const Readings& believed, const EstimateMaps& small,

@@ -28,4 +28,13 @@ Pixels<const float> StrayFilter::run(const Frame& frame, DepthKind kind) {
   return rest;
 }
 
+Pixels<const float> StrayFilter::without_seen_past(const Frame& frame, DepthKind kind) {
+  const Readings& readings = frame.readings;
+  if (kind != DepthKind::depth || !readings.survey.is_scattered || readings.survey.range.least <= 0)
+    return readings.values;
+  const Pixels<float> rest = rest_.uninitialised(frame.device, readings.values.size);
+  for_pixels(frame.device, rest.size, HideSeenPast{readings.values, readings.noise, rest});
+  return rest;
+}
+
 }  // namespace mendfield::depth

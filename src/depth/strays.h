@@ -10,6 +10,9 @@ class StrayFilter {
  public:
   /// The frame's readings, which must not be coarse, with NaN at the strays.
   Pixels<const float> run(const Frame& frame, DepthKind kind);
+  /// The same for the scattered distances that were seen past an outline. A true gap in a thing can look like
+  /// that, so only a repair asks for it.
+  Pixels<const float> without_seen_past(const Frame& frame, DepthKind kind);
 
  private:
   PixelBuffer<Offset> samples_;

@@ -28,7 +28,8 @@ struct StageDescription {
   /// If positive, only pixels are free round which the result of the last stage without it bends by more
   /// levels than this.
   float least_bend = 0;
-  /// The same for distances. A depth sensor's faint bends are mostly its own flaws.
+  /// The same for distances that are not being repaired. A depth sensor's faint bends are mostly its own
+  /// flaws.
   float least_metric_bend = 0;
   /// In a disparity map, pixels near fixed ones are free too, since the smaller scales blur a hole's rim.
   bool frees_rims = false;

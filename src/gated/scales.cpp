@@ -12,7 +12,7 @@ void Scales::read(const Frames& frames, Device device, int halvings) {
   measured_raster_ = {images, frames.values.height / images, frames.values.width};
   all_.assign(1, {{images, frames.size.y, frames.size.x}, {}});
   while (std::ssize(all_) <= halvings) all_.push_back({all_.back().raster.halved(), {}});
-  is_metric_ = frames.conditions[0].metric;
+  first_conditions_ = frames.conditions[0];
   has_fixed_pixels_ =
       !is_coarse() && std::ranges::none_of(frames.conditions, [](const Conditions& conditions) {
         return conditions.noisy || conditions.repair;

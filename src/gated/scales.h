@@ -42,8 +42,8 @@ class Scales {
   [[nodiscard]] const Raster& measured_raster() const { return measured_raster_; }
   [[nodiscard]] const Evidence& measurements() const { return is_coarse() ? coarse_ : evidence(); }
   [[nodiscard]] const DeviceImage& values() const { return values_; }
-  /// Whether the first frame's values are distances.
-  [[nodiscard]] bool is_metric() const { return is_metric_; }
+  /// The first frame's, on the host.
+  [[nodiscard]] const Conditions& conditions() const { return first_conditions_; }
   /// Whether exact measurements fix pixels of every frame.
   [[nodiscard]] bool has_fixed_pixels() const { return has_fixed_pixels_; }
 
@@ -61,7 +61,7 @@ class Scales {
   Raster measured_raster_;
   Evidence coarse_;
   linear::FootprintShape footprint_{};
-  bool is_metric_ = false;
+  Conditions first_conditions_{};
   bool has_fixed_pixels_ = false;
   DeviceImage values_;
   PlaneStore store_;

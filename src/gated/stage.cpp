@@ -14,7 +14,9 @@ void Stage::select_pixels(const Stage* next) {
 float Stage::least_bend() const {
   constexpr float kLog2UsualRatio = 3;
   const float halvings = place_.scales->is_coarse() ? kLog2UsualRatio - evidence().log2_ratio : 0;
-  const float bend = place_.scales->is_metric() ? description().least_metric_bend : description().least_bend;
+  const Conditions& conditions = place_.scales->conditions();
+  const float bend =
+      conditions.metric && !conditions.repair ? description().least_metric_bend : description().least_bend;
   return bend * std::exp2(-std::max(halvings, 0.0F));
 }
 
@@ -23,7 +25,7 @@ void Stage::choose_pixels() {
   const Sweep whole(device(), raster());
   if (bends_) {
     const bool frees_rims =
-        description().frees_rims && place_.scales->has_fixed_pixels() && !place_.scales->is_metric();
+        description().frees_rims && place_.scales->has_fixed_pixels() && !place_.scales->conditions().metric;
     Sweep(device(), before_->raster())
         .run(MeasureBends{before_->evidence(), before_->result_, frees_rims, bends_});
     whole.run(HoldSmooth{bends_, enlarges(), least_bend(), evidence()});

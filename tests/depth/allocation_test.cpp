@@ -75,7 +75,7 @@ TEST(CompleteDepth, GivesTheSameResultInMemoryThatOtherCallsHaveUsed) {
     options.max_risk = 1;
   }
   for (const auto& [depth, options] : calls) {
-    DepthCompleter taking_the_spare({});
+    DepthCompleter taking_the_spare;
     taking_the_spare.complete(holes, scene.color);
     const DepthResult fresh = complete_depth(depth, scene.color, options);
     for (const auto& [other_depth, other_options] : calls) {

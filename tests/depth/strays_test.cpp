@@ -27,6 +27,24 @@ Image<float> points_of(const DepthScene& scene) {
   return scene.without([](int y, int x) { return y % 6 != 2 || x % 6 != 2; });
 }
 
+TEST(AScan, LosesThePointsThatItSawPastAnOutlineToARepair) {
+  const DepthScene scene;
+  Image<float> given = scene.without([](int y, int x) { return y % 3 != 0 || x % 2 != 0; });
+  const float near = std::ranges::min(scene.depth.elements());
+  std::vector<Offset> past;
+  for (int y = 3; y + 3 < given.height(); y += 6) {
+    for (int x = 2; x + 2 < given.width(); x += 2) {
+      const auto is_near = [&](int row) { return scene.depth(row, x) < 1.05F * near; };
+      if (is_near(y - 3) && is_near(y + 3)) past.push_back({y, x});
+    }
+  }
+  ASSERT_GT(past.size(), 40);
+  for (const Offset p : past) given(p.y, p.x) = 2.2F;
+  const DepthResult result = complete_depth(given, scene.color, {.repair = true, .max_risk = 1});
+  for (const Offset p : past) EXPECT_NEAR(result.depth(p.y, p.x), near, 0.1);
+  EXPECT_EQ(result.summary.figure("rejected_pixels"), std::ranges::count(result.rejected.elements(), 1));
+}
+
 TEST(AStray, ComesBackAsItIsAndMovesNothingElse) {
   const DepthScene scene;
   const Image<float> beside_hole =

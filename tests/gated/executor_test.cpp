@@ -64,7 +64,7 @@ TEST(Executor, TakesTheLeastBendOfTheKindOfValues) {
     const std::string key = fmt::format(R"("least_bend": {})", least_bend);
     for (std::size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1))
       text.insert(at + key.size(), fmt::format(R"(, "least_metric_bend": {})", least_metric_bend));
-    GatedProblem problem(text, Given::repair, {18, 24});
+    GatedProblem problem(text, Given::noise, {18, 24});
     problem.conditions[0].metric = metric;
     return problem.result(false);
   };

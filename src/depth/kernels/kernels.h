@@ -11,9 +11,9 @@ namespace mendfield::depth {
 
 using DepthKernel =
     std::variant<ReadDepth, Weigh, PlacePoints, TallyRun, TallyBlack, HideWild, ResizePhoto, PickSamples,
-                 HideStrays, CopyPixels<float>, CopyPixels<std::uint8_t>, CoverGaps, ScaleByGuess, Reject,
-                 MendCoarse, AddCoarseDeviation, RaiseDeviation, MeasureBend, SpreadBend, Flatten, SetPixels,
-                 MarkWanted, WriteResult, TallyFilled>;
+                 HideStrays, HideSeenPast, CopyPixels<float>, CopyPixels<std::uint8_t>, CoverGaps,
+                 ScaleByGuess, Reject, MendCoarse, AddCoarseDeviation, RaiseDeviation, MeasureBend,
+                 SpreadBend, Flatten, SetPixels, MarkWanted, WriteResult, TallyFilled>;
 
 void run_on_gpu(const DepthKernel& kernel, Offset size);
 

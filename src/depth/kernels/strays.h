@@ -105,4 +105,33 @@ struct HideStrays {
   }
 };
 
+/// A LiDAR stands beside the camera, and sees past outlines that the camera does not. Such a point has much
+/// nearer ones close by on two opposite sides.
+struct HideSeenPast {
+  Pixels<const float> values;  ///< Positive distances.
+  Pixels<const float> noise;   ///< Optional.
+  Pixels<float> rest;
+
+  MENDFIELD_KERNEL void operator()(int y, int x) const {
+    rest(y, x) = is_known(values(y, x)) && is_flanked({y, x}) ? NAN : values(y, x);
+  }
+
+  [[nodiscard]] MENDFIELD_KERNEL bool is_flanked(Offset pixel) const {
+    constexpr int kReach = 3;
+    constexpr float kNearerShare = 0.8F;
+    const float limit = kNearerShare * values(pixel) - (noise ? HideStrays::kDeviations * noise(pixel) : 0);
+    Offset least{};
+    Offset most{};
+    for (int dy = -kReach; dy <= kReach; ++dy) {
+      for (int dx = -kReach; dx <= kReach; ++dx) {
+        const Offset other = pixel + Offset{dy, dx};
+        if (!values.contains(other) || !(values(other) < limit)) continue;
+        least = {dy < least.y ? dy : least.y, dx < least.x ? dx : least.x};
+        most = {dy > most.y ? dy : most.y, dx > most.x ? dx : most.x};
+      }
+    }
+    return least.y * most.y < 0 || least.x * most.x < 0;
+  }
+};
+
 }  // namespace mendfield::depth
