@@ -63,26 +63,28 @@ TEST(CompleteDepth, GivesTheSameResultInMemoryThatOtherCallsHaveUsed) {
   const test::DepthScene scene;
   const Image<float> holes = scene.with_holes();
   const Image<float> coarse = scene.block_means(4);
-  std::vector<std::pair<ImageView, DepthOptions>> calls = {{holes, {}},
-                                                           {coarse, {}},
-                                                           {holes, {.noise = 0.02}},
-                                                           {holes, {.repair = true}},
-                                                           {holes, {.prior = scene.depth}}};
-  for (const char* model : {"pyramid", "wide_range", "gated"})
-    calls.emplace_back(holes, DepthOptions{.model = load_model(model)});
-  for (auto& [depth, options] : calls) {
-    options.uncertainty = true;
-    options.max_risk = 1;
-  }
-  for (const auto& [depth, options] : calls) {
-    DepthCompleter taking_the_spare;
-    taking_the_spare.complete(holes, scene.color);
-    const DepthResult fresh = complete_depth(depth, scene.color, options);
-    for (const auto& [other_depth, other_options] : calls) {
-      complete_depth(other_depth, {}, other_options);
-      const DepthResult again = complete_depth(depth, scene.color, options);
-      EXPECT_TRUE(again.depth == fresh.depth && again.stddev == fresh.stddev);
-      EXPECT_EQ(again.summary.figure("solver_iterations"), fresh.summary.figure("solver_iterations"));
+  const std::vector<std::pair<ImageView, DepthOptions>> calls = {{holes, {}},
+                                                                 {coarse, {}},
+                                                                 {coarse, {.noise = 0.02}},
+                                                                 {holes, {.repair = true}},
+                                                                 {holes, {.prior = scene.depth}}};
+  for (const char* model : {"cascade", "wide_range", "gated"}) {
+    const auto complete = [&](std::pair<ImageView, DepthOptions> call) {
+      call.second.model = load_model(model);
+      call.second.uncertainty = true;
+      call.second.max_risk = 1;
+      return complete_depth(call.first, scene.color, call.second);
+    };
+    for (const auto& call : calls) {
+      DepthCompleter taking_the_spare;
+      taking_the_spare.complete(holes, scene.color);
+      const DepthResult fresh = complete(call);
+      for (const auto& other : calls) {
+        complete(other);
+        const DepthResult again = complete(call);
+        EXPECT_TRUE(again.depth == fresh.depth && again.stddev == fresh.stddev) << model;
+        EXPECT_EQ(again.summary.figure("solver_iterations"), fresh.summary.figure("solver_iterations"));
+      }
     }
   }
 }

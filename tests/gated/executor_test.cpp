@@ -54,7 +54,7 @@ TEST(Executor, RefinesTheRimsOfHolesInDisparitiesIfItsDescriptionSaysSo) {
   refined.conditions[0].metric = enlarged.conditions[0].metric = false;
   const std::vector<float> with = refined.result(false);
   const std::vector<float> without = enlarged.result(false);
-  for (std::size_t i = 0; i < with.size(); ++i)
+  for (std::size_t i = 0; i < refined.values.elements().size(); ++i)
     EXPECT_EQ(with[i] != without[i], std::isnan(refined.values.elements()[i])) << i;
 }
 

@@ -71,6 +71,7 @@ class ClampedMultigrid final : public MultigridSolver {
       store_.lay_out(Device::cpu, [&] {
         around_ = store_.take(place.raster(), predicts_errors ? Surroundings::kChannels : 0);
       });
+      if (place.scales->is_coarse()) store_.clear();  // No walk ends at a coarse pixel, so its variance is 0.
     } else {
       around_ = dynamic_cast<ClampedMultigrid&>(*before).around_;
     }
