@@ -27,8 +27,8 @@ struct GatedTrainingOptions {
   int crop_size = 96;  ///< Pixels on a crop's side.
   /// The share of the examples that is left out, to judge the model before and after.
   double validation = 0.125;
-  /// The pipelines that take turns to learn: "pixels", "coarse" or "guided". One that is named twice gets two
-  /// turns. By default each of the three gets one.
+  /// The pipelines that take turns to learn: "pixels", "coarse", "guided" or "repair". One that is named
+  /// twice gets two turns. By default each gets one.
   std::vector<std::string> turns{};
 };
 

@@ -75,9 +75,9 @@ Grounds Estimator::run(const Frame& frame, const ImageView& prior, const Estimat
     own_maps = {small_depth_.uninitialised(frame.device, own_size),
                 maps.stddev ? small_stddev_.uninitialised(frame.device, own_size) : Pixels<float>{}};
   }
-  stages_ = {0, (options_.repair ? screener().stages(own_size, own_size) : 0) +
-                    (fills_own_size ? filler_->stages(own_size, own_size) : 0) +
-                    (frame.is_coarse() ? filler_->stages(frame.size, own_size) : 0)};
+  stages_ = {0, (options_.repair ? screener().stages(own_size, own_size, true) : 0) +
+                    (fills_own_size ? filler_->stages(own_size, own_size, false) : 0) +
+                    (frame.is_coarse() ? filler_->stages(frame.size, own_size, false) : 0)};
 
   if (options_.repair) {
     repair(frame, own_maps, fills_own_size, rejected, grounds, job);

@@ -55,7 +55,9 @@ class Filler {
 
   [[nodiscard]] virtual Habits habits() const = 0;
   /// The stages that a fill counts.
-  [[nodiscard]] virtual int stages(Offset /*size*/, Offset /*measured_size*/) const { return 0; }
+  [[nodiscard]] virtual int stages(Offset /*size*/, Offset /*measured_size*/, bool /*repair*/) const {
+    return 0;
+  }
   /// Writes an estimate at every pixel. Exact readings come back as they are, with a deviation of 0.
   virtual void fill(const Fill& task, StageCount& stages, Job& job) = 0;
   /// After a frame's last fill, unless `fill` itself writes the summary. It may wait for the device.

@@ -37,8 +37,8 @@ class GatedFiller final : public Filler {
             model.follows_guesses(), model.defers_wide_ranges};
   }
 
-  [[nodiscard]] int stages(Offset size, Offset measured_size) const override {
-    return static_cast<int>(gated::stages_for(field_.description, size, measured_size).size());
+  [[nodiscard]] int stages(Offset size, Offset measured_size, bool repair) const override {
+    return static_cast<int>(gated::stages_for(field_.description, size, measured_size, repair).size());
   }
 
   void fill(const Fill& task, StageCount& count, Job& job) override {
@@ -61,7 +61,7 @@ class GatedFiller final : public Filler {
                                task.guess.values.view(device)};
     if (strips_.empty()) run(frames, task.maps, task.wrong, count, 0, job);
     for (int i = 0; i < std::ssize(strips_); ++i) run_strip(frames, task, count, i, job);
-    count.done += stages(frames.size, readings.values.size);
+    count.done += stages(frames.size, readings.values.size, conditions.repair);
 
     if (is_coarse(task) && field_.description.flattens && conditions.sharp && conditions.metric &&
         !conditions.noisy)
@@ -119,7 +119,7 @@ class GatedFiller final : public Filler {
     const bool was_small = std::exchange(may_be_kept_, false);
     executor_->prepare(loaded_, frames, {.uncertainty = static_cast<bool>(maps.stddev)});
     job.lap("prepare");
-    const int counted = stages(frames.size, frames.measured_size());
+    const int counted = stages(frames.size, frames.measured_size(), frames.conditions[0].repair);
     const int strips = std::max(static_cast<int>(strips_.size()), 1);
     for (int stage = 0; stage < executor_->stage_count(); ++stage) {
       if (stage < counted) job.report("stages", count.done + (strip * counted + stage) / strips, count.most);

@@ -175,7 +175,7 @@ void check_stage(const StageDescription& stage, const StageDescription* before, 
 }
 
 Pipeline parse_pipeline(const Json& stages, Input input, Description& description) {
-  constexpr std::array kNames = {"pixels", "coarse input", "guided pixels"};
+  constexpr std::array kNames = {"pixels", "coarse input", "guided pixels", "repairs"};
   const bool coarse = input == Input::coarse;
   require(stages.is_array() && !stages.empty() && stages.size() <= kMostStages, "it needs 1 to {} stages",
           kMostStages);
@@ -208,9 +208,9 @@ Description Description::parse(std::string_view text) try {
   require(json.at("format") == kFormat,
           "it has format {}, and this release reads up to {}; upgrade mendfield", json.at("format").dump(),
           kFormat);
-  require_keys(json,
-               {"format", "solver", "levels", "coarse_levels", "edges", "strips", "strips_pixels", "flattens",
-                "refills", "hides_strays", "widens", "defers_wide_ranges", "pixels", "coarse", "guided"});
+  require_keys(json, {"format", "solver", "levels", "coarse_levels", "edges", "strips", "strips_pixels",
+                      "flattens", "refills", "hides_strays", "widens", "defers_wide_ranges", "pixels",
+                      "coarse", "guided", "repair"});
   Description description;
   description.solver = &solver_named(json.at("solver").get<std::string>());
   description.logarithmic = choice_at(json, "levels", {"percentiles", "logarithm"}) == 1;
@@ -223,10 +223,14 @@ Description Description::parse(std::string_view text) try {
   description.hides_strays = json.value("hides_strays", false);
   description.widens = json.value("widens", false);
   description.defers_wide_ranges = json.value("defers_wide_ranges", false);
-  description.pipelines = {
-      parse_pipeline(json.at("pixels"), Input::pixels, description),
-      parse_pipeline(json.at("coarse"), Input::coarse, description),
-      json.contains("guided") ? parse_pipeline(json.at("guided"), Input::guided, description) : Pipeline{}};
+  for (std::size_t i = 0; i < kInputs.size(); ++i) {
+    const std::string key(kInputNames.at(i));
+    if (kInputs.at(i) <= Input::coarse || json.contains(key))
+      description.pipelines.at(i) = parse_pipeline(json.at(key), kInputs.at(i), description);
+  }
+  require(!description.repairs_apart() ||
+              (description.can_repair() && description.pipeline(Input::repair).front().outputs.trust >= 0),
+          "stages for repairs need a trust, and so do those for pixels");
   require(!description.follows_guesses() ||
               (description.logarithmic && description.solver->follows_guesses &&
                description.can_repair() == (description.pipeline(Input::guided).front().outputs.trust >= 0)),

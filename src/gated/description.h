@@ -28,7 +28,7 @@ struct StageDescription {
   /// If positive, only pixels are free round which the result of the last stage without it bends by more
   /// levels than this.
   float least_bend = 0;
-  /// The same for distances that are not being repaired. A depth sensor's faint bends are mostly its own
+  /// The same for distances. A depth sensor's faint bends are mostly its own
   /// flaws.
   float least_metric_bend = 0;
   /// In a disparity map, pixels near fixed ones are free too, since the smaller scales blur a hole's rim.
@@ -50,12 +50,13 @@ struct StageDescription {
 
 using Pipeline = std::vector<StageDescription>;
 
-/// What a pipeline is for: measurements of single pixels, coarse ones, or single ones beside a network's
-/// guess.
-enum class Input { pixels, coarse, guided };
-inline constexpr std::array kInputs = {Input::pixels, Input::coarse, Input::guided};
+/// What a pipeline is for: measurements of single pixels, coarse ones, single ones beside a network's guess,
+/// or single ones that may be wrong.
+enum class Input { pixels, coarse, guided, repair };
+inline constexpr std::array kInputs = {Input::pixels, Input::coarse, Input::guided, Input::repair};
 /// Their keys in a description.
-inline constexpr std::array<std::string_view, kInputs.size()> kInputNames = {"pixels", "coarse", "guided"};
+inline constexpr std::array<std::string_view, kInputs.size()> kInputNames = {"pixels", "coarse", "guided",
+                                                                             "repair"};
 
 struct Description {
   static constexpr int kFormat = 3;
@@ -76,7 +77,7 @@ struct Description {
   bool widens = false;         ///< The judge of risk widens its deviations.
   /// Coarse distances that span too much for its levels are left to the built-in model for those.
   bool defers_wide_ranges = false;
-  std::array<Pipeline, kInputs.size()> pipelines;  ///< The last may be empty.
+  std::array<Pipeline, kInputs.size()> pipelines;  ///< The last two may be empty.
   std::size_t weight_count = 0;
   std::string text;
 
@@ -85,6 +86,7 @@ struct Description {
     return is_coarse ? logarithmic_when_coarse : logarithmic;
   }
   [[nodiscard]] bool can_repair() const { return pipeline(Input::pixels).front().outputs.trust >= 0; }
+  [[nodiscard]] bool repairs_apart() const { return !pipeline(Input::repair).empty(); }
   [[nodiscard]] bool follows_guesses() const { return !pipeline(Input::guided).empty(); }
 };
 

@@ -8,7 +8,7 @@ namespace {
 
 const StageDescription* forebear_of(const Pipeline& pipeline, std::size_t index, Input input,
                                     const Description& old) {
-  const bool is_new = input == Input::guided && !old.follows_guesses();
+  const bool is_new = old.pipeline(input).empty();
   const Pipeline& stages = old.pipeline(is_new ? Input::pixels : input);
   if (is_new) return index < stages.size() ? &stages[index] : nullptr;
   const auto found = std::ranges::find(stages, pipeline[index].name, &StageDescription::name);

@@ -14,9 +14,8 @@ void Stage::select_pixels(const Stage* next) {
 float Stage::least_bend() const {
   constexpr float kLog2UsualRatio = 3;
   const float halvings = place_.scales->is_coarse() ? kLog2UsualRatio - evidence().log2_ratio : 0;
-  const Conditions& conditions = place_.scales->conditions();
   const float bend =
-      conditions.metric && !conditions.repair ? description().least_metric_bend : description().least_bend;
+      place_.scales->conditions().metric ? description().least_metric_bend : description().least_bend;
   return bend * std::exp2(-std::max(halvings, 0.0F));
 }
 

@@ -73,6 +73,15 @@ TEST(Executor, TakesTheLeastBendOfTheKindOfValues) {
   EXPECT_FALSE(result(1, 1, true) == result(1, 9000, true));
 }
 
+TEST(Executor, RepairsWithTheStagesForThatIfTheModelHasThem) {
+  for (const auto& [model, first] : {std::pair("cascade", "repair.quarter"), {"pyramid", "eighth"}}) {
+    const Description description = Description::parse(load_model(model).settings().at("description"));
+    EXPECT_EQ(stages_for(description, {48, 64}, {48, 64}, true).front().name, first);
+    EXPECT_EQ(stages_for(description, {48, 64}, {48, 64}, false).front().name, "eighth");
+    EXPECT_EQ(stages_for(description, {48, 64}, {48, 64}, true, true).front().name, "guided.eighth");
+  }
+}
+
 TEST(Executor, MeetsCoarsePixelsThatShareTheRefinedOnes) {
   GatedProblem problem(test::cascade_description(2), Given::coarse, {18, 24});
   problem.values = resampled(problem.truth, linear::AxisMap::area(4, 18), linear::AxisMap::area(5, 24));

@@ -52,7 +52,7 @@ void Guide::fill(Filler& filler, const Fill& task, StageCount& stages, Job& job)
   plain.maps.depth = plain_depth_.uninitialised(device, size);
   if (task.maps.stddev) plain.maps.stddev = plain_stddev_.uninitialised(device, size);
   if (task.wrong) plain.wrong = plain_wrong_.uninitialised(device, size);
-  stages.most += filler.stages(size, task.readings.values.size);
+  stages.most += filler.stages(size, task.readings.values.size, static_cast<bool>(task.wrong));
   filler.fill(plain, stages, job);
   for_pixels(device, size,
              CoverGaps{with_gaps_, plain.maps.depth, plain.maps.stddev, plain.wrong, task.maps.depth,

@@ -84,20 +84,23 @@ void grade_measurements(const Crop& crop, Random& random, Posed& posed) {
   });
 }
 
+/// Repair also meets clean input, so that it learns to leave that alone.
+float repair_chance(Task task) {
+  return task == Task::faults                            ? 1
+         : task == Task::lidar || task == Task::recorded ? 0.8F
+         : task == Task::averaged                        ? 0.7F
+         : task == Task::points                          ? 0.4F
+                                                         : 0.2F;
+}
+
 Posed pose(Task task, const Crop& crop, bool generated, const Batch::Form& form, bool can_repair,
            Random& random) {
-  // Repair also meets clean input, so that it learns to leave that alone.
-  const float repair_chance = task == Task::faults                            ? 1
-                              : task == Task::lidar || task == Task::recorded ? 0.8F
-                              : task == Task::averaged                        ? 0.7F
-                              : task == Task::points                          ? 0.4F
-                                                                              : 0.2F;
   Posed posed{task == Task::coarse     ? coarse_pixels(crop.truth, form)
               : task == Task::recorded ? crop.recorded
                                        : known_truth(crop),
               {},
               0,
-              can_repair && task != Task::coarse && random.chance(repair_chance)};
+              form.repairs || (can_repair && task != Task::coarse && random.chance(repair_chance(task)))};
   Image<float>& given = posed.given;
   if (task == Task::holes || (task == Task::averaged && (!posed.repair || random.chance(0.3F))) ||
       (task == Task::noise && random.chance(0.2F))) {
@@ -147,7 +150,8 @@ gated::Levels draw_levels(const TrainingScene& scene, const gated::Description& 
 }  // namespace
 
 Batch::Form Batch::Form::draw(int crop_size, gated::Input input, Random random) {
-  if (input != gated::Input::coarse) return {crop_size, crop_size, {}, input == gated::Input::guided};
+  if (input != gated::Input::coarse)
+    return {crop_size, crop_size, {}, input == gated::Input::guided, input == gated::Input::repair};
   constexpr std::array kUsualRatios = {2.0F, 4.0F, 4.0F, 4.0F, 4.0F, 8.0F, 8.0F, 8.0F, 8.0F, 16.0F};
   const float ratio =
       random.chance(0.75F) ? kUsualRatios[random.below(kUsualRatios.size())] : random.log_uniform(1.15F, 20);
@@ -171,9 +175,11 @@ void Batch::draw(const SceneBank& bank, const gated::Description& model, const F
 void Batch::draw_crop(const SceneBank& bank, const gated::Description& model, int index, Random random) {
   using Need = SceneBank::Need;
   const bool coarse = form_.measured_size != form_.crop_size;
-  const Task task = coarse                                    ? Task::coarse
-                    : form_.has_guess && random.chance(0.45F) ? Task::little
-                                                              : draw_task(bank, model.can_repair(), random);
+  const bool can_repair = model.can_repair() && (form_.repairs || form_.has_guess || !model.repairs_apart());
+  Task task = coarse                                    ? Task::coarse
+              : form_.has_guess && random.chance(0.45F) ? Task::little
+                                                        : draw_task(bank, can_repair, random);
+  while (form_.repairs && !random.chance(repair_chance(task))) task = draw_task(bank, true, random);
   const auto [scene, generated] = bank.pick(task == Task::recorded                       ? Need::recorded
                                             : task == Task::averaged                     ? Need::averaged
                                             : task == Task::lidar && random.chance(0.7F) ? Need::street
@@ -188,7 +194,7 @@ void Batch::draw_crop(const SceneBank& bank, const gated::Description& model, in
     if (random.chance(0.7F)) fray_outlines(random, crop.truth);
     roughen(crop, random, crop.truth);
   }
-  const Posed posed = pose(task, crop, generated, form_, model.can_repair(), random);
+  const Posed posed = pose(task, crop, generated, form_, can_repair, random);
   if (task == Task::lidar && scene->is_street) merge_scans(random, crop.truth);
   spoil_photo(posed.given, random, crop);
 

@@ -16,6 +16,7 @@ class Batch {
     int measured_size = 0;  ///< Smaller if the measurements are coarse.
     linear::FootprintShape footprint = linear::FootprintShape::area;
     bool has_guess = false;
+    bool repairs = false;  ///< Every crop is for the stages that only repair.
 
     static Form draw(int crop_size, gated::Input input, Random random);
   };

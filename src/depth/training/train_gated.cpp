@@ -42,8 +42,9 @@ GatedField starting_field(const GatedTrainingOptions& options) {
 /// Unless the user names them, the stages for pixels get the turn of guided ones that the model lacks.
 std::vector<gated::Input> turns_of(std::span<const std::string> names, const gated::Description& model) {
   using enum gated::Input;
-  if (names.empty()) return {pixels, coarse, model.follows_guesses() ? guided : pixels};
   std::vector<gated::Input> turns;
+  if (names.empty()) turns = {pixels, coarse, model.follows_guesses() ? guided : pixels};
+  if (names.empty() && model.repairs_apart()) turns.push_back(repair);
   for (const std::string& name : names) {
     const auto* found = std::ranges::find(gated::kInputNames, name);
     require(found != gated::kInputNames.end(), "turns has '{}', and may have {}", name,
@@ -120,7 +121,8 @@ class GatedTrainer : public learn::Trainer {
         return;
       const auto weights = std::span(field_.weights).subspan(matrix.first, matrix.size());
       const bool by_muon = matrix.rows > kMostRowsForSoap;
-      // Without decay, the noise of a long run would keep growing the weights. An adapted model is left alone.
+      // Without decay, the noise of a long run would keep growing the weights. An adapted model is left
+      // alone.
       const float decay = options_.start && options_.description.empty() ? 0 : by_muon ? 0.15F : 0.03F;
       for (float& weight : weights) weight *= 1 - decay * rate;
       // This gives Muon's steps about the size of SOAP's.

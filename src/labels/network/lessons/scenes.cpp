@@ -198,6 +198,10 @@ MaskScene draw_scene(const Curriculum& curriculum, int side, Random& random) {
     scene.given = spoiled(scene.truth, random);
     if (overlap_of(scene.truth, scene.given) > 0.45F) break;
   }
+  if (random.chance(0.16F)) {
+    Plane soft = drawn_in_cells(scene.truth, random.log_uniform(2, 8), random);
+    scene.given = made_faint(defocused(std::move(soft), 1.5F), scene.colors[random.below(3)], random);
+  }
   return scene;
 }
 

@@ -1,6 +1,7 @@
 #include "labels/network/lessons/spoiling.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "labels/network/lessons/drawing.h"
 
@@ -133,6 +134,30 @@ Plane spoiled(const Plane& truth, Random& random) {
   if (kind < 0.39F) return as_polygons(truth, random);
   if (kind < 0.42F) return shifted(truth, random);
   return drawn_in_cells(truth, random.log_uniform(2.2F, 26), random);
+}
+
+Plane made_faint(Plane given, const Plane& photo, Random& random) {
+  Plane texture = defocused(photo, random.uniform(1, 3));
+  const std::span values = texture.elements();
+  const auto count = static_cast<float>(values.size());
+  const float mean = std::reduce(values.begin(), values.end()) / count;
+  const float square = std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0F) / count;
+  const float deviation = std::sqrt(std::max(square - mean * mean, 1e-3F));
+  const Plane patches = smooth_noise(size_of(given), random.log_uniform(4, 50), random);
+  const float patchiness = random.uniform(0.05F, 0.4F);
+  std::array<float, 2> levels{};
+  std::array<float, 2> prints{};
+  for (int side = 0; side < 2; ++side) {
+    levels.at(side) = random.chance(0.25F) ? 1.3F : random.uniform(0.25F, 0.95F);
+    prints.at(side) = random.uniform(-0.45F, 0.45F) / deviation;
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    float& lead = given.elements()[i];
+    const int side = lead > 0 ? 1 : 0;
+    const float wavering = prints[side] * (values[i] - mean) + patchiness * patches.elements()[i];
+    lead *= std::clamp(levels[side] * (1 + wavering), -0.2F, 1.0F);
+  }
+  return given;
 }
 
 Plane earlier_logits(const Plane& truth, Random& random) {

@@ -14,5 +14,8 @@ Plane spoiled(const Plane& truth, Random& random);
 Plane drawn_in_cells(const Plane& truth, float cell, Random& random);
 /// What a pass at half the size might have found, as logits.
 Plane earlier_logits(const Plane& truth, Random& random);
+/// As from a model that is unsure of whole surfaces although it has them right. Its doubt follows the texture
+/// of `photo`, which is any one colour.
+Plane made_faint(Plane given, const Plane& photo, Random& random);
 
 }  // namespace mendfield::labels
