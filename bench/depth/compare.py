@@ -24,6 +24,7 @@ from PIL import Image
 import mendfield
 
 TEST_SETS = ("stereo_test", "sensor_test")
+FULL_SIZE_MODEL = Path(__file__).parents[2] / "tests/pinned/fixtures/cascade-2.safetensors"
 WAYS: dict[str, dict[str, object]] = {
     "default": {},
     "default, soft": {"edges": "soft"},
@@ -161,8 +162,11 @@ def speed(data: Path) -> None:
         calls["pyramid"] = partial(call, model="pyramid")
         calls["pyramid with repair"] = partial(call, model="pyramid", repair=True)
         calls["gated"] = partial(call, model="gated")
+        calls["without refining"] = partial(call, model=mendfield.load_model(FULL_SIZE_MODEL), max_risk=1)
         calls["DepthCompleter"] = partial(mendfield.DepthCompleter().complete, case.given, case.color)
         race(f"640x480 {task}", calls)
+        on_one = ("mendfield", "pyramid", "without refining")
+        race(f"640x480 {task}, one thread", {name: partial(calls[name], threads=1) for name in on_one})
 
 
 def phone(data: Path) -> None:

@@ -43,6 +43,16 @@ def test_a_patch_of_doubt_does_not_grow(zoom):
     assert np.sum(masks & ~truth) < 0.5 * np.sum((given > 0) & ~truth)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_doubt_that_follows_the_texture_grows_no_specks_or_holes(seed):
+    truth, texture = depth_in_disc(0.5) > 0, noise((240, 320), 4, seed)
+    photo = np.clip(photo_of(truth) + 25 * texture[..., None], 0, 255).astype(np.uint8)
+    leads = np.tanh(depth_in_disc(0.5, 3) / 4) * np.clip(0.5 + 0.17 * texture, 0.03, 1)
+    masks = refine_masks(0.5 + leads / 2, photo).masks
+    assert pieces_and_holes(masks) == (1, 0)
+    assert iou(masks, truth) > 0.99
+
+
 def test_faint_scores_keep_their_winner():
     truth = depth_in_disc(0.5) > 0
     cosines = 0.25 + 0.25 * special.expit(depth_in_disc(0.5, 4) / 4)
