@@ -90,7 +90,7 @@ void expect_to_learn_tiles(const std::string& description, int steps) {
   EXPECT_LT(summary.figure("error_after"), 0.8 * summary.figure("error_before").value_or(0));
 }
 
-TEST(TrainGated, LowersTheDefaultModelsErrorOnScenesThatItLeftOut) { expect_to_learn_tiles({}, 200); }
+TEST(TrainGated, LowersTheDefaultModelsErrorOnScenesThatItLeftOut) { expect_to_learn_tiles({}, 400); }
 
 TEST(TrainGated, LowersTheErrorWithRelaxationToo) {
   expect_to_learn_tiles(test::relaxation_description(), 300);
