@@ -1,5 +1,5 @@
-// The solver on the systems of the default model's full-size stages, beside Eigen's sparse Cholesky.
-// Usage: solver_bench DEPTH COLOR, a registered 640x480 frame.
+// The solver on the systems of the default model's unrefined full-size stages, beside Eigen's sparse
+// Cholesky. Usage: solver_bench DEPTH COLOR, a registered 640x480 frame.
 #include <fmt/format.h>
 #include <malloc.h>
 
@@ -66,7 +66,8 @@ class System {
     depth::to_levels({pixels_of(map.values), {.range = range}}, size, {}, measured_);
     const Image<float> photo = tiled(color, size);
     const gated::Conditions conditions{depth::logarithmic_levels(range, DepthKind::depth, 0), true, true};
-    field_.load(load_model(depth::kDefaultModel).contents().decoded<gated::GatedField>(), Device::cpu);
+    model_.description.pipelines.front() = model_.description.pipeline(gated::Input::repair);
+    field_.load(model_, Device::cpu);
     executor_.prepare(
         field_, {.conditions = {&conditions, 1}, .size = size, .values = map.values, .photo = photo}, {});
     for (int i = 0; i <= stage; ++i) executor_.run_stage(i);
@@ -162,6 +163,7 @@ class System {
   }
 
   linear::Measurements measured_;
+  gated::GatedField model_ = load_model(depth::kDefaultModel).contents().decoded<gated::GatedField>();
   gated::LoadedField field_;
   gated::Executor executor_;
   linear::Stencil gated_stencil_;
