@@ -149,7 +149,7 @@ def train_gated(
         generated=generated,
         description=description,
         crop_size=crop_size,
-        turns=list(turns),
+        turns=turns.split(",") if isinstance(turns, str) else list(turns),
         validation=validation,
         checkpoint=configure(_core.CheckpointOptions(), path=checkpoint, every=checkpoint_every),
         run=run_options(threads, device, seed, progress),

@@ -134,8 +134,10 @@ std::vector<BatchFlags::Run> BatchFlags::plan_runs(const FrameList& frames, std:
       for (; read <= steps.size(); ++read) history = frames.history_with(groups[group][read], history);
       return history;
     };
-    for (const std::size_t index : groups[group])
+    for (const std::size_t index : groups[group]) {
+      if (interrupted()) throw Cancelled();
       steps.push_back({index, !overwrite && frames.is_done(index, history_so_far)});
+    }
     skipped += std::ranges::count(steps, true, &Step::is_done);
     while (!steps.empty() && steps.back().is_done) steps.pop_back();
     if (!steps.empty()) runs.push_back(std::move(steps));

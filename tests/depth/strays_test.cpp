@@ -2,6 +2,7 @@
 #include <cfloat>
 
 #include "compute/offset.h"
+#include "depth/kernels/strays.h"
 #include "mendfield/depth.h"
 #include "support/depth_scene.h"
 #include "support/expect.h"
@@ -43,6 +44,14 @@ TEST(AScan, LosesThePointsThatItSawPastAnOutlineToARepair) {
   const DepthResult result = complete_depth(given, scene.color, {.repair = true, .max_risk = 1});
   for (const Offset p : past) EXPECT_NEAR(result.depth(p.y, p.x), near, 0.1);
   EXPECT_EQ(result.summary.figure("rejected_pixels"), std::ranges::count(result.rejected.elements(), 1));
+}
+
+TEST(AScan, KeepsTheTruePointsBesideAnOutline) {
+  Image<float> given = DepthScene().without([](int y, int x) { return y % 3 != 0 || x % 2 != 0; });
+  std::ranges::replace(given.elements(), 0.0F, NAN);
+  Image<float> rest = given;
+  for_pixels_on_cpu(pixels_of(given).size, depth::HideSeenPast{pixels_of(given), {}, pixels_of(rest)});
+  EXPECT_THAT(rest.elements(), testing::Pointwise(testing::NanSensitiveFloatEq(), given.elements()));
 }
 
 TEST(AStray, ComesBackAsItIsAndMovesNothingElse) {

@@ -188,7 +188,7 @@ def test_hundreds_of_cells_cost_what_their_pixels_do(refine):
     labels, peak = result.labels, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 30 * rough.size
-    assert np.sum(labels != truth) <= np.sum(rough != truth)
+    assert np.sum(labels != truth) < 0.1 * np.sum(rough != truth)
     assert_array_equal(np.unique(labels), np.unique(truth))
     figures = result.summary.figures
     assert (

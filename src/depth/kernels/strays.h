@@ -120,17 +120,25 @@ struct HideSeenPast {
     constexpr int kReach = 3;
     constexpr float kNearerShare = 0.8F;
     const float limit = kNearerShare * values(pixel) - (noise ? HideStrays::kDeviations * noise(pixel) : 0);
-    Offset least{};
-    Offset most{};
+    Offset nearer[(2 * kReach + 1) * (2 * kReach + 1)];  // NOLINT(*-avoid-c-arrays): kernels index it
+    int count = 0;
     for (int dy = -kReach; dy <= kReach; ++dy) {
       for (int dx = -kReach; dx <= kReach; ++dx) {
-        const Offset other = pixel + Offset{dy, dx};
-        if (!values.contains(other) || !(values(other) < limit)) continue;
-        least = {dy < least.y ? dy : least.y, dx < least.x ? dx : least.x};
-        most = {dy > most.y ? dy : most.y, dx > most.x ? dx : most.x};
+        const Offset step{dy, dx};
+        if (!values.contains(pixel + step) || !(values(pixel + step) < limit)) continue;
+        for (int i = 0; i < count; ++i) {
+          if (are_opposite(nearer[i], step)) return true;
+        }
+        nearer[count++] = step;
       }
     }
-    return least.y * most.y < 0 || least.x * most.x < 0;
+    return false;
+  }
+
+  /// The cosine of their angle is below -0.9.
+  [[nodiscard]] MENDFIELD_KERNEL static bool are_opposite(Offset a, Offset b) {
+    const int product = a.y * b.y + a.x * b.x;
+    return product < 0 && 100 * product * product > 81 * (a.y * a.y + a.x * a.x) * (b.y * b.y + b.x * b.x);
   }
 };
 

@@ -297,7 +297,7 @@ TrainingResult train_gated(std::span<const Example> examples, const GatedTrainin
       true};
   if (options.start && !options.description.empty())
     plan.settings["description_digest"] = learn::digest_of(std::as_bytes(std::span(options.description)));
-  if (!options.turns.empty()) plan.settings["turns"] = fmt::to_string(fmt::join(options.turns, ","));
+  plan.settings["turns"] = options.turns.empty() ? "all" : fmt::to_string(fmt::join(options.turns, ","));
   // A built-in model names the one that had its name in the last release, so that adapting it can go on.
   if (options.start && options.start->contents().settings.contains("succeeds"))
     plan.also_resumes["start_digest"] = options.start->contents().setting("succeeds");

@@ -88,7 +88,8 @@ bool suits_network(const Input& input, const BorderOptions& options) {
   const bool plain_image = input.grid().slices == 1 && std::ranges::max(spacing) < 1.5 &&
                            !input.has_depth() && !scores.any_ignored() && !scores.scribbles();
   const Image<float> pixel = input.guide().read({{}, {1, 1, 1}}).values;
-  constexpr int kLeastSide = 48;
+  // That is the window of a mask 12 pixels wide. The network can take a smaller one for a speck.
+  constexpr int kLeastSide = 44;
   const bool like_training = !pixel.empty() && (pixel.channels() <= 3 || options.is_mask) &&
                              std::max(input.grid().height, input.grid().width) >= kLeastSide;
   return plain_image && (like_training || options.opacity);
