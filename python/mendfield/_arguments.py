@@ -69,6 +69,14 @@ def values_of(name: str, values: ArrayLike | None) -> list[float] | None:
     return [float(value) for value in real_array(name, listed).ravel()]
 
 
+def example_weights(weights: ArrayLike | None, count: int) -> list[float]:
+    """One for each of `count` examples. By default all are 1."""
+    shares = [1.0] * count if weights is None else values_of("weights", weights) or []
+    if len(shares) != count:
+        raise ValueError(f"there are {len(shares)} weights for {count} examples")
+    return shares
+
+
 def choice(name: str, choices: type[_Enum], word: str) -> _Enum:
     if word not in choices.__members__:
         raise ValueError(f"{name} is {word!r}, and must be one of {', '.join(choices.__members__)}")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import configure, values_of, view_of
+from ._arguments import configure, example_weights, view_of
 from ._depth import DepthKind
 from ._label_arrays import LabelArrays, Padding, Reading, ScoresAre
 from ._model import Model, ModelLike, optional_model, trained_model
@@ -217,9 +217,7 @@ def train_labels(
     """
     reading = Reading(scores_are, label_axis, batch, ignore, scribbles, spacing, kind, padding)
     listed = list(examples)
-    shares = [1.0] * len(listed) if weights is None else values_of("weights", weights) or []
-    if len(shares) != len(listed):
-        raise ValueError(f"there are {len(shares)} weights for {len(listed)} examples")
+    shares = example_weights(weights, len(listed))
     compiled = []
     for example, weight in zip(listed, shares, strict=True):
         if len(example) not in (3, 4):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import PathLike, configure, values_of, view_of
+from ._arguments import PathLike, configure, example_weights, view_of
 from ._label_arrays import ScoresAre, form_named
 from ._model import Model, ModelLike, optional_model, trained_model
 from ._run import Device, ProgressCallback, run_options
@@ -44,9 +44,7 @@ def train_masks(
         checkpoint: Training writes its state here, and resumes from it if it exists.
     """
     listed = list(examples)
-    shares = [1.0] * len(listed) if weights is None else values_of("weights", weights) or []
-    if len(shares) != len(listed):
-        raise ValueError(f"there are {len(shares)} weights for {len(listed)} examples")
+    shares = example_weights(weights, len(listed))
     reading = configure(
         _core.LabelInputOptions(),
         scores_are=form_named(scores_are),

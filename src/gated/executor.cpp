@@ -37,7 +37,6 @@ void Executor::prepare(const LoadedField& field, const Frames& frames, const Opt
           description.solver->name);
   const std::span stages = stages_for(description, frames.size, frames.measured_size(),
                                       frames.conditions[0].repair, frames.guess.given(), options.uncertainty);
-  sharp_ = frames.conditions[0].sharp;
   stage_count_ = static_cast<int>(stages.size());
 
   tape_.start(field.device());
@@ -67,7 +66,7 @@ void Executor::write(const ResultArrays& out) {
   const Device device = scales_.device();
   const bool in_bands = device == Device::cpu && raster.images == 1;
   const int bands = in_bands ? std::clamp(raster.height / 32, 1, thread_count()) : 1;
-  const int snaps = sharp_ ? kSnaps : 0;
+  const int snaps = scales_.conditions().sharp ? kSnaps : 0;
   result_planes_.resize(bands);
   result_store_.lay_out(device, [&] {
     for (auto& planes : result_planes_) {

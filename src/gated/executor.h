@@ -58,7 +58,6 @@ class Executor {
   linear::Tape tape_;
   std::deque<Stage> stages_;
   int stage_count_ = 0;
-  bool sharp_ = false;
 
   PlaneStore result_store_;
   std::vector<std::array<PlaneView, 1 + kSnaps>> result_planes_;
