@@ -22,6 +22,7 @@
 #define MENDFIELD_BEFORE_LANES() static_assert(true)
 #define MENDFIELD_AFTER_LANES() static_assert(true)
 #else
+#include <hwy/cache_control.h>
 #include <hwy/contrib/math/math-inl.h>
 
 #include "compute/simd-inl.h"
@@ -84,6 +85,10 @@ MENDFIELD_KERNEL Lanes get(const PlaneView& view, const Site& at, int channel = 
 /// A view that is not given holds zeros.
 MENDFIELD_KERNEL Lanes get_or_zero(const PlaneView& view, const Site& at, int channel = 0, Offset step = {}) {
   return view ? get(view, at, channel, step) : Lanes(0.0F);
+}
+/// A CPU foresees which memory a whole row needs, but not which a region's scattered chunks do.
+MENDFIELD_KERNEL void fetch_ahead(const PlaneView& view, const Site& at, int channel, Offset step) {
+  prefetch(view.first + index_of(view, at, channel, step));
 }
 /// The margin keeps its zeros.
 MENDFIELD_KERNEL void put(const PlaneView& view, const Site& at, int channel, Lanes value) {

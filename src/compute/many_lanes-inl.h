@@ -28,6 +28,7 @@ HWY_INLINE Mask operator!(Mask a) { return {hn::Not(a.m)}; }
 
 HWY_INLINE Lanes load_lanes(const float& from) { return load(&from); }
 HWY_INLINE void store_lanes(Lanes value, float& to) { store(value.v, &to); }
+HWY_INLINE void prefetch(Address<float> value) { hwy::Prefetch(static_cast<const float*>(value.opaque())); }
 HWY_INLINE void accumulate(float& target, Lanes value) { add_to(value.v, &target); }
 
 HWY_INLINE Lanes select(Mask mask, Lanes yes, Lanes no) { return hn::IfThenElse(mask.m, yes.v, no.v); }
@@ -63,6 +64,7 @@ HWY_INLINE Mask inside(const Site& at, Offset step = {}) {
                          hn::BitCast(kUnsigned, count_from(at.x + step.x)) < hn::Set(kUnsigned, width))};
 }
 HWY_INLINE Mask everywhere(bool holds) { return Lanes(holds ? 1.0F : 0.0F) > 0.0F; }
+HWY_INLINE bool anywhere(Mask mask) { return !hn::AllFalse(Floats{}, mask.m); }
 
 HWY_INLINE Lanes child(const PlaneView& view, const Site& at, int channel, Offset corner) {
   const float* pairs = &view.first[view.index(channel, at.image, 2 * at.y + corner.y, 2 * at.x)];
@@ -85,25 +87,31 @@ HWY_INLINE Lanes enlarged(const PlaneView& view, const Site& at, int channel) {
   return mad(other - own, 0.25F, own);
 }
 
-template <class T, int kStride>
-HWY_INLINE Lanes read_vector(const std::byte* first) {
-  float values[kLanes];
-  for (int i = 0; i < kLanes; ++i) values[i] = reinterpret_cast<const T*>(first)[std::ptrdiff_t{i} * kStride];
-  return load(values);
-}
-
 HWY_INLINE Lanes read(const DeviceImage& array, const Site& at, int channel = 0) {
   const int y = at.image * at.height + at.y;
-  if (at.x + kLanes <= at.width) {
-    const std::byte* first =
-        &array.data[y * array.row_stride + at.x * array.pixel_stride + channel * array.channel_stride];
-    if (array.type == ElementType::float32 && array.pixel_stride == 4) return read_vector<float, 1>(first);
-    if (array.type == ElementType::uint8 && array.pixel_stride == 3)
-      return read_vector<std::uint8_t, 3>(first);
+  if (at.x + kLanes <= at.width && array.type == ElementType::float32 && array.pixel_stride == 4) {
+    return load(reinterpret_cast<const float*>(
+        &array.data[y * array.row_stride + at.x * array.pixel_stride + channel * array.channel_stride]));
   }
   float values[kLanes] = {};
   for (int i = 0; i < kLanes && at.x + i < at.width; ++i) values[i] = array(y, at.x + i, channel);
   return load(values);
+}
+
+HWY_INLINE void read_colours(const DeviceImage& photo, const Site& at, Lanes (&rgb)[3]) {
+  if (at.x + kLanes <= at.width && photo.type == ElementType::uint8 && photo.pixel_stride == 3 &&
+      std::abs(photo.channel_stride) == 1 && photo.channels == 3) {
+    constexpr hn::Rebind<std::uint8_t, Floats> kBytes;
+    const std::byte* first =
+        &photo.data[(at.image * at.height + at.y) * photo.row_stride + std::ptrdiff_t{3} * at.x];
+    const int red = photo.channel_stride > 0 ? 0 : 2;  // A view of OpenCV's BGR runs backwards.
+    hn::Vec<decltype(kBytes)> bytes[3];
+    hn::LoadInterleaved3(kBytes, reinterpret_cast<const std::uint8_t*>(first - red), bytes[red], bytes[1],
+                         bytes[2 - red]);
+    for (int c = 0; c < 3; ++c) rgb[c] = hn::ConvertTo(Floats{}, hn::PromoteTo(Ints{}, bytes[c]));
+    return;
+  }
+  for (int c = 0; c < 3; ++c) rgb[c] = read(photo, at, photo.channels < 3 ? 0 : c);
 }
 
 template <class T>

@@ -6,6 +6,8 @@ using Mask = bool;
 
 MENDFIELD_KERNEL Lanes load_lanes(const float& from) { return from; }
 MENDFIELD_KERNEL void store_lanes(Lanes value, float& to) { to = value; }
+/// A hint to bring the value into the cache.
+MENDFIELD_KERNEL void prefetch(Address<float> /*value*/) {}
 
 MENDFIELD_KERNEL Lanes select(Mask mask, Lanes yes, Lanes no) { return mask ? yes : no; }
 MENDFIELD_KERNEL Lanes min(Lanes a, Lanes b) { return a < b ? a : b; }
@@ -42,6 +44,7 @@ MENDFIELD_KERNEL Mask inside(const Site& at, Offset step = {}) {
          static_cast<unsigned>(at.x + step.x) < static_cast<unsigned>(at.width);
 }
 MENDFIELD_KERNEL Mask everywhere(bool holds) { return holds; }
+MENDFIELD_KERNEL bool anywhere(Mask mask) { return mask; }
 
 /// One of the 2x2 pixels that this one covers in planes of twice the size.
 MENDFIELD_KERNEL Lanes child(const PlaneView& view, const Site& at, int channel, Offset corner) {
@@ -63,6 +66,10 @@ MENDFIELD_KERNEL Lanes enlarged(const PlaneView& view, const Site& at, int chann
 /// From an array that holds the raster's images one below the other.
 MENDFIELD_KERNEL Lanes read(const DeviceImage& array, const Site& at, int channel = 0) {
   return array(at.image * at.height + at.y, at.x, channel);
+}
+/// A grey photo gives three equal ones.
+MENDFIELD_KERNEL void read_colours(const DeviceImage& photo, const Site& at, Lanes (&rgb)[3]) {
+  for (int c = 0; c < 3; ++c) rgb[c] = read(photo, at, photo.channels < 3 ? 0 : c);
 }
 /// Into a packed array of that kind.
 template <class T>

@@ -1,6 +1,7 @@
 // Plain images on any device, for kernels that take one pixel at a time.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "compute/device.h"
@@ -62,12 +63,29 @@ class PixelBuffer {
   DeviceBuffer<T> memory_;
 };
 
+/// A kernel that does the work of many pixels in one call says so with this constant, so that fewer rows are
+/// worth a task.
+template <class Kernel>
+constexpr int pixels_of_work() {
+  if constexpr (requires { Kernel::kPixelsOfWork; }) return Kernel::kPixelsOfWork;
+  return 1;
+}
+
+/// A kernel may have a `run_whole_row(kernel, y)` beside it, which does the same for a whole row in loops
+/// that become SIMD code.
 template <class Kernel>
 void for_pixels_on_cpu(Offset size, const Kernel& kernel) {
-  parallel_rows(size.y, size.x, [&kernel, width = size.x](int y) {
-    const Kernel own = kernel;  // NOLINT(performance-unnecessary-copy-initialization): no store can change it
-    for (int x = 0; x < width; ++x) own(y, x);
-  });
+  constexpr int kEnough = 1 << 16;
+  parallel_rows(size.y, std::min(size.x, kEnough) * pixels_of_work<Kernel>(),
+                [&kernel, width = size.x](int y) {
+                  const Kernel own =
+                      kernel;  // NOLINT(performance-unnecessary-copy-initialization): no store can change it
+                  if constexpr (requires { run_whole_row(own, y); }) {
+                    run_whole_row(own, y);
+                  } else {
+                    for (int x = 0; x < width; ++x) own(y, x);
+                  }
+                });
 }
 
 /// Calls `kernel(y, x)` for each pixel, in any order. On a GPU it only queues that, through the

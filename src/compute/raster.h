@@ -42,7 +42,8 @@ struct PlaneView {
   Address<float> first{};
   int channels = 0;
   int pitch = 0;
-  int row_mask = -1;  ///< Row y is stored in row y & row_mask.
+  /// Row y is stored in row y & row_mask. With -4, each four rows are one.
+  int row_mask = -1;
   std::ptrdiff_t image_stride = 0;
   std::ptrdiff_t channel_stride = 0;
 

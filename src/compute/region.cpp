@@ -29,6 +29,22 @@ void Region::resize(int height, int width) {
   bits_.assign(1 + std::size_t{1} * height * (words_ + 1), 0);
 }
 
+void Region::list_chunks() {
+  static_assert(kMaxLanes == 16);
+  const auto width = static_cast<unsigned>(width_);
+  chunks_.resize(std::size_t{1} * height_ * words_ * (kBits / kMaxLanes));
+  first_chunks_.resize(height_ + 1);
+  int* next = chunks_.data();
+  for (int y = 0; y < height_; ++y) {
+    const std::uint64_t* words = row(y);
+    for (unsigned x = 0; x < width; x += kMaxLanes) {
+      *next = static_cast<int>(x);
+      next += ((words[x / kBits] >> (x % kBits) & 0xFFFFU) + 0xFFFFU) >> 16U;  // 1 unless all 16 are 0.
+    }
+    first_chunks_[y + 1] = static_cast<int>(next - chunks_.data());
+  }
+}
+
 void Region::select_below(const Raster& raster, const PlaneView& plane, float limit) {
   resize(raster.height, raster.width);
   parallel_rows(height_, width_ / 4, [&](int y) {
@@ -44,6 +60,7 @@ void Region::select_below(const Raster& raster, const PlaneView& plane, float li
       }
     }
   });
+  list_chunks();
 }
 
 void Region::grow(const Region& other, int reach) {
@@ -62,6 +79,7 @@ void Region::grow(const Region& other, int reach) {
       row(y)[word] = bits;
     }
   }
+  list_chunks();
 }
 
 void Region::halve(const Region& other) {
@@ -71,10 +89,12 @@ void Region::halve(const Region& other) {
       row(y / 2)[word / 2] |= merge_pairs(other.row(y)[word]) << (word % 2 * kBits / 2);
     }
   }
+  list_chunks();
 }
 
 void Region::add(const Region& other) {
   std::ranges::transform(bits_, other.bits_, bits_.begin(), std::bit_or());
+  list_chunks();
 }
 
 }  // namespace mendfield::inline compute

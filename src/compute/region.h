@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "compute/raster.h"
@@ -18,16 +19,18 @@ class Region {
   void halve(const Region& other);
   void add(const Region& other);
 
-  /// Whether any of the kMaxLanes pixels from column x on, a multiple of kMaxLanes, belongs to it.
-  [[nodiscard]] bool touches(int y, int x) const {
-    const auto column = static_cast<unsigned>(x);
-    return static_cast<std::uint16_t>(row(y)[column / kBits] >> (column % kBits)) != 0;
+  /// The first columns of the chunks of kMaxLanes pixels in a row that hold one of its pixels.
+  [[nodiscard]] std::span<const int> chunks(int y) const {
+    return {chunks_.data() + first_chunks_[y], chunks_.data() + first_chunks_[y + 1]};
   }
+  /// How many chunks the rows above this one have.
+  [[nodiscard]] int chunks_above(int y) const { return first_chunks_[y]; }
 
  private:
   static constexpr int kBits = 64;
 
   void resize(int height, int width);
+  void list_chunks();
   /// It has a word of zeros before it and after it.
   [[nodiscard]] const std::uint64_t* row(int y) const {
     return &bits_[1 + std::size_t{1} * y * (words_ + 1)];
@@ -39,6 +42,8 @@ class Region {
   int words_ = 0;
   std::vector<std::uint64_t> bits_;
   std::vector<std::uint64_t> line_;
+  std::vector<int> chunks_;
+  std::vector<int> first_chunks_;
 };
 
 }  // namespace mendfield::inline compute

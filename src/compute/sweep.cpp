@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
 
 #include "compute/parallel.h"
 
@@ -17,64 +16,52 @@ void clear_columns(std::initializer_list<PlaneView> views, int y, int begin, int
   }
 }
 
-/// A row costs one, and one more for each of its chunks that has work.
-int row_cost(const Region* work, int y, int width) {
-  int cost = 1;
-  for (int x = 0; work != nullptr && x < width; x += kMaxLanes) cost += work->touches(y, x) ? 1 : 0;
-  return cost;
+/// Calls `body` for the pieces of a row that lie in the region, or for all.
+void visit_row(const Raster& raster, int image, int y, const Region* region,
+               FunctionRef<void(const Row&)> body) {
+  constexpr int kPiece = kMaxRowChunks;
+  if (region != nullptr) {
+    const std::span<const int> chunks = region->chunks(y);
+    for (std::size_t i = 0; i < chunks.size(); i += kPiece)
+      body({image, y, raster.height, raster.width,
+            chunks.subspan(i, std::min(kMaxRowChunks, chunks.size() - i))});
+    return;
+  }
+  for (int first = 0; first < raster.width; first += kPiece * kMaxLanes) {
+    std::array<int, kPiece> chunks;  // NOLINT(*-member-init)
+    for (int i = 0; i < kPiece; ++i) chunks[i] = first + i * kMaxLanes;
+    const int count = std::min(kPiece, (raster.width - first - 1) / kMaxLanes + 1);
+    body({image, y, raster.height, raster.width, std::span(chunks).first(count)});
+  }
 }
 
 }  // namespace
 
 void Sweep::in_bands(const Raster& raster, int bands, int lead, FunctionRef<void(const Sweep&, int)> chain,
                      const Region* work) {
-  std::int64_t total = 0;
-  for (int y = 0; y < raster.height; ++y) total += row_cost(work, y, raster.width);
-  parallel_for(bands, [&](int band) {
+  // A row costs one, and one more for each of its chunks that has work.
+  const auto cost_above = [&](int y) {
+    return std::int64_t{y} + (work != nullptr ? work->chunks_above(y) : 0);
+  };
+  const auto edge = [&](int shares) {
     int y = 0;
-    std::int64_t cost = 0;
-    const auto advance_to = [&](int shares) {
-      while (cost < total * shares / bands) cost += row_cost(work, y++, raster.width);
-      return y;
-    };
+    while (cost_above(y) < cost_above(raster.height) * shares / bands) ++y;
+    return y;
+  };
+  parallel_for(bands, [&](int band) {
     Sweep sweep(Device::cpu, raster);
-    sweep.band_begin_ = advance_to(band);
-    sweep.band_end_ = advance_to(band + 1);
+    sweep.band_begin_ = edge(band);
+    sweep.band_end_ = edge(band + 1);
     if (sweep.band_begin_ == sweep.band_end_) return;
     for (sweep.y_ = sweep.band_begin_ - 2 * lead; sweep.y_ < sweep.band_end_; ++sweep.y_) chain(sweep, band);
   });
 }
 
-std::span<const int> Sweep::Columns::select(const Region* within, int row, int width) {
-  if (y < 0 || within != region || (within != nullptr && row != y)) {
-    // A thread runs one row at a time. Only unusually wide images need memory for that.
-    thread_local std::array<int, 512> usual;
-    thread_local std::vector<int> wide;
-    const bool is_wide = width >= std::ssize(usual) * kMaxLanes;
-    if (is_wide) wide.resize(width / kMaxLanes + 1);
-    int* memory = is_wide ? wide.data() : usual.data();
-    std::size_t found = 0;
-    for (int x = 0; x < width; x += kMaxLanes) {
-      memory[found] = x;
-      found += within == nullptr || within->touches(row, x) ? 1 : 0;
-    }
-    *this = {within, row, {memory, found}};
-  }
-  return chunks;
-}
-
 void Sweep::for_rows(const SweepStep& step, std::initializer_list<PlaneView> written,
                      FunctionRef<void(const Row&)> body) const {
-  const auto visit = [&](int image, int y, std::span<const int> chunks) {
-    for (std::size_t i = 0; i < chunks.size(); i += kMaxRowChunks) {
-      body({image, y, raster_.height, raster_.width,
-            chunks.subspan(i, std::min(kMaxRowChunks, chunks.size() - i))});
-    }
-  };
   if (band_end_ == 0) {
     return parallel_rows(raster_.images * raster_.height, raster_.width, [&](int row) {
-      const int y = row % raster_.height;
-      visit(row / raster_.height, y, Columns().select(step.region, y, raster_.width));
+      visit_row(raster_, row / raster_.height, row % raster_.height, step.region, body);
     });
   }
   const int y = y_ + step.lead;
@@ -82,11 +69,10 @@ void Sweep::for_rows(const SweepStep& step, std::initializer_list<PlaneView> wri
   const bool windows = written.size() > 0 && written.begin()->row_mask >= 0;
   if (windows ? y < band_begin_ - step.lead : y < band_begin_ || y >= band_end_) return;
   if (y < 0 || y >= raster_.height) return clear_columns(written, y, 0, raster_.width);
-  const std::span<const int> chunks = columns_.select(step.region, y, raster_.width);
-  visit(0, y, chunks);
-  if (!step.clears_rest || !windows) return;
+  visit_row(raster_, 0, y, step.region, body);
+  if (!step.clears_rest || !windows || step.region == nullptr) return;
   int done = 0;
-  for (const int x : chunks) {
+  for (const int x : step.region->chunks(y)) {
     if (done < x) clear_columns(written, y, done, x);
     done = x + kMaxLanes;
   }

@@ -64,16 +64,6 @@ class Sweep {
   [[nodiscard]] const Raster& raster() const { return raster_; }
 
  private:
-  /// The chunks of a row that lie in a region. Most kernels run on the same ones as the kernel before.
-  struct Columns {
-    const Region* region = nullptr;
-    int y = -1;
-    std::span<const int> chunks{};
-
-    std::span<const int> select(const Region* within, int row, int width);
-  };
-
-  mutable Columns columns_;
   Device device_;
   Raster raster_;
   int band_begin_ = 0;

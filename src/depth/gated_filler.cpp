@@ -38,7 +38,8 @@ class GatedFiller final : public Filler {
   }
 
   [[nodiscard]] int stages(Offset size, Offset measured_size, bool repair) const override {
-    return static_cast<int>(gated::stages_for(field_.description, size, measured_size, repair).size());
+    const gated::Conditions conditions{.metric = options_.kind == DepthKind::depth, .repair = repair};
+    return static_cast<int>(gated::stages_for(field_.description, size, measured_size, conditions).size());
   }
 
   void fill(const Fill& task, StageCount& count, Job& job) override {

@@ -110,9 +110,9 @@ void parse_gate(const Json& json, std::size_t first_weight, StageDescription& st
 }
 
 StageDescription parse_stage(const Json& json, std::size_t first_weight) {
-  require_keys(json, {"name", "scale", "ring", "features", "state_inputs", "layers", "masked", "outputs",
-                      "state", "steps", "tolerance", "steps_cut_edges", "clamps_ringing", "least_bend",
-                      "least_metric_bend", "frees_rims", "grids"});
+  require_keys(
+      json, {"name", "scale", "ring", "features", "state_inputs", "layers", "masked", "outputs", "state",
+             "steps", "tolerance", "steps_cut_edges", "clamps_ringing", "least_bend", "frees_rims", "grids"});
   StageDescription stage;
   stage.name = json.at("name").get<std::string>();
   const auto scale = static_cast<unsigned>(number_at(json, "scale", 1, 64, 1));
@@ -121,7 +121,6 @@ StageDescription parse_stage(const Json& json, std::size_t first_weight) {
   if (json.contains("ring")) stage.ring = offset_at(json, "ring", 1);
   stage.masked = json.value("masked", false);
   stage.least_bend = json.value("least_bend", 0.0F);
-  stage.least_metric_bend = json.value("least_metric_bend", stage.least_bend);
   stage.frees_rims = json.value("frees_rims", false);
   stage.grids = number_at(json, "grids", 1, 32, 1);
   parse_gate(json, first_weight, stage);
@@ -133,8 +132,7 @@ StageDescription parse_stage(const Json& json, std::size_t first_weight) {
 }
 
 void check_refining(const StageDescription& stage, const StageDescription* before) {
-  require(std::min(stage.least_bend, stage.least_metric_bend) > 0 && stage.masked && stage.solves() &&
-              before != nullptr,
+  require(stage.least_bend > 0 && stage.masked && stage.solves() && before != nullptr,
           "least_bend must be positive, and needs steps, a mask and a stage before");
   require(
       before->least_bend > 0 || before->outputs.error >= 0,
@@ -145,7 +143,7 @@ void check_refining(const StageDescription& stage, const StageDescription* befor
 
 /// `before` is null at the first stage.
 void check_stage(const StageDescription& stage, const StageDescription* before, Input input) {
-  const bool coarse = input == Input::coarse;
+  const bool coarse = is_coarse(input);
   const auto has = [&](Feature feature) { return stage.features.has(feature); };
   const bool has_trust = stage.outputs.trust >= 0;
   require(stage.solves() ? stage.outputs.edges >= 0 : before != nullptr,
@@ -160,10 +158,9 @@ void check_stage(const StageDescription& stage, const StageDescription* before, 
   require(input == Input::guided ||
               !(stage.outputs.follow >= 0 || has(Feature::guess_steps) || has(Feature::strains)),
           "it has a feature or an output that needs a guess");
-  if (stage.least_bend != 0 || stage.least_metric_bend != 0) check_refining(stage, before);
+  if (stage.least_bend != 0) check_refining(stage, before);
   if (before == nullptr) return;
-  require(before->least_bend == 0 || (before->least_bend == stage.least_bend &&
-                                      before->least_metric_bend == stage.least_metric_bend),
+  require(before->least_bend == 0 || before->least_bend == stage.least_bend,
           "it needs the least_bend of the stage before");
   require(before->solves(), "only the last stage can go without steps");
   require(!stage.solves() || has_trust == (before->outputs.trust >= 0), "all stages need a trust, or none");
@@ -175,8 +172,9 @@ void check_stage(const StageDescription& stage, const StageDescription* before, 
 }
 
 Pipeline parse_pipeline(const Json& stages, Input input, Description& description) {
-  constexpr std::array kNames = {"pixels", "coarse input", "guided pixels", "repairs"};
-  const bool coarse = input == Input::coarse;
+  constexpr std::array kNames = {"pixels",  "coarse input", "guided pixels",
+                                 "repairs", "disparities",  "coarse disparities"};
+  const bool coarse = is_coarse(input);
   require(stages.is_array() && !stages.empty() && stages.size() <= kMostStages, "it needs 1 to {} stages",
           kMostStages);
   Pipeline pipeline;
@@ -199,6 +197,13 @@ Pipeline parse_pipeline(const Json& stages, Input input, Description& descriptio
 
 }  // namespace
 
+Input Description::input_for(const Conditions& conditions, bool coarse, bool has_guess) const {
+  if (!coarse && has_guess) return Input::guided;
+  if (!coarse && conditions.repair && has(Input::repair)) return Input::repair;
+  const Input plain = coarse ? Input::coarse : Input::pixels;
+  return !conditions.metric && has(for_disparities(plain)) ? for_disparities(plain) : plain;
+}
+
 Description Description::parse(std::string_view text) try {
   Json json = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
     require(depth <= 8, "it is nested too deeply");
@@ -210,7 +215,7 @@ Description Description::parse(std::string_view text) try {
           kFormat);
   require_keys(json, {"format", "solver", "levels", "coarse_levels", "edges", "strips", "strips_pixels",
                       "flattens", "refills", "hides_strays", "widens", "defers_wide_ranges", "pixels",
-                      "coarse", "guided", "repair"});
+                      "coarse", "guided", "repair", "disparity", "coarse_disparity"});
   Description description;
   description.solver = &solver_named(json.at("solver").get<std::string>());
   description.logarithmic = choice_at(json, "levels", {"percentiles", "logarithm"}) == 1;
@@ -225,10 +230,13 @@ Description Description::parse(std::string_view text) try {
   description.defers_wide_ranges = json.value("defers_wide_ranges", false);
   for (std::size_t i = 0; i < kInputs.size(); ++i) {
     const std::string key(kInputNames.at(i));
-    if (kInputs.at(i) <= Input::coarse || json.contains(key))
+    if (kInputs.at(i) == stand_in_for(kInputs.at(i)) || json.contains(key))
       description.pipelines.at(i) = parse_pipeline(json.at(key), kInputs.at(i), description);
   }
-  require(!description.repairs_apart() ||
+  require(!description.has(Input::disparity) ||
+              description.can_repair() == (description.pipeline(Input::disparity).front().outputs.trust >= 0),
+          "stages for disparities need a trust just if those for pixels have one");
+  require(!description.has(Input::repair) ||
               (description.can_repair() && description.pipeline(Input::repair).front().outputs.trust >= 0),
           "stages for repairs need a trust, and so do those for pixels");
   require(!description.follows_guesses() ||

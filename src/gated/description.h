@@ -28,9 +28,6 @@ struct StageDescription {
   /// If positive, only pixels are free round which the result of the last stage without it bends by more
   /// levels than this.
   float least_bend = 0;
-  /// The same for distances. A depth sensor's faint bends are mostly its own
-  /// flaws.
-  float least_metric_bend = 0;
   /// In a disparity map, pixels near fixed ones are free too, since the smaller scales blur a hole's rim.
   bool frees_rims = false;
   /// The most levels that multigrid takes for the free pixels.
@@ -51,12 +48,20 @@ struct StageDescription {
 using Pipeline = std::vector<StageDescription>;
 
 /// What a pipeline is for: measurements of single pixels, coarse ones, single ones beside a network's guess,
-/// or single ones that may be wrong.
-enum class Input { pixels, coarse, guided, repair };
-inline constexpr std::array kInputs = {Input::pixels, Input::coarse, Input::guided, Input::repair};
+/// single ones that may be wrong, or disparities of the first two sorts. Only the first two are required.
+enum class Input { pixels, coarse, guided, repair, disparity, coarse_disparity };
+inline constexpr std::array kInputs = {Input::pixels, Input::coarse,    Input::guided,
+                                       Input::repair, Input::disparity, Input::coarse_disparity};
 /// Their keys in a description.
-inline constexpr std::array<std::string_view, kInputs.size()> kInputNames = {"pixels", "coarse", "guided",
-                                                                             "repair"};
+inline constexpr std::array<std::string_view, kInputs.size()> kInputNames = {
+    "pixels", "coarse", "guided", "repair", "disparity", "coarse_disparity"};
+
+constexpr bool is_coarse(Input input) { return input == Input::coarse || input == Input::coarse_disparity; }
+/// The required pipeline that does the work of one that a model lacks.
+constexpr Input stand_in_for(Input input) { return is_coarse(input) ? Input::coarse : Input::pixels; }
+constexpr Input for_disparities(Input input) {
+  return is_coarse(input) ? Input::coarse_disparity : Input::disparity;
+}
 
 struct Description {
   static constexpr int kFormat = 3;
@@ -77,17 +82,19 @@ struct Description {
   bool widens = false;         ///< The judge of risk widens its deviations.
   /// Coarse distances that span too much for its levels are left to the built-in model for those.
   bool defers_wide_ranges = false;
-  std::array<Pipeline, kInputs.size()> pipelines;  ///< The last two may be empty.
+  std::array<Pipeline, kInputs.size()> pipelines;
   std::size_t weight_count = 0;
   std::string text;
 
   [[nodiscard]] const Pipeline& pipeline(Input input) const { return pipelines.at(static_cast<int>(input)); }
+  [[nodiscard]] bool has(Input input) const { return !pipeline(input).empty(); }
+  /// The pipeline that takes such a frame.
+  [[nodiscard]] Input input_for(const Conditions& conditions, bool coarse, bool has_guess) const;
   [[nodiscard]] bool is_logarithmic(bool is_coarse) const {
     return is_coarse ? logarithmic_when_coarse : logarithmic;
   }
   [[nodiscard]] bool can_repair() const { return pipeline(Input::pixels).front().outputs.trust >= 0; }
-  [[nodiscard]] bool repairs_apart() const { return !pipeline(Input::repair).empty(); }
-  [[nodiscard]] bool follows_guesses() const { return !pipeline(Input::guided).empty(); }
+  [[nodiscard]] bool follows_guesses() const { return has(Input::guided); }
 };
 
 }  // namespace mendfield::gated

@@ -37,17 +37,25 @@ inline constexpr bool kTakesPosition = requires(const Kernel& kernel, Position a
   run(kernel, at);
 };
 
-struct AlongRow {
-  /// The copies let the compiler see that no store changes the arguments.
-  template <class Kernel>
-  HWY_NOINLINE void operator()(const Kernel& shared_kernel) const {
-    constexpr int kStep = kTakesPosition<Kernel> ? 1 : compute::HWY_NAMESPACE::kLanes;
-    const Kernel kernel = shared_kernel;  // NOLINT(performance-unnecessary-copy-initialization)
-    const auto [image, y, height, width, columns] = row;
-    for (const int column : columns) {
-      for (int x = column; x < column + kMaxLanes && x < width; x += kStep)
-        run(kernel, {image, y, x, height, width});
+/// The copies let the compiler see that no store changes the arguments.
+template <class Kernel>
+HWY_INLINE void run_along(const Kernel kernel,
+                          const Row row) {  // NOLINT(performance-unnecessary-value-param)
+  constexpr int kStep = kTakesPosition<Kernel> ? 1 : compute::HWY_NAMESPACE::kLanes;
+  for (const int column : row.columns) {
+    if constexpr (kStep == kMaxLanes) {
+      run(kernel, {row.image, row.y, column, row.height, row.width});
+    } else {
+      for (int x = column; x < column + kMaxLanes && x < row.width; x += kStep)
+        run(kernel, {row.image, row.y, x, row.height, row.width});
     }
+  }
+}
+
+struct AlongRow {
+  template <class Kernel>
+  HWY_NOINLINE void operator()(const Kernel& kernel) const {
+    run_along(kernel, row);
   }
 
   const Row& row;

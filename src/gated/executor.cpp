@@ -13,12 +13,9 @@ constexpr float kEarlierStageShare = 0.05F;
 }  // namespace
 
 std::span<const StageDescription> stages_for(const Description& description, Offset size,
-                                             Offset measured_size, bool repair, bool has_guess,
-                                             bool uncertainty) {
-  std::span stages(description.pipeline(size != measured_size                   ? Input::coarse
-                                        : has_guess                             ? Input::guided
-                                        : repair && description.repairs_apart() ? Input::repair
-                                                                                : Input::pixels));
+                                             Offset measured_size, const Conditions& conditions,
+                                             bool has_guess, bool uncertainty) {
+  std::span stages(description.pipeline(description.input_for(conditions, size != measured_size, has_guess)));
   const auto is_too_small = [&](int halvings, int Offset::*axis) {
     return static_cast<double>(size.*axis >> halvings) <
            double{description.solver->least_fineness} * measured_size.*axis;
@@ -35,8 +32,8 @@ void Executor::prepare(const LoadedField& field, const Frames& frames, const Opt
   const int images = static_cast<int>(frames.conditions.size());
   require(images == 1 || description.solver->takes_batches, "the solver '{}' takes one frame at a time",
           description.solver->name);
-  const std::span stages = stages_for(description, frames.size, frames.measured_size(),
-                                      frames.conditions[0].repair, frames.guess.given(), options.uncertainty);
+  const std::span stages = stages_for(description, frames.size, frames.measured_size(), frames.conditions[0],
+                                      frames.guess.given(), options.uncertainty);
   stage_count_ = static_cast<int>(stages.size());
 
   tape_.start(field.device());

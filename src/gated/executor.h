@@ -17,8 +17,8 @@ struct Truth {
 /// The stages that run for a result of this size from measurements of that one. The first are left out if
 /// their grid is too close to that of coarse measurements.
 std::span<const StageDescription> stages_for(const Description& description, Offset size,
-                                             Offset measured_size, bool repair, bool has_guess = false,
-                                             bool uncertainty = false);
+                                             Offset measured_size, const Conditions& conditions,
+                                             bool has_guess = false, bool uncertainty = false);
 
 /// Once it has met its largest frames, it allocates nothing.
 class Executor {

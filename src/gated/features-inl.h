@@ -140,6 +140,17 @@ MENDFIELD_KERNEL Lanes feature_channel(const StageInput& input, const Site& at, 
 template <Feature kFeature>
 inline constexpr int kChannelsOf = channels_of(kFeature);
 
+/// The row that the widest ring reads next.
+MENDFIELD_KERNEL void fetch_next_row(const StageInput& input, const Site& at) {
+  const Offset next{kMargin + 1, 0};
+  for (int c = 0; c < 3; ++c) fetch_ahead(input.evidence.colour, at, c, next);
+  fetch_ahead(input.estimate, at, 0, next);
+  if (!is_coarse(input.evidence)) {
+    fetch_ahead(input.evidence.coverage, at, 0, next);
+    fetch_ahead(input.evidence.measured, at, 0, {1, 0});
+  }
+}
+
 /// One feature, whose channels start at `first`.
 template <Feature kFeature>
 MENDFIELD_KERNEL void compute_feature(const StageInput& input, const PlaneView& out, int first,
@@ -147,6 +158,7 @@ MENDFIELD_KERNEL void compute_feature(const StageInput& input, const PlaneView& 
   MENDFIELD_UNROLL
   for (int c = 0; c < kChannelsOf<kFeature>; ++c) {
     if constexpr (kFeature == Feature::like_steps) {
+      if (c == 0) fetch_next_row(input, at);
       const LikeStep like = like_step(input, at, c);
       put(out, at, first + c, signed_step(like.step));
       if (like_support >= 0) put(out, at, like_support + c, rough_log(like.total + 1e-4F, 0.2F));

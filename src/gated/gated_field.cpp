@@ -21,7 +21,7 @@ GatedField GatedField::untrained(Description description, Random random) {
                     0.0F);
       }
       // A coarse measurement says little about one pixel, so its trust starts low.
-      if (input == Input::coarse && stage.outputs.trust >= 0) {
+      if (is_coarse(input) && stage.outputs.trust >= 0) {
         field.weights[stage.gate.end_weight() - last.outputs + stage.outputs.trust] = -1.5F;
       }
     }

@@ -12,9 +12,9 @@ namespace mendfield::gated::HWY_NAMESPACE {
 void run_forward(const ForwardKernel& kernel, const Row& row) { std::visit(AlongRow{row}, kernel); }
 
 template <Feature kFeature>
-void run_listed(const ComputeFeatures& kernel, int i, const Row& row) {
+HWY_ATTR void run_listed(const ComputeFeatures& kernel, int i, const Row& row) {
   const FeatureList& list = kernel.features;
-  AlongRow{row}(OneFeature<kFeature>{kernel.input, kernel.out, list.first_channels[i], list.like_support});
+  run_along(OneFeature<kFeature>{kernel.input, kernel.out, list.first_channels[i], list.like_support}, row);
 }
 
 template <std::size_t... kAll>

@@ -61,7 +61,7 @@ struct SpreadGuess {
   }
 };
 
-/// It is called for each row of each block, and may write into the planes' margin.
+/// It is called for each block, whose first row stands for all four. It may write into the planes' margin.
 struct SpreadSlopes {
   Pixels<const linear::Slope> blocks;
   int halvings;  ///< Of the scale that they are from.
@@ -69,8 +69,9 @@ struct SpreadSlopes {
   Pixels<float> along_x;
   Pixels<float> trust;
 
-  MENDFIELD_KERNEL void operator()(int y, int block) const {
-    const linear::Slope slope = blocks(y / linear::kSlopeBlock >> halvings, block >> halvings);
+  MENDFIELD_KERNEL void operator()(int row, int block) const {
+    const int y = row * linear::kSlopeBlock;
+    const linear::Slope slope = blocks(row >> halvings, block >> halvings);
     const float per_pixel = 1 / static_cast<float>(1 << halvings);
     const auto spread = [&](Pixels<float> plane, float value) {
       for (int x = 0; x < linear::kSlopeBlock; ++x) plane(y, block * linear::kSlopeBlock + x) = value;

@@ -10,7 +10,7 @@ void MultigridScale::prepare(const StagePlace& place, const MultigridScale* earl
   raster_ = place.raster();
   store_.lay_out(tape_->device(), [&] { take_planes(place, earlier); });
   grid_ = linear::Grid(raster_.height, raster_.width, kMargin);
-  planes_.reset(grid_, evidence_.held && scales_->is_coarse() ? 3 : 2, tape_->device());
+  planes_.keep_or_reset(grid_, evidence_.held && scales_->is_coarse() ? 3 : 2, tape_->device());
   // Near bends no plane fits, so the slopes of the scale before serve as well as its own.
   if (evidence_.held && !scales_->is_coarse())
     return spread_slopes(place.starts_scale() ? earlier->slope_blocks_ : Pixels<const linear::Slope>{}, 1);
@@ -40,6 +40,7 @@ void MultigridScale::take_planes(const StagePlace& place, const MultigridScale* 
   } else {
     evidence_.gap = store_.take(raster_, guesses);
     evidence_.slopes = store_.take(raster_, is_read(Feature::slopes) ? 3 : 0);
+    evidence_.slopes.row_mask = -linear::kSlopeBlock;
   }
 }
 
@@ -74,7 +75,8 @@ void MultigridScale::free_unheld() {
 void MultigridScale::spread_slopes(Pixels<const linear::Slope> blocks, int halvings) {
   if (!evidence_.slopes || !blocks) return;
   const auto plane = [&](int channel) { return evidence_.slopes.pixels(raster_, channel); };
-  for_pixels(tape_->device(), {raster_.height, (raster_.width - 1) / linear::kSlopeBlock + 1},
+  const auto blocks_in = [](int pixels) { return (pixels - 1) / linear::kSlopeBlock + 1; };
+  for_pixels(tape_->device(), {blocks_in(raster_.height), blocks_in(raster_.width)},
              SpreadSlopes{blocks, halvings, plane(0), plane(1), plane(2)});
 }
 

@@ -5,14 +5,6 @@
 namespace mendfield::gated {
 namespace {
 
-/// Sorts a chunk of a row into its even and its odd pixels.
-void split_chunk(const float* __restrict pixels, float* __restrict even, float* __restrict odd) {
-  for (std::ptrdiff_t i = 0; i < kMaxLanes / 2; ++i) {
-    even[i] = pixels[2 * i];
-    odd[i] = pixels[2 * i + 1];
-  }
-}
-
 /// In the order of `system_planes`.
 PlaneView plane_of(const StageField& field, int i) {
   return i < 4 ? field.weights.slice(i) : field.system.slice(i - 4);
@@ -54,7 +46,7 @@ Evidence MultigridSolver::prepare(const StagePlace& place, FieldSolver* before) 
 void MultigridSolver::prepare_system() {
   if (!place_.frees_anew() && !place_.training) return;
   system_->prepare(scale_->grid(), {}, scale_->free(), scale_->coarse(), *place_.tape,
-                   place_.refines() ? place_.description().grids : linear::kAllLevels);
+                   {place_.refines() ? place_.description().grids : linear::kAllLevels, has_ground()});
 }
 
 void MultigridSolver::take_planes(PlaneStore& store, int /*band*/, bool /*windows*/) {
@@ -81,17 +73,20 @@ void MultigridSolver::start(const PlaneView& estimate) {
   load(scale_->estimate(), estimate);
 }
 
+bool MultigridSolver::has_ground() const {
+  const Scales& scales = *place_.scales;
+  return place_.refines() || place_.description().outputs.trust >= 0 ||
+         !(scales.is_coarse() || scales.has_fixed_pixels());
+}
+
 std::array<float*, 6> MultigridSolver::system_planes() const {
   const linear::Stencil& stencil = system_->stencil();
-  const Scales& scales = *place_.scales;
-  const bool has_ground = place_.refines() || place_.description().outputs.trust >= 0 ||
-                          !(scales.is_coarse() || scales.has_fixed_pixels());
   return {stencil.couplings_to(kOwnEdges[0]),
           stencil.couplings_to(kOwnEdges[1]),
           stencil.couplings_to(kOwnEdges[2]),
           stencil.couplings_to(kOwnEdges[3]),
           system_->rhs(),
-          has_ground ? stencil.ground() : nullptr};
+          has_ground() ? stencil.ground() : nullptr};
 }
 
 void MultigridSolver::take_rows(const FieldRows& rows, const StageField& field, const PlaneView& /*result*/) {
@@ -108,7 +103,7 @@ void MultigridSolver::take_rows(const FieldRows& rows, const StageField& field, 
       const float* pixels = plane_of(field, i).host_row(0, 0, row.y);
       float* even = planes[i] + grid.index(row.y, 0);
       float* odd = planes[i] + grid.index(row.y, 1);
-      for (const int x : row.columns) split_chunk(pixels + x, even + x / 2, odd + x / 2);
+      for (const int x : row.columns) linear::split_chunk(pixels + x, even + x / 2, odd + x / 2);
     }
   });
 }

@@ -39,6 +39,7 @@ class MultigridSolver : public FieldSolver {
   [[nodiscard]] bool ends_refining_coarse() const {
     return place_.refines() && place_.solves_last() && place_.scales->is_coarse();
   }
+  [[nodiscard]] bool has_ground() const;
   /// Where the field's weights, forces and diagonal go. The last is null if it holds nothing.
   [[nodiscard]] std::array<float*, 6> system_planes() const;
   void store(const PlaneView& view, float* plane) const;

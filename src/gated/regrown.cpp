@@ -8,8 +8,8 @@ namespace {
 
 const StageDescription* forebear_of(const Pipeline& pipeline, std::size_t index, Input input,
                                     const Description& old) {
-  const bool is_new = old.pipeline(input).empty();
-  const Pipeline& stages = old.pipeline(is_new ? Input::pixels : input);
+  const bool is_new = !old.has(input);
+  const Pipeline& stages = old.pipeline(is_new ? stand_in_for(input) : input);
   if (is_new) return index < stages.size() ? &stages[index] : nullptr;
   const auto found = std::ranges::find(stages, pipeline[index].name, &StageDescription::name);
   return found != stages.end() ? &*found : nullptr;

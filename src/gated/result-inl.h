@@ -38,6 +38,9 @@ MENDFIELD_KERNEL Mask goes_on(const PlaneView& levels, const Site& at, int d, La
 MENDFIELD_KERNEL void run(const Snap& kernel, const Site& at) {
   const Lanes level = get(kernel.in, at);
   const Lanes least_step = levels_in(kernel.conditions[at.image].levels, kFlyingStep, level);
+  const auto is_steep = [&](Offset step) { return abs(get(kernel.in, at, 0, step) - level) > least_step; };
+  if (!anywhere((is_steep({0, 1}) || is_steep({1, 0})) && get(kernel.filled, at) > 0.0F))
+    return put(kernel.out, at, 0, level);
   Lanes down = 0.0F;
   Lanes up = 0.0F;
   Mask flying = everywhere(false);
@@ -57,11 +60,15 @@ MENDFIELD_KERNEL void run(const Snap& kernel, const Site& at) {
 MENDFIELD_KERNEL void run(const WriteResult& kernel, const Site& at) {
   const Conditions conditions = kernel.conditions[at.image];
   const Lanes filled = get(kernel.settled, at, kSettledFilled);
-  Lanes value = to_value(conditions.levels, get(kernel.levels, at));
+  Lanes value = anywhere(filled > 0.0F) || !kernel.values.given()
+                    ? to_value(conditions.levels, get(kernel.levels, at))
+                    : Lanes(0.0F);
   if (kernel.values.given()) value = select(filled > 0.0F, value, read(kernel.values, at));
   write(kernel.out.depth, at, value);
   if (kernel.out.rejected) write(kernel.out.rejected, at, get(kernel.settled, at, kSettledRejected));
   if (!kernel.out.stddev) return;
+  const Mask is_judged = filled > 0.0F || everywhere(conditions.repair);
+  if (!anywhere(is_judged)) return write(kernel.out.stddev, at, 0.0F);
   // The root mean square finds the bad pixels best, and the 90% quantile holds its share of errors best. The
   // deviation is the geometric mean of the first and of a Gaussian's with that quantile.
   constexpr float kLogStddevsPerQuantile = 0.4977F;  // log(1.645)
@@ -70,5 +77,5 @@ MENDFIELD_KERNEL void run(const WriteResult& kernel, const Site& at) {
       0.5F * (get(kernel.error, at, 0) + get(kernel.error, at, 1) - kLogStddevsPerQuantile);
   const Lanes stddev =
       quick_exp(clamp(log_levels, -20.0F, kLogMostLevels)) * unit_per_level(conditions.levels, value);
-  write(kernel.out.stddev, at, where(filled > 0.0F || everywhere(conditions.repair), stddev));
+  write(kernel.out.stddev, at, where(is_judged, stddev));
 }

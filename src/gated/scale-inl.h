@@ -16,12 +16,9 @@ MENDFIELD_KERNEL void run(const ReadMeasurements& kernel, const Site& at) {
 }
 
 MENDFIELD_KERNEL void run(const ReadPhoto& kernel, const Site& at) {
-  const int channel_step = kernel.photo.channels < 3 ? 0 : 1;
   Lanes rgb[3] = {0.0F, 0.0F, 0.0F};
-  MENDFIELD_UNROLL
-  for (int c = 0; c < 3; ++c) {
-    if (kernel.photo.given()) rgb[c] = max(read(kernel.photo, at, c * channel_step) * kernel.to_255, -255.0F);
-  }
+  if (kernel.photo.given()) read_colours(kernel.photo, at, rgb);
+  for (Lanes& value : rgb) value = max(value * kernel.to_255, -255.0F);
   // A rotation of RGB, with chroma stretched by 1.5: shading changes brightness, and objects change chroma.
   const PlaneView& colour = kernel.out.colour;
   put(colour, at, 0, 0.57735F * (rgb[0] + rgb[1] + rgb[2]));
@@ -94,6 +91,8 @@ MENDFIELD_KERNEL Lanes passed_on(const PlaneView& in, bool enlarge, const Site& 
 
 MENDFIELD_KERNEL void run(const PassOn& kernel, const Site& at) {
   for (int c = 0; c < kernel.out.channels; ++c) {
+    fetch_ahead(kernel.in, at, c, kernel.enlarge ? Offset{at.y / 2 + 2 - at.y, -at.x / 2} : Offset{1, 0});
+    fetch_ahead(kernel.out, at, c, {1, 0});
     Lanes value = passed_on(kernel.in, kernel.enlarge, at, c);
     if (kernel.evidence.coverage)
       value = select(is_free(kernel.evidence, at), value, get(kernel.evidence.measured, at));

@@ -14,9 +14,7 @@ void Stage::select_pixels(const Stage* next) {
 float Stage::least_bend() const {
   constexpr float kLog2UsualRatio = 3;
   const float halvings = place_.scales->is_coarse() ? kLog2UsualRatio - evidence().log2_ratio : 0;
-  const float bend =
-      place_.scales->conditions().metric ? description().least_metric_bend : description().least_bend;
-  return bend * std::exp2(-std::max(halvings, 0.0F));
+  return description().least_bend * std::exp2(-std::max(halvings, 0.0F));
 }
 
 /// Those that may move, and those whose gate runs.

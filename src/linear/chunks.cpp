@@ -11,14 +11,20 @@ namespace {
 
 constexpr int kChunksPerTask = 128;
 
-std::uint16_t occupied_cells(const Grid& grid, const float* masks, int parts, std::int64_t chunk) {
-  std::array<float, kChunk> sums{};
+/// A bit for each cell. Without `exactly`, it is 1 if any is set.
+std::uint16_t occupied_cells(const Grid& grid, const float* masks, int parts, std::int64_t chunk,
+                             bool exactly) {
+  std::array<std::uint32_t, kChunk> cells{};
   for (int part = 0; part < parts; ++part) {
-    const float* cells = masks + part * grid.part_size() + chunk * kChunk;
-    for (int i = 0; i < kChunk; ++i) sums[i] += cells[i];
+    const float* values = masks + part * grid.part_size() + chunk * kChunk;
+    for (int i = 0; i < kChunk; ++i) cells[i] |= std::bit_cast<std::uint32_t>(values[i]) << 1U;
   }
-  unsigned bits = 0;
-  for (unsigned i = 0; i < kChunk; ++i) bits |= static_cast<unsigned>(sums[i] != 0) << i;
+  std::uint32_t bits = 0;
+  if (!exactly) {
+    for (const std::uint32_t cell : cells) bits |= cell;
+    return bits != 0 ? 1 : 0;
+  }
+  for (unsigned i = 0; i < kChunk; ++i) bits |= static_cast<unsigned>(cells[i] != 0) << i;
   return static_cast<std::uint16_t>(bits);
 }
 
@@ -28,7 +34,8 @@ void Chunks::select(const Grid& grid, const float* masks, int mask_count, int re
   const int count = static_cast<int>(grid.part_size() / kChunk);
   occupied_.resize(count);
   parallel_ranges(count, 8 * std::int64_t{kChunksPerTask}, [&](std::int64_t chunk, std::int64_t end) {
-    for (; chunk < end; ++chunk) occupied_[chunk] = occupied_cells(grid, masks, mask_count * kParts, chunk);
+    for (; chunk < end; ++chunk)
+      occupied_[chunk] = occupied_cells(grid, masks, mask_count * kParts, chunk, reach > 0);
   });
 
   const int cells = (reach + 1) / 2;
@@ -41,16 +48,26 @@ void Chunks::select(const Grid& grid, const float* masks, int mask_count, int re
       for (int near = (first + shift) / kChunk; near <= (last + shift) / kChunk; ++near) selected_[near] = 1;
     }
   }
-  first_cells_.clear();
-  first_cells_.reserve(count);
-  for (int chunk = 0; chunk < count; ++chunk) {
-    if (selected_[chunk] != 0) first_cells_.push_back(chunk * kChunk);
+  dropped_.clear();
+  dropped_.reserve(count);
+  for (const int cell : first_cells_) {
+    if (cell / kChunk < count && selected_[cell / kChunk] == 0) dropped_.push_back(cell);
   }
+  first_cells_.resize(count);
+  ranks_.resize(count + 1);
+  int rank = 0;
+  for (int chunk = 0; chunk < count; ++chunk) {
+    first_cells_[rank] = chunk * kChunk;
+    ranks_[chunk + 1] = rank += selected_[chunk];
+  }
+  first_cells_.resize(rank);
 }
 
 ChunkSpan Chunks::between(std::int64_t begin, std::int64_t end) const {
-  const auto first = std::lower_bound(first_cells_.begin(), first_cells_.end(), begin);
-  return {first, std::lower_bound(first, first_cells_.end(), end)};
+  const auto rank = [&](std::int64_t cell) {
+    return ranks_[std::clamp<std::int64_t>((cell + kChunk - 1) / kChunk, 0, std::ssize(ranks_) - 1)];
+  };
+  return all().subspan(rank(begin), std::max(rank(end) - rank(begin), 0));
 }
 
 void Chunks::for_each(FunctionRef<void(ChunkSpan)> body) const {

@@ -50,10 +50,10 @@ void CoarsePixels::restrict_to(const float* openness) {
 }
 
 void CoarsePixels::take_back(Pixels<const float> give, const float* in, const float* in_weights, float* out,
-                             const float* out_weights) {
-  footprints_->measure(grid_, in, seen_, in_weights);
+                             const float* out_weights, const Chunks* chunks) {
+  footprints_->measure(grid_, in, seen_, {in_weights, chunks});
   change_seen<Change::scale>(give);
-  footprints_->add_measure_transposed(grid_, seen_, out, out_weights);
+  footprints_->add_measure_transposed(grid_, seen_, out, {out_weights, chunks});
 }
 
 void CoarsePixels::meet_constraints(float* x) {
@@ -62,7 +62,7 @@ void CoarsePixels::meet_constraints(float* x) {
   change_seen<Change::exact_misfit>();
   change_seen<Change::negate>();
   change_seen<Change::scale>(open_give_);
-  footprints_->add_measure_transposed(grid_, seen_, x, openness_);
+  footprints_->add_measure_transposed(grid_, seen_, x, {openness_, nullptr});
 }
 
 void CoarsePixels::meet_smoothly(float* x) {
@@ -101,7 +101,7 @@ double CoarsePixels::energy(const float* x) {
 void CoarsePixels::factor(Multigrid& fine) {
   if (openness_ != nullptr) {
     fine.factor();
-    footprints_->measure(grid_, fine.softness(), give_);
+    footprints_->measure(grid_, fine.softness(), give_, {nullptr, &fine.domain().chunks()});
     return tape_->run(give_.size, InvertShare{footprints_->area(), 1e-12F, give_});
   }
   float* negated_diagonal = fine.stencil().coupling({}, {});
@@ -129,9 +129,10 @@ void CoarsePixels::factor_coarse() {
 void CoarsePixels::precondition(const float* residual, Multigrid& fine) {
   fine.domain().blend({1}, residual, {0}, fine.input());
   if (openness_ != nullptr) {
-    take_back(give_, residual, fine.softness(), fine.input(), nullptr);
+    const Chunks* chunks = &fine.domain().chunks();
+    take_back(give_, residual, fine.softness(), fine.input(), nullptr, chunks);
     fine.cycle();
-    return take_back(give_, fine.output(), nullptr, fine.output(), fine.softness());
+    return take_back(give_, fine.output(), nullptr, fine.output(), fine.softness(), chunks);
   }
   footprints_->interpolate_transposed(grid_, residual, seen_);
   if (measurements_.any_free) {

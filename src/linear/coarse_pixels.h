@@ -63,7 +63,7 @@ class CoarsePixels {
   void factor_coarse();
   /// out += W' H^T give H W in, with the diagonals W and W' that are given.
   void take_back(Pixels<const float> give, const float* in, const float* in_weights, float* out,
-                 const float* out_weights);
+                 const float* out_weights, const Chunks* chunks = nullptr);
 
   Tape* tape_ = nullptr;
   Grid grid_;

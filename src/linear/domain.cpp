@@ -1,5 +1,7 @@
 #include "linear/domain.h"
 
+#include <algorithm>
+
 #include "core/check.h"
 #include "linear/tape_kernels.h"
 
@@ -48,6 +50,41 @@ void Domain::run(const EdgeWeights& kernel, Reads reads) const {
 void Domain::run(const CentreWeights& kernel, Reads reads) const {
   if (tape_->records()) return tape_->record(cell_count(), at_cells(kernel), reads);
   chunks_.for_each([&](ChunkSpan piece) { run_cells(piece, kernel); });
+}
+
+/// Calls `copy(cell, even, odd)` with the places of each chunk and of its two halves in the coarser grid.
+template <class Copy>
+void Domain::for_chunks_by_row(const Grid& coarser, const Copy& copy) const {
+  parallel_rows(grid_.cell_rows(), grid_.cell_columns() / 4, [&](int row) {
+    const std::ptrdiff_t first = coarser.index(row, 0);
+    const int origin = grid_.cell(row, 0);
+    for (const int cell : chunks_.in_row(grid_, row)) {
+      const std::ptrdiff_t even = first + (cell - origin) / 2;
+      copy(cell, even, even + coarser.part_size());
+    }
+  });
+}
+
+void Domain::hand_down(const float* part, const Grid& coarser, float* plane) const {
+  if (tape_->records()) return store(*tape_, coarser, by_cell(grid_, part), plane, Reads::own_place);
+  for_chunks_by_row(coarser, [=](int cell, std::ptrdiff_t even, std::ptrdiff_t odd) {
+    split_chunk(part + cell, plane + even, plane + odd);
+  });
+}
+
+void Domain::take_up(const Grid& coarser, const float* plane, float* part) const {
+  if (tape_->records()) return load(*tape_, coarser, plane, by_cell(grid_, part));
+  for_chunks_by_row(coarser, [=](int cell, std::ptrdiff_t even, std::ptrdiff_t odd) {
+    merge_chunk(plane + even, plane + odd, part + cell);
+  });
+}
+
+void Domain::clear_dropped(float* vectors, int count) const {
+  if (chunks_.dropped().empty()) return;
+  parallel_for(count * parts_, [&](int part) {
+    for (const int cell : chunks_.dropped())
+      std::fill_n(vectors + part * grid_.part_size() + cell, kChunk, 0.0F);
+  });
 }
 
 void Domain::blend(Factor a, const float* x, Factor b, float* y, Reads reads) const {

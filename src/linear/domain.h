@@ -8,6 +8,12 @@
 
 namespace mendfield::linear {
 
+/// One part of a plane, as an image of the coarser grid's size.
+template <class Float>
+Pixels<Float> by_cell(const Grid& grid, Float* part) {
+  return {Address(part + grid.cell(0, 0)), {grid.cell_rows(), grid.cell_columns()}, grid.pitch()};
+}
+
 void store(Tape& tape, const Grid& grid, Pixels<const float> pixels, float* plane,
            Reads reads = Reads::anywhere);
 void load(Tape& tape, const Grid& grid, const float* plane, Pixels<float> pixels);
@@ -30,6 +36,13 @@ class Domain {
   void run(const EdgeWeights& kernel, Reads reads) const;
   void run(const CentreWeights& kernel, Reads reads) const;
 
+  /// Between one part of a plane and a whole plane of the coarser grid. The CPU leaves out what lies outside
+  /// the chunks.
+  void hand_down(const float* part, const Grid& coarser, float* plane) const;
+  void take_up(const Grid& coarser, const float* plane, float* part) const;
+  /// On the CPU: zeroes, in consecutive vectors, the chunks that have left since the selection before.
+  void clear_dropped(float* vectors, int count) const;
+
   /// y = a x + b y.
   void blend(Factor a, const float* x, Factor b, float* y, Reads reads = Reads::anywhere) const;
   void dot(const float* a, const float* b, double* total) const;
@@ -37,6 +50,8 @@ class Domain {
   void invert(const float* mask, float* x, Reads reads) const;
 
  private:
+  template <class Copy>
+  void for_chunks_by_row(const Grid& coarser, const Copy& copy) const;
   [[nodiscard]] Offset cell_count() const { return {grid_.cell_rows(), grid_.cell_columns()}; }
   template <class Kernel>
   [[nodiscard]] AtCells<Kernel> at_cells(const Kernel& kernel) const {

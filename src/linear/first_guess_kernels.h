@@ -107,6 +107,8 @@ MENDFIELD_KERNEL void add_moments(const Moments& part, Moments& sum) {
 }
 
 struct SumBlocks {
+  static constexpr int kPixelsOfWork = 16;
+
   MeasurementView measured;
   Pixels<Moments> blocks;
 
@@ -173,6 +175,8 @@ MENDFIELD_KERNEL Slope fit_plane(const Moments& sums, double side) {
 
 /// Each block's own fit over 3x3 blocks, and its children's slopes, weighted by their trust.
 struct PushSlopes {
+  static constexpr int kPixelsOfWork = 16;
+
   Pixels<const Moments> moments;
   Pixels<const Slope> children;  ///< The finest level has none.
   int block;
@@ -195,6 +199,8 @@ struct PushSlopes {
 };
 
 struct PullSlopes {
+  static constexpr int kPixelsOfWork = 8;
+
   Pixels<const Slope> parent;  ///< The last level has none.
   Pixels<Slope> level;
 

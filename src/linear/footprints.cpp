@@ -15,11 +15,22 @@ std::vector<AxisMap> maps_of(int coarse, int fine, FootprintShape shape) {
   return {measure, measure.magnitude(), smooth, measure.transposed(), smooth.transposed()};
 }
 
+/// out += factor W in, for the pixels of a row from `first` on, which lie two apart.
+void add_weighted(const Grid& grid, Offset first, float factor, Footprints::Weights weights, const float* in,
+                  float* out) {
+  const float* plane = weights.plane != nullptr ? weights.plane + grid.index(first.y, first.x) : nullptr;
+  if (weights.chunks == nullptr) return add_row(factor, plane, in, (grid.width() + 1 - first.x) / 2, out);
+  add_chunks(factor, plane, in, weights.chunks->in_row(grid, first.y / 2), grid.cell(first.y / 2, 0), out);
+}
+
 }  // namespace
 
 Footprints::Axis::Axis(int coarse, int fine, const Layout& layout)
     : maps(maps_of(coarse, fine, layout.shape)), gram(maps[kMeasure], maps[kSmooth]) {
-  if (layout.device == Device::cpu) return;
+  if (layout.device == Device::cpu) {
+    for (const AxisMap& map : maps) tiled.emplace_back(map);
+    return;
+  }
   maps.push_back(gram.inverse());
   tables.upload(layout.device, maps);
 }
@@ -38,10 +49,9 @@ float Footprints::area() const {
   return pixels(layout_.fine_size) / pixels(layout_.coarse_size);
 }
 
-void Footprints::shrink(Map map, const Grid& grid, const float* fine, Pixels<float> coarse,
-                        const float* weights) {
+void Footprints::shrink(Map map, const Grid& grid, const float* fine, Pixels<float> coarse, Weights weights) {
   if (Tape& tape = *layout_.tape; tape.records()) {
-    const PixelsOrPlane in{{}, const_cast<float*>(fine), weights};
+    const PixelsOrPlane in{{}, const_cast<float*>(fine), weights.plane};
     tape.run(rows_.size, Resample{vertical_.tables[map], true, grid, in, {rows_}});
     return tape.run(coarse.size, Resample{horizontal_.tables[map], false, grid, {rows_}, {coarse}});
   }
@@ -49,37 +59,35 @@ void Footprints::shrink(Map map, const Grid& grid, const float* fine, Pixels<flo
   parallel_rows(coarse.size.y, 4 * grid.width(), [&](int y) {
     for (int x = 0; x < 2; ++x) {
       float* sums = half_way_[0] + half_way_grid_.index(y, x);
-      const int count = (grid.width() + 1 - x) / 2;
-      std::fill_n(sums, count, 0.0F);
+      std::fill_n(sums, half_way_grid_.pitch(), 0.0F);
       int fine_y = vertical.first_input(y);
       for (const float factor : vertical.weights(y)) {
-        const std::ptrdiff_t first = grid.index(fine_y++, x);
-        add_row(factor, weights != nullptr ? weights + first : nullptr, fine + first, count, sums);
+        add_weighted(grid, {fine_y, x}, factor, weights, fine + grid.index(fine_y, x), sums);
+        ++fine_y;
       }
     }
     half_way_grid_.load_row(half_way_[0], y, &rows_(y, 0));
-    horizontal_.maps[map].apply(&rows_(y, 0), &coarse(y, 0));
+    horizontal_.tiled[map].apply(&rows_(y, 0), &coarse(y, 0));
   });
 }
 
-void Footprints::add_enlarged(Map map, const Grid& grid, Pixels<float> coarse, float* fine,
-                              const float* weights) {
+void Footprints::add_enlarged(Map map, const Grid& grid, Pixels<float> coarse, float* fine, Weights weights) {
   if (Tape& tape = *layout_.tape; tape.records()) {
     tape.run(rows_.size, Resample{horizontal_.tables[map], false, grid, {coarse}, {rows_}});
-    return tape.run(grid.size(), Resample{vertical_.tables[map], true, grid, {rows_}, {{}, fine, weights}});
+    return tape.run(grid.size(),
+                    Resample{vertical_.tables[map], true, grid, {rows_}, {{}, fine, weights.plane}});
   }
   const AxisMap& vertical = vertical_.maps[map];
   parallel_rows(coarse.size.y, 2 * grid.width(), [&](int y) {
-    horizontal_.maps[map].apply(&coarse(y, 0), &rows_(y, 0));
+    horizontal_.tiled[map].apply(&coarse(y, 0), &rows_(y, 0));
     half_way_grid_.store_row(&rows_(y, 0), y, half_way_[0]);
   });
   parallel_rows(grid.height(), grid.width() / 2, [&](int y) {
     for (int x = 0; x < 2; ++x) {
-      const std::ptrdiff_t first = grid.index(y, x);
       int coarse_y = vertical.first_input(y);
       for (const float factor : vertical.weights(y)) {
-        add_row(factor, weights != nullptr ? weights + first : nullptr,
-                half_way_[0] + half_way_grid_.index(coarse_y++, x), (grid.width() + 1 - x) / 2, fine + first);
+        add_weighted(grid, {y, x}, factor, weights, half_way_[0] + half_way_grid_.index(coarse_y++, x),
+                     fine + grid.index(y, x));
       }
     }
   });
@@ -100,7 +108,7 @@ void Footprints::solve_gram(Pixels<float> coarse) const {
   });
 }
 
-void Footprints::measure(const Grid& grid, const float* fine, Pixels<float> coarse, const float* weights) {
+void Footprints::measure(const Grid& grid, const float* fine, Pixels<float> coarse, Weights weights) {
   shrink(kMeasure, grid, fine, coarse, weights);
 }
 
@@ -109,7 +117,7 @@ void Footprints::measure_magnitude(const Grid& grid, const float* fine, Pixels<f
 }
 
 void Footprints::add_measure_transposed(const Grid& grid, Pixels<float> coarse, float* fine,
-                                        const float* weights) {
+                                        Weights weights) {
   add_enlarged(kMeasureTransposed, grid, coarse, fine, weights);
 }
 

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "linear/axis_table.h"
-#include "linear/grid.h"
+#include "linear/chunks.h"
 #include "linear/measurements.h"
 #include "linear/tape.h"
+#include "linear/tiled_map.h"
 
 namespace mendfield::linear {
 
@@ -30,13 +31,19 @@ class Footprints {
   /// Fine pixels per coarse one.
   [[nodiscard]] float area() const;
 
-  /// coarse = H W fine, where the diagonal W is the plane `weights`, or 1.
-  void measure(const Grid& grid, const float* fine, Pixels<float> coarse, const float* weights = nullptr);
+  /// A diagonal matrix W.
+  struct Weights {
+    const float* plane;  ///< Null is 1.
+    /// If given, W is zero outside these, or what it weighs there does not matter. The CPU skips the rest.
+    const Chunks* chunks;
+  };
+
+  /// coarse = H W fine.
+  void measure(const Grid& grid, const float* fine, Pixels<float> coarse, Weights weights = {});
   /// coarse = |H| fine, which is positive wherever `fine` is.
   void measure_magnitude(const Grid& grid, const float* fine, Pixels<float> coarse);
   /// fine += W H^T coarse.
-  void add_measure_transposed(const Grid& grid, Pixels<float> coarse, float* fine,
-                              const float* weights = nullptr);
+  void add_measure_transposed(const Grid& grid, Pixels<float> coarse, float* fine, Weights weights = {});
   /// fine += U coarse. It overwrites `coarse`.
   void add_interpolated(const Grid& grid, Pixels<float> coarse, float* fine);
   /// coarse = U^T fine.
@@ -51,14 +58,13 @@ class Footprints {
 
     std::vector<AxisMap> maps;  ///< By Map.
     BandedCholesky gram;
+    std::vector<TiledMap> tiled;  ///< For the CPU.
     /// For a GPU, which multiplies by the inverse in place of the factors' long chain of steps.
     AxisTables tables;
   };
 
-  void shrink(Map map, const Grid& grid, const float* fine, Pixels<float> coarse,
-              const float* weights = nullptr);
-  void add_enlarged(Map map, const Grid& grid, Pixels<float> coarse, float* fine,
-                    const float* weights = nullptr);
+  void shrink(Map map, const Grid& grid, const float* fine, Pixels<float> coarse, Weights weights = {});
+  void add_enlarged(Map map, const Grid& grid, Pixels<float> coarse, float* fine, Weights weights = {});
   void solve_gram(Pixels<float> coarse) const;
 
   Layout layout_;

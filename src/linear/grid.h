@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <tuple>
 
 #include "compute/aligned.h"
 #include "compute/device.h"
@@ -31,6 +32,20 @@ void for_offsets(int low, int high, const Visit& visit) {
   }
 }
 
+/// Between a chunk of a row, and its even and its odd pixels.
+inline void split_chunk(const float* __restrict pixels, float* __restrict even, float* __restrict odd) {
+  for (std::ptrdiff_t i = 0; i < kChunk / 2; ++i) {
+    even[i] = pixels[2 * i];
+    odd[i] = pixels[2 * i + 1];
+  }
+}
+inline void merge_chunk(const float* __restrict even, const float* __restrict odd, float* __restrict pixels) {
+  for (std::ptrdiff_t i = 0; i < kChunk / 2; ++i) {
+    pixels[2 * i] = even[i];
+    pixels[2 * i + 1] = odd[i];
+  }
+}
+
 class Grid {
  public:
   Grid() = default;
@@ -41,6 +56,7 @@ class Grid {
   [[nodiscard]] constexpr int width() const { return width_; }
   [[nodiscard]] Offset size() const { return {height_, width_}; }
   [[nodiscard]] int reach() const { return reach_; }
+  bool operator==(const Grid&) const = default;
   [[nodiscard]] int cell_rows() const { return (height_ + 1) / 2; }
   [[nodiscard]] int cell_columns() const { return (width_ + 1) / 2; }
   /// Cells from one row of a part to the next.
@@ -99,13 +115,20 @@ class Planes {
  public:
   /// Sets every value to zero.
   void reset(const Grid& grid, int count, Device device = Device::cpu) {
+    layout_ = {};
     plane_size_ = grid.plane_size();
     first_ = memory_.zeroed(device, plane_size_ * count);
+    layout_ = {grid, count, device};
+  }
+  /// Leaves the values as they are if the planes are those of last time.
+  void keep_or_reset(const Grid& grid, int count, Device device) {
+    if (layout_ != std::tuple(grid, count, device)) reset(grid, count, device);
   }
   float* operator[](int plane) const { return first_ + plane * plane_size_; }
 
  private:
   PlaneMemory memory_;
+  std::tuple<Grid, int, Device> layout_{};
   float* first_ = nullptr;
   std::ptrdiff_t plane_size_ = 0;
 };

@@ -129,6 +129,33 @@ void centre_weights(ChunkSpan chunks, const CentreWeights& kernel) {
   for (const int i : Vectors(chunks)) interpolate(kernel, i);
 }
 
+void apply_tiles(std::span<const MapTile> tiles, const float* weights, const float* in, int outputs,
+                 float* out) {
+  constexpr hn::CappedTag<float, kTileWidth> kTag;
+  for (const auto [first_input, inputs] : tiles) {
+    const float* input = in + first_input;
+    std::array<float, kTileWidth> last;  // NOLINT(*-member-init)
+    float* sums = outputs >= kTileWidth ? out : last.data();
+    for (std::size_t lane = 0; lane < kTileWidth; lane += hn::MaxLanes(kTag)) {
+      const auto add = [&](std::ptrdiff_t k, auto sum) HWY_ATTR {
+        return hn::MulAdd(hn::Set(kTag, input[k]), hn::LoadU(kTag, weights + k * kTileWidth + lane), sum);
+      };
+      // Two sums hide half of the multiply-add's latency.
+      auto even = hn::Zero(kTag);
+      auto odd = inputs % 2 != 0 ? add(inputs - 1, even) : even;
+      for (int k = 0; k + 1 < inputs; k += 2) {
+        even = add(k, even);
+        odd = add(k + 1, odd);
+      }
+      hn::StoreU(even + odd, kTag, sums + lane);
+    }
+    if (outputs < kTileWidth) return void(std::copy_n(last.data(), outputs, out));
+    weights += std::ptrdiff_t{inputs} * kTileWidth;
+    out += kTileWidth;
+    outputs -= kTileWidth;
+  }
+}
+
 void add_row(float factor, const float* weights, const float* row, int count, float* out) {
   int i = 0;
   for (; i + kLanes <= count; i += kLanes) {
@@ -136,6 +163,15 @@ void add_row(float factor, const float* weights, const float* row, int count, fl
     store(hn::MulAdd(scale, load(row + i), load(out + i)), out + i);
   }
   for (; i < count; ++i) out[i] += factor * (weights != nullptr ? weights[i] : 1) * row[i];
+}
+
+void add_chunks(float factor, const float* weights, const float* row, ChunkSpan chunks, int origin,
+                float* out) {
+  for (const int cell : Vectors(chunks)) {
+    const int i = cell - origin;
+    const Vector scale = weights != nullptr ? splat(factor) * load(weights + i) : splat(factor);
+    store(hn::MulAdd(scale, load(row + i), load(out + i)), out + i);
+  }
 }
 
 }  // namespace mendfield::linear::HWY_NAMESPACE
@@ -182,6 +218,18 @@ void run_cells(ChunkSpan chunks, const EdgeWeights& kernel) {
 HWY_EXPORT(centre_weights);
 void run_cells(ChunkSpan chunks, const CentreWeights& kernel) {
   HWY_DYNAMIC_DISPATCH(centre_weights)(chunks, kernel);
+}
+
+HWY_EXPORT(apply_tiles);
+void apply_tiles(std::span<const MapTile> tiles, const float* weights, const float* in, int outputs,
+                 float* out) {
+  HWY_DYNAMIC_DISPATCH(apply_tiles)(tiles, weights, in, outputs, out);
+}
+
+HWY_EXPORT(add_chunks);
+void add_chunks(float factor, const float* weights, const float* row, ChunkSpan chunks, int origin,
+                float* out) {
+  HWY_DYNAMIC_DISPATCH(add_chunks)(factor, weights, row, chunks, origin, out);
 }
 
 HWY_EXPORT(add_row);

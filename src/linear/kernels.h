@@ -58,7 +58,21 @@ struct CentreWeights {
 void run_cells(ChunkSpan chunks, const EdgeWeights& kernel);
 void run_cells(ChunkSpan chunks, const CentreWeights& kernel);
 
+/// The inputs that kTileWidth consecutive outputs of a banded map depend on.
+struct MapTile {
+  int first_input;
+  int inputs;
+};
+inline constexpr int kTileWidth = 8;
+
+/// `weights` holds kTileWidth for each input of each tile.
+void apply_tiles(std::span<const MapTile> tiles, const float* weights, const float* in, int outputs,
+                 float* out);
+
 /// out += factor weights row, over `count` floats. Null weights are 1.
 void add_row(float factor, const float* weights, const float* row, int count, float* out);
+/// The same over chunks, the first float of each array being that of the cell `origin`.
+void add_chunks(float factor, const float* weights, const float* row, ChunkSpan chunks, int origin,
+                float* out);
 
 }  // namespace mendfield::linear

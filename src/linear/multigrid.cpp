@@ -19,9 +19,12 @@ class Multigrid::Level {
  public:
   /// The floats that a level takes. Only the finest is given its mask of unknowns.
   static std::size_t size_of(const Grid& grid, StencilShape shape, bool is_finest, bool is_last) {
+    return grid.plane_size() *
+           (Stencil::plane_count(shape) + shape.channels * vectors_of(shape, is_finest, is_last));
+  }
+  static int vectors_of(StencilShape shape, bool is_finest, bool is_last) {
     const bool only_smooths = is_finest && is_last && shape.radius == 1;
-    const int vectors = only_smooths ? kWork + 1 : vector_count(shape) + (is_finest ? 0 : 1);
-    return grid.plane_size() * (Stencil::plane_count(shape) + shape.channels * vectors);
+    return only_smooths ? kWork + 1 : vector_count(shape) + (is_finest ? 0 : 1);
   }
   static StencilShape coarser(StencilShape shape) { return {(shape.radius + 2) / 2, shape.channels}; }
 
@@ -32,7 +35,7 @@ class Multigrid::Level {
     vectors_ = memory + Stencil::plane_count(shape) * grid.plane_size();
     float* own_free = finer != nullptr ? vector(vector_count(shape)) : nullptr;
     for (int channel = 0; finer != nullptr && channel < channels(); ++channel) {
-      store(tape, grid, finer->by_cell(finer->free_ + finer->stencil.at({channel, {}})),
+      store(tape, grid, by_cell(finer->grid(), finer->free_ + finer->stencil.at({channel, {}})),
             own_free + stencil.at({channel, {}}));
     }
     free_ = finer != nullptr ? own_free : free;
@@ -56,21 +59,23 @@ class Multigrid::Level {
     for (std::size_t i = 0; i < galerkin_count_; ++i) {
       const GalerkinBatch& batch = galerkin_[i];
       domain.run(batch.program);
-      for (std::size_t k = 0; k < batch.planes.size(); ++k) hand_down(scratch(k), coarse, batch.planes[k]);
+      for (std::size_t k = 0; k < batch.planes.size(); ++k)
+        domain.hand_down(scratch(k), coarse.grid(), batch.planes[k]);
     }
   }
 
   void descend(Level* coarse) {
     domain.run(descent_);
     for (int channel = 0; coarse != nullptr && channel < channels(); ++channel) {
-      hand_down(transfer(channel), *coarse, coarse->vector(kInput) + coarse->stencil.at({channel, {}}));
+      domain.hand_down(transfer(channel), coarse->grid(),
+                       coarse->vector(kInput) + coarse->stencil.at({channel, {}}));
     }
   }
 
   void ascend(const Level* coarse) {
     for (int channel = 0; coarse != nullptr && channel < channels(); ++channel) {
-      load(domain.tape(), coarse->grid(), coarse->vector(kOutput) + coarse->stencil.at({channel, {}}),
-           by_cell(transfer(channel)));
+      domain.take_up(coarse->grid(), coarse->vector(kOutput) + coarse->stencil.at({channel, {}}),
+                     transfer(channel));
     }
     domain.run(ascent_);
   }
@@ -109,16 +114,6 @@ class Multigrid::Level {
   }
   /// One value per cell, on its way to or from the coarser level.
   [[nodiscard]] float* transfer(int channel) const { return at(kResidual, {channel, {}}); }
-
-  /// One part of a plane, as an image of the coarser level's size.
-  template <class Float>
-  [[nodiscard]] Pixels<Float> by_cell(Float* part) const {
-    return {Address(part + grid().cell(0, 0)), {grid().cell_rows(), grid().cell_columns()}, grid().pitch()};
-  }
-  /// Follows the pass that wrote `cells`.
-  void hand_down(const float* cells, const Level& coarse, float* plane) const {
-    store(domain.tape(), coarse.grid(), by_cell(cells), plane, Reads::own_place);
-  }
 
   /// P: the weight with which a cell's coarse pixel reaches the fine pixel at `step` from it.
   [[nodiscard]] float* weight_to_fill(int channel, Offset step) const {
@@ -297,8 +292,13 @@ Multigrid& Multigrid::operator=(Multigrid&&) noexcept = default;
 Multigrid::~Multigrid() = default;
 
 void Multigrid::prepare(Tape& tape, const Grid& grid, StencilShape shape, const float* free,
-                        int most_levels) {
-  std::size_t size = Level::size_of(grid, shape, true, most_levels == 1);
+                        Shortcuts shortcuts) {
+  const int most_levels = shortcuts.most_levels;
+  const std::size_t finest_size = Level::size_of(grid, shape, true, most_levels == 1);
+  const std::tuple layout(grid, shape, tape.device(), finest_size);
+  was_kept_ = std::exchange(layout_, {}) == layout && shortcuts.fills_stencil && !tape.records();
+  if (!was_kept_) finest_ = finest_memory_.zeroed(tape.device(), finest_size);
+  std::size_t size = 0;
   std::size_t levels = 1;
   for (auto [own, own_shape] = std::pair(grid, shape);
        own.size() != Offset{1, 1} && std::cmp_less(levels, most_levels); ++levels) {
@@ -306,19 +306,26 @@ void Multigrid::prepare(Tape& tape, const Grid& grid, StencilShape shape, const 
     own_shape = Level::coarser(own_shape);
     size += Level::size_of(own, own_shape, false, false);
   }
-  float* memory = memory_.zeroed(tape.device(), size);
+  float* memory = coarse_memory_.zeroed(tape.device(), size);
 
   Level* finer = nullptr;
   for (depth_ = 0; depth_ < levels && (finer == nullptr || !finer->domain.is_known_empty()); ++depth_) {
     if (depth_ == levels_.size()) levels_.push_back(std::make_unique<Level>());
     Level& level = *levels_[depth_];
-    level.lay_out(tape, finer != nullptr ? finer->stencil.grid().coarser() : grid,
-                  finer != nullptr ? Level::coarser(finer->stencil.shape()) : shape, memory, finer, free);
-    memory += Level::size_of(level.stencil.grid(), level.stencil.shape(), finer == nullptr, most_levels == 1);
-    if (finer != nullptr) finer->write_programs(&level);
+    if (finer == nullptr) {
+      level.lay_out(tape, grid, shape, finest_, nullptr, free);
+      if (was_kept_)
+        level.domain.clear_dropped(level.vector(0), Level::vectors_of(shape, true, most_levels == 1));
+    } else {
+      level.lay_out(tape, finer->stencil.grid().coarser(), Level::coarser(finer->stencil.shape()), memory,
+                    finer, free);
+      memory += Level::size_of(level.stencil.grid(), level.stencil.shape(), false, false);
+      finer->write_programs(&level);
+    }
     finer = &level;
   }
   finer->write_programs(nullptr);
+  layout_ = layout;
 
   const Stencil& finest = stencil();
   diagonal_.reset(grid);

@@ -12,6 +12,14 @@ namespace mendfield::linear {
 
 inline constexpr int kAllLevels = 32;
 
+/// What the caller knows of its system, to save work.
+struct Shortcuts {
+  int most_levels = kAllLevels;  ///< Unknowns that all lie near fixed pixels need few.
+  /// It fills in the ground and all couplings of the unknowns and of their neighbours, so none need be
+  /// zeroed.
+  bool fills_stencil = false;
+};
+
 class Multigrid {
  public:
   Multigrid();
@@ -20,9 +28,10 @@ class Multigrid {
   ~Multigrid();
 
   /// Lays out the levels. `free` has a plane per channel, 1 at unknowns and 0 elsewhere; it must stay as it
-  /// is until the next call. Unknowns that all lie near fixed pixels need only `most_levels`.
-  void prepare(Tape& tape, const Grid& grid, StencilShape shape, const float* free,
-               int most_levels = kAllLevels);
+  /// is until the next call.
+  void prepare(Tape& tape, const Grid& grid, StencilShape shape, const float* free, Shortcuts shortcuts = {});
+  /// Whether the last `prepare` kept the finest level's memory, and zeroed just the domain's dropped chunks.
+  [[nodiscard]] bool was_kept() const { return was_kept_; }
 
   /// The finest operator. Fill in each unknown's ground and couplings, then call `factor`.
   [[nodiscard]] Stencil& stencil() const;
@@ -44,7 +53,11 @@ class Multigrid {
  private:
   class Level;
 
-  PlaneMemory memory_;
+  PlaneMemory finest_memory_;
+  PlaneMemory coarse_memory_;
+  float* finest_ = nullptr;
+  std::tuple<Grid, StencilShape, Device, std::size_t> layout_{};
+  bool was_kept_ = false;
   std::vector<std::unique_ptr<Level>> levels_;
   std::size_t depth_ = 0;  // Levels in use; the rest keep their programs' memory for later.
   Program diagonal_;

@@ -7,10 +7,16 @@
 namespace mendfield::linear {
 
 void Solver::prepare(const Grid& grid, StencilShape shape, const float* free, CoarsePixels* coarse,
-                     Tape& tape, int most_levels) {
-  multigrid_.prepare(tape, grid, shape, free, most_levels);
+                     Tape& tape, Shortcuts shortcuts) {
+  multigrid_.prepare(tape, grid, shape, free, shortcuts);
   coarse_ = coarse;
-  vectors_.reset(grid, coarse != nullptr ? 3 : 2 * shape.channels, tape.device());
+  const int vectors = coarse != nullptr ? 3 : 2;
+  if (multigrid_.was_kept()) {
+    vectors_.keep_or_reset(grid, vectors * shape.channels, tape.device());
+    multigrid_.domain().clear_dropped(vectors_[0], vectors);
+  } else {
+    vectors_.reset(grid, vectors * shape.channels, tape.device());
+  }
   if (!state_.address() || state_.device() != tape.device()) {
     state_.zeroed(tape.device(), 1);
     iterations_taken_ = 0;

@@ -19,7 +19,7 @@ class Solver {
   /// Both must stay as they are until the next call. All work goes to `tape`, and every array lies on its
   /// device.
   void prepare(const Grid& grid, StencilShape shape, const float* free, CoarsePixels* coarse = nullptr,
-               Tape& tape = Tape::on_cpu(), int most_levels = kAllLevels);
+               Tape& tape = Tape::on_cpu(), Shortcuts shortcuts = {});
 
   /// On the CPU: the chunks that hold unknowns.
   [[nodiscard]] const Chunks& chunks() const { return multigrid_.domain().chunks(); }

@@ -15,6 +15,7 @@ struct StencilShape {
 
   /// What a grid must allow for the multigrid of this stencil.
   [[nodiscard]] int reach() const { return radius / 2 * 2 + 4; }
+  bool operator==(const StencilShape&) const = default;
 };
 
 /// A pixel in some channel, relative to the top left pixel of a cell.

@@ -128,7 +128,7 @@ TEST(Sweep, SharesLopsidedWorkAmongItsBands) {
     const auto chain = [&](const Sweep& sweep, int band) {
       sweep.for_rows({}, {}, [&](const Row& row) {
         ++visits[row.y];
-        busy_rows[band] += work.touches(row.y, 0) ? 1 : 0;
+        busy_rows[band] += work.chunks(row.y).empty() ? 0 : 1;
       });
     };
     Sweep::in_bands(raster, bands, 0, chain, &work);

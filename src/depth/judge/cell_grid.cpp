@@ -10,18 +10,6 @@ namespace {
 
 constexpr int kSideStep = 4;
 
-/// As `for_pixels`. A cell is the work of many pixels, so fewer rows are worth a task.
-template <class CellKernel>
-void for_cells(Device device, Offset size, const CellKernel& kernel) {
-  constexpr int kPixelsOfWork = 32;
-  if (device != Device::cpu) return run_on_gpu(kernel, size);
-  parallel_rows(size.y, kPixelsOfWork * size.x, [&](int y) {
-    const CellKernel own =
-        kernel;  // NOLINT(performance-unnecessary-copy-initialization): no store can change it
-    for (int x = 0; x < size.x; ++x) own(y, x);
-  });
-}
-
 }  // namespace
 
 int CellGrid::side_for(Offset frame_size) {
@@ -45,11 +33,11 @@ void CellGrid::describe(Device device, const JudgedFrame& frame, Pixels<const fl
   const float ratio = static_cast<float>(frame.estimate.count()) / static_cast<float>(frame.measured.count());
   const float coarseness = ratio > 1 ? 0.5F + std::min(std::log2(ratio), 10.0F) / 6 : 0;
 
-  for_cells(device, size, SumUpCells{frame, stddev, scale_, side_, cells_});
+  for_pixels(device, size, SumUpCells{frame, stddev, scale_, side_, cells_});
   for_pixels(device, {4, std::max(size.y, size.x)}, CastRays{cells_, rays});
-  for_cells(device, size,
-            DescribeCells{cells_, rays, scale_, frame.photo.given(), frame.noisy, side_ == kSideStep,
-                          coarseness, features});
+  for_pixels(device, size,
+             DescribeCells{cells_, rays, scale_, frame.photo.given(), frame.noisy, side_ == kSideStep,
+                           coarseness, features});
 }
 
 }  // namespace mendfield::depth::judging

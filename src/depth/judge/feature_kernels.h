@@ -124,6 +124,8 @@ class Tally {
 
 /// Reads every measurement, and the rest at 4 x 4 pixels of each cell.
 struct SumUpCells {
+  static constexpr int kPixelsOfWork = 32;
+
   MENDFIELD_KERNEL void operator()(int y, int x) const {
     const Offset corner = side * Offset{y, x};
     Offset places[4];
@@ -252,6 +254,7 @@ struct CastRays {
 };
 
 struct DescribeCells {
+  static constexpr int kPixelsOfWork = 32;
   /// A cell looks this many columns to either side for its nearest measurement.
   static constexpr int kSearchReach = 32;
 

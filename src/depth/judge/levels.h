@@ -2,10 +2,9 @@
 // is free of branches and calls, so that loops over it become SIMD code.
 #pragma once
 
-#include <cstring>
 #include <numbers>
 
-#include "compute/address.h"
+#include "compute/same_bits.h"
 
 namespace mendfield::depth::judging {
 
@@ -14,13 +13,6 @@ MENDFIELD_ANYWHERE inline float smaller(float a, float b) { return a < b ? a : b
 MENDFIELD_ANYWHERE inline float larger(float a, float b) { return a > b ? a : b; }
 MENDFIELD_ANYWHERE inline float within(float value, float low, float high) {
   return smaller(larger(value, low), high);
-}
-
-template <class To, class From>
-MENDFIELD_ANYWHERE To same_bits(From from) {
-  To to;
-  memcpy(&to, &from, sizeof(to));
-  return to;
 }
 
 /// log2 at powers of two, and linear between them.

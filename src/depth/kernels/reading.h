@@ -5,6 +5,7 @@
 
 #include "compute/device_image.h"
 #include "compute/pixels.h"
+#include "compute/same_bits.h"
 #include "linear/axis_table.h"
 
 namespace mendfield::depth {
@@ -82,27 +83,40 @@ struct RunTally {
 };
 
 struct TallyRun {
+  static constexpr int kPixelsOfWork = kRunLength;
+
   Pixels<const float> values;
   Pixels<RunTally> runs;
 
   MENDFIELD_KERNEL void operator()(int y, int run) const {
     const int other_y = y > 0 ? y - 1 : values.size.y > 1 ? 1 : 0;
-    float least = INFINITY;
-    float most = -INFINITY;
-    int known = 0;
-    int joined = 0;
+    const int first = run * kRunLength;
     const int end = end_of_run(run, values.size.x);
-    bool follows_known = is_known(values(y, run > 0 ? run * kRunLength - 1 : 0));
-    for (int x = run * kRunLength; x < end; ++x) {
-      const float value = values(y, x);
-      least = value < least ? value : least;
-      most = value > most ? value : most;
-      known += static_cast<int>(is_known(value));
-      joined += static_cast<int>(follows_known) & static_cast<int>(is_known(value + values(other_y, x) * 0));
-      follows_known = is_known(value);
+    // Compilers make SIMD code of the least whole number, but not of the least float.
+    const int infinity = in_order(same_bits<int>(INFINITY));
+    int least = infinity;
+    int most = ~infinity;
+    int known = 0;
+    for (int x = first; x < end; ++x) {
+      const int key = in_order(same_bits<int>(values(y, x)));
+      const int mask = -static_cast<int>(is_known(values(y, x)));
+      const int low = (key & mask) | (infinity & ~mask);
+      const int high = (key & mask) | (~infinity & ~mask);
+      least = low < least ? low : least;
+      most = high > most ? high : most;
+      known -= mask;
     }
-    runs(y, run) = {least, most, static_cast<std::int16_t>(known), static_cast<std::int16_t>(joined)};
+    const auto is_joined = [&](int x, int beside) {
+      return static_cast<int>(is_known(values(y, x) + 0 * values(y, beside) + 0 * values(other_y, x)));
+    };
+    int joined = first == 0 ? is_joined(0, 0) : 0;
+    for (int x = first == 0 ? 1 : first; x < end; ++x) joined += is_joined(x, x - 1);
+    runs(y, run) = {same_bits<float>(in_order(least)), same_bits<float>(in_order(most)),
+                    static_cast<std::int16_t>(known), static_cast<std::int16_t>(joined)};
   }
+
+  /// Turns a float's bits into a number that sorts as the float does, and back.
+  MENDFIELD_KERNEL static int in_order(int bits) { return bits ^ (bits >> 31 & 0x7FFFFFFF); }
 };
 
 /// Of measured pixels, and then of holes.
@@ -113,6 +127,8 @@ struct BlackTally {
 
 /// Counts the photo's black pixels in every `row_step`-th row.
 struct TallyBlack {
+  static constexpr int kPixelsOfWork = kRunLength;
+
   Pixels<const float> values;
   DeviceImage photo;
   int row_step;

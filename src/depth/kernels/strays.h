@@ -7,6 +7,8 @@ namespace mendfield::depth {
 
 /// Picks one measurement to stand for each square cell. A cell without one gets any of its pixels.
 struct PickSamples {
+  static constexpr int kPixelsOfWork = 8;
+
   Pixels<const float> values;
   int side;
   Pixels<Offset> samples;

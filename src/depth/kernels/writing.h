@@ -94,6 +94,8 @@ struct FilledTally {
 
 /// Counts a run's pixels of either kind, and leaves only 0 and 1.
 struct TallyFilled {
+  static constexpr int kPixelsOfWork = 8;
+
   Pixels<std::uint8_t> filled;
   Pixels<FilledTally> runs;
 

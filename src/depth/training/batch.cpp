@@ -15,6 +15,9 @@ namespace {
 
 enum class Task { holes, points, little, noise, faults, lidar, averaged, recorded, coarse };
 
+/// Users also give distances as disparities and the reverse, so this share of the crops does too.
+constexpr float kOtherKind = 0.05F;
+
 /// One crop's task.
 struct Posed {
   Image<float> given;
@@ -149,14 +152,27 @@ gated::Levels draw_levels(const TrainingScene& scene, const gated::Description& 
 
 }  // namespace
 
-Batch::Form Batch::Form::draw(int crop_size, gated::Input input, Random random) {
-  if (input != gated::Input::coarse)
-    return {crop_size, crop_size, {}, input == gated::Input::guided, input == gated::Input::repair};
+std::optional<DepthKind> kind_for(const gated::Description& model, gated::Input input) {
+  if (input == gated::for_disparities(input)) return DepthKind::disparity;
+  if (input == gated::stand_in_for(input) && model.has(gated::for_disparities(input)))
+    return DepthKind::depth;
+  return std::nullopt;
+}
+
+Batch::Form Batch::Form::draw(int crop_size, const gated::Description& model, gated::Input input,
+                              Random random) {
+  const std::optional<DepthKind> kind = kind_for(model, input);
+  if (!gated::is_coarse(input))
+    return {crop_size, crop_size, {}, input == gated::Input::guided, input == gated::Input::repair, kind};
   constexpr std::array kUsualRatios = {2.0F, 4.0F, 4.0F, 4.0F, 4.0F, 8.0F, 8.0F, 8.0F, 8.0F, 16.0F};
   const float ratio =
       random.chance(0.75F) ? kUsualRatios[random.below(kUsualRatios.size())] : random.log_uniform(1.15F, 20);
-  return {crop_size, std::max(2, static_cast<int>(static_cast<float>(crop_size) / ratio)),
-          random.chance(0.3F) ? linear::FootprintShape::bicubic : linear::FootprintShape::area};
+  return {crop_size,
+          std::max(2, static_cast<int>(static_cast<float>(crop_size) / ratio)),
+          random.chance(0.3F) ? linear::FootprintShape::bicubic : linear::FootprintShape::area,
+          false,
+          false,
+          kind};
 }
 
 void Batch::draw(const SceneBank& bank, const gated::Description& model, const Form& form, int count,
@@ -175,16 +191,18 @@ void Batch::draw(const SceneBank& bank, const gated::Description& model, const F
 void Batch::draw_crop(const SceneBank& bank, const gated::Description& model, int index, Random random) {
   using Need = SceneBank::Need;
   const bool coarse = form_.measured_size != form_.crop_size;
-  const bool can_repair = model.can_repair() && (form_.repairs || form_.has_guess || !model.repairs_apart());
+  const bool can_repair =
+      model.can_repair() && (form_.repairs || form_.has_guess || !model.has(gated::Input::repair));
   Task task = coarse                                    ? Task::coarse
               : form_.has_guess && random.chance(0.45F) ? Task::little
                                                         : draw_task(bank, can_repair, random);
   while (form_.repairs && !random.chance(repair_chance(task))) task = draw_task(bank, true, random);
-  const auto [scene, generated] = bank.pick(task == Task::recorded                       ? Need::recorded
-                                            : task == Task::averaged                     ? Need::averaged
-                                            : task == Task::lidar && random.chance(0.7F) ? Need::street
-                                                                                         : Need::any,
-                                            random);
+  const auto [scene, generated] =
+      bank.pick(task == Task::recorded                       ? Need::recorded
+                : task == Task::averaged                     ? Need::averaged
+                : task == Task::lidar && random.chance(0.7F) ? Need::street
+                                                             : Need::any,
+                form_.kind && !random.chance(kOtherKind) ? form_.kind : std::nullopt, random);
   Crop crop;
   crop.cut(*scene, form_.crop_size, random);
   const float doubt = form_.has_guess ? draw_guess(random, crop) : 0;
@@ -204,10 +222,10 @@ void Batch::draw_crop(const SceneBank& bank, const gated::Description& model, in
     reach_guess({0, least, most}, levels);
     std::ranges::copy(crop.guess.elements(), guess_.row(index * form_.crop_size));
   }
-  // Users also give distances as disparities and the reverse, so the flag is sometimes wrong here too.
   conditions_[index] = {levels,
                         !crop.colour.empty() || form_.has_guess,
-                        (scene->kind == DepthKind::depth) != random.chance(0.05F),
+                        form_.kind ? form_.kind == DepthKind::depth
+                                   : (scene->kind == DepthKind::depth) != random.chance(kOtherKind),
                         posed.noise > 0,
                         task == Task::averaged,
                         posed.repair,

@@ -1,12 +1,16 @@
 // Training's input: crops as sensors would give them, beside their truth.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "depth/training/scene_bank.h"
 #include "gated/executor.h"
 
 namespace mendfield::depth {
+
+/// The one kind of values that a pipeline takes, unless it takes both.
+std::optional<DepthKind> kind_for(const gated::Description& model, gated::Input input);
 
 class Batch {
  public:
@@ -17,8 +21,9 @@ class Batch {
     linear::FootprintShape footprint = linear::FootprintShape::area;
     bool has_guess = false;
     bool repairs = false;  ///< Every crop is for the stages that only repair.
+    std::optional<DepthKind> kind{};
 
-    static Form draw(int crop_size, gated::Input input, Random random);
+    static Form draw(int crop_size, const gated::Description& model, gated::Input input, Random random);
   };
 
   /// Draws crop i with `random.fork(first + i)`, so batches of any size give the same crops.

@@ -66,7 +66,16 @@ float SceneBank::recorded_share() const {
   return all_recorded_ ? 0.6F : 0.2F;
 }
 
-std::pair<const TrainingScene*, bool> SceneBank::pick(Need need, Random& random) const {
+std::pair<const TrainingScene*, bool> SceneBank::pick(Need need, std::optional<DepthKind> kind,
+                                                      Random& random) const {
+  constexpr int kMostTries = 32;
+  auto picked = pick_of_any_kind(need, random);
+  for (int i = 1; i < kMostTries && kind && picked.first->kind != kind; ++i)
+    picked = pick_of_any_kind(need, random);
+  return picked;
+}
+
+std::pair<const TrainingScene*, bool> SceneBank::pick_of_any_kind(Need need, Random& random) const {
   if (need == Need::recorded) return {&any_of_either(recorded_, random), false};
   if (need == Need::street && !streets_.empty()) return {any_of(streets_, random), true};
   if (random.chance(generated_share_))

@@ -1,6 +1,7 @@
 // All the scenes that one training draws its crops from.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -23,10 +24,13 @@ class SceneBank {
 
   /// The share of crops that should show a sensor's own errors.
   [[nodiscard]] float recorded_share() const;
-  /// Also says whether it is generated. A need that no scene meets gets any scene.
-  [[nodiscard]] std::pair<const TrainingScene*, bool> pick(Need need, Random& random) const;
+  /// Also says whether it is generated. A need or a kind that no scene meets gets any scene.
+  [[nodiscard]] std::pair<const TrainingScene*, bool> pick(Need need, std::optional<DepthKind> kind,
+                                                           Random& random) const;
 
  private:
+  [[nodiscard]] std::pair<const TrainingScene*, bool> pick_of_any_kind(Need need, Random& random) const;
+
   /// An example at several sizes.
   struct Sizes {
     std::vector<TrainingScene> sampled;

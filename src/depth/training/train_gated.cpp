@@ -39,18 +39,28 @@ GatedField starting_field(const GatedTrainingOptions& options) {
       random);
 }
 
-/// Unless the user names them, the stages for pixels get the turn of guided ones that the model lacks.
-std::vector<gated::Input> turns_of(std::span<const std::string> names, const gated::Description& model) {
-  using enum gated::Input;
+/// Each pipeline that the examples are for. Those for pixels also get the turn of guided ones that the model
+/// lacks.
+std::vector<gated::Input> usual_turns(const gated::Description& model, std::span<const Example> examples) {
   std::vector<gated::Input> turns;
-  if (names.empty()) turns = {pixels, coarse, model.follows_guesses() ? guided : pixels};
-  if (names.empty() && model.repairs_apart()) turns.push_back(repair);
+  for (gated::Input input : gated::kInputs) {
+    if (input == gated::Input::guided && !model.has(input)) input = gated::Input::pixels;
+    const std::optional<DepthKind> kind = depth::kind_for(model, input);
+    const bool has_examples =
+        !kind || examples.empty() || std::ranges::count(examples, *kind, &Example::kind) > 0;
+    if (model.has(input) && has_examples) turns.push_back(input);
+  }
+  return turns;
+}
+
+std::vector<gated::Input> named_turns(const gated::Description& model, std::span<const std::string> names) {
+  std::vector<gated::Input> turns;
   for (const std::string& name : names) {
     const auto* found = std::ranges::find(gated::kInputNames, name);
     require(found != gated::kInputNames.end(), "turns has '{}', and may have {}", name,
             fmt::join(gated::kInputNames, ", "));
     turns.push_back(gated::kInputs.at(found - gated::kInputNames.begin()));
-    require(!model.pipeline(turns.back()).empty(), "turns has '{}', and the model has no such stages", name);
+    require(model.has(turns.back()), "turns has '{}', and the model has no such stages", name);
   }
   return turns;
 }
@@ -92,7 +102,8 @@ std::vector<depth::TrainingScene> read_scenes(std::span<const Example> examples,
 class GatedTrainer : public learn::Trainer {
  public:
   GatedTrainer(std::span<const Example> examples, const GatedTrainingOptions& options, float rate)
-      : options_(options),
+      : examples_(examples),
+        options_(options),
         rate_(rate),
         random_(options.run.seed),
         bank_(read_scenes(examples, options.validation, false)),
@@ -141,7 +152,8 @@ class GatedTrainer : public learn::Trainer {
     for_crops(count, [&](Worker& worker, int i) {
       const Random random = random_.fork(-4).fork(i);
       worker.batch.draw(left_out_, field_.description,
-                        Batch::Form::draw(options_.crop_size, input_of(i), random), 1, random);
+                        Batch::Form::draw(options_.crop_size, field_.description, input_of(i), random), 1,
+                        random);
       worker.executor.prepare(loaded_, worker.batch.frames(), {});
       worker.executor.run();
       worker.executor.score(worker.batch.truth());
@@ -179,7 +191,8 @@ class GatedTrainer : public learn::Trainer {
   void set_field(GatedField field) {
     field_ = std::move(field);
     matrices_ = field_.matrices();
-    turns_ = turns_of(options_.turns, field_.description);
+    turns_ = options_.turns.empty() ? usual_turns(field_.description, examples_)
+                                    : named_turns(field_.description, options_.turns);
     optimisers_.clear();
     for (const GatedField::Matrix& matrix : matrices_) {
       optimisers_.emplace_back(matrix.name, matrix.rows, matrix.columns,
@@ -201,8 +214,9 @@ class GatedTrainer : public learn::Trainer {
 
   void draw(int step, int first, int count, Batch& batch) const {
     const Random random = random_.fork(step);
-    batch.draw(bank_, field_.description, Batch::Form::draw(options_.crop_size, input_of(step), random),
-               count, random, first);
+    batch.draw(bank_, field_.description,
+               Batch::Form::draw(options_.crop_size, field_.description, input_of(step), random), count,
+               random, first);
   }
 
   void queue_gradient(const Batch& batch, Worker& worker) const {
@@ -247,6 +261,7 @@ class GatedTrainer : public learn::Trainer {
     return mean_loss(losses);
   }
 
+  std::span<const Example> examples_;
   const GatedTrainingOptions& options_;
   float rate_;
   Random random_;
