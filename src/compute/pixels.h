@@ -7,6 +7,7 @@
 #include "compute/device.h"
 #include "compute/offset.h"
 #include "compute/parallel.h"
+#include "compute/vectorise.h"
 
 namespace mendfield::inline compute {
 
@@ -76,16 +77,18 @@ constexpr int pixels_of_work() {
 template <class Kernel>
 void for_pixels_on_cpu(Offset size, const Kernel& kernel) {
   constexpr int kEnough = 1 << 16;
-  parallel_rows(size.y, std::min(size.x, kEnough) * pixels_of_work<Kernel>(),
-                [&kernel, width = size.x](int y) {
-                  const Kernel own =
-                      kernel;  // NOLINT(performance-unnecessary-copy-initialization): no store can change it
-                  if constexpr (requires { run_whole_row(own, y); }) {
-                    run_whole_row(own, y);
-                  } else {
-                    for (int x = 0; x < width; ++x) own(y, x);
-                  }
-                });
+  parallel_rows(
+      size.y, std::min(size.x, kEnough) * pixels_of_work<Kernel>(), [&kernel, width = size.x](int y) {
+        if constexpr (requires { run_whole_row(kernel, y); }) {
+          run_whole_row(kernel, y);
+        } else {
+          with_wide_vectors([&kernel, y, width] {
+            const Kernel own =
+                kernel;  // NOLINT(performance-unnecessary-copy-initialization): no store can change it
+            for (int x = 0; x < width; ++x) own(y, x);
+          });
+        }
+      });
 }
 
 /// Calls `kernel(y, x)` for each pixel, in any order. On a GPU it only queues that, through the

@@ -31,16 +31,21 @@ void Region::resize(int height, int width) {
 
 void Region::list_chunks() {
   static_assert(kMaxLanes == 16);
-  const auto width = static_cast<unsigned>(width_);
+  const int width = width_;
   chunks_.resize(std::size_t{1} * height_ * words_ * (kBits / kMaxLanes));
   first_chunks_.resize(height_ + 1);
   int* next = chunks_.data();
   for (int y = 0; y < height_; ++y) {
-    const std::uint64_t* words = row(y);
-    for (unsigned x = 0; x < width; x += kMaxLanes) {
-      *next = static_cast<int>(x);
-      next += ((words[x / kBits] >> (x % kBits) & 0xFFFFU) + 0xFFFFU) >> 16U;  // 1 unless all 16 are 0.
+    const std::uint64_t* word = row(y);
+    for (int first = 0; first < width; first += kBits, ++word) {
+      if (*word == 0) continue;
+      for (unsigned x = 0; x < kBits; x += kMaxLanes) {
+        *next = first + static_cast<int>(x);
+        next += ((*word >> x & 0xFFFFU) + 0xFFFFU) >> 16U;  // 1 unless all 16 are 0.
+      }
     }
+    // Growing may have set bits past the last column.
+    while (next != chunks_.data() + first_chunks_[y] && next[-1] >= width) --next;
     first_chunks_[y + 1] = static_cast<int>(next - chunks_.data());
   }
 }
@@ -65,19 +70,21 @@ void Region::select_below(const Raster& raster, const PlaneView& plane, float li
 
 void Region::grow(const Region& other, int reach) {
   resize(other.height_, other.width_);
-  for (int y = 0; y < height_; ++y) {
-    line_.assign(words_ + 2, 0);
-    for (int from = std::max(y - reach, 0); from <= std::min(y + reach, height_ - 1); ++from) {
-      std::transform(other.row(from), other.row(from) + words_, &line_[1], &line_[1], std::bit_or());
-    }
-    for (int word = 0; word < words_; ++word) {
-      std::uint64_t bits = line_[word + 1];
-      for (int shift = 1; shift <= reach; ++shift) {
-        bits |= line_[word + 1] << shift | line_[word] >> (kBits - shift);
-        bits |= line_[word + 1] >> shift | line_[word + 2] << (kBits - shift);
-      }
-      row(y)[word] = bits;
-    }
+  // Rows lie one after another, with a word of zeros between them, so each shift is one pass over all words.
+  wide_ = other.bits_;
+  const auto count = std::ssize(bits_);
+  const std::uint64_t* from = other.bits_.data();
+  for (int shift = 1; shift <= reach; ++shift) {
+    for (std::ptrdiff_t i = 1; i + 1 < count; ++i)
+      wide_[i] |= from[i] << shift | from[i - 1] >> (kBits - shift) | from[i] >> shift |
+                  from[i + 1] << (kBits - shift);
+  }
+  const std::ptrdiff_t pitch = words_ + 1;
+  for (std::ptrdiff_t i = 0; i < count; i += pitch) wide_[i] = 0;
+  for (std::ptrdiff_t step = -reach * pitch; step <= reach * pitch; step += pitch) {
+    for (std::ptrdiff_t i = std::max<std::ptrdiff_t>(-step, 0), end = std::min(count, count - step); i < end;
+         ++i)
+      bits_[i] |= wide_[i + step];
   }
   list_chunks();
 }

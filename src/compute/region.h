@@ -41,7 +41,7 @@ class Region {
   int width_ = 0;
   int words_ = 0;
   std::vector<std::uint64_t> bits_;
-  std::vector<std::uint64_t> line_;
+  std::vector<std::uint64_t> wide_;
   std::vector<int> chunks_;
   std::vector<int> first_chunks_;
 };

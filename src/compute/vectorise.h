@@ -1,7 +1,10 @@
 // For plain loops that the compiler is meant to vectorise.
 #pragma once
 
+#if defined(__x86_64__) && !defined(MENDFIELD_THRUST) && !defined(MENDFIELD_SANITIZED)
+#define MENDFIELD_MAY_HAVE_AVX2
 #include <hwy/targets.h>
+#endif
 
 /// Before a loop: no pass of it reads what another pass writes.
 #ifdef __clang__
@@ -19,7 +22,7 @@ inline float greater(float a, float b) { return a > b ? a : b; }
 /// NaN becomes `low`.
 inline float clamped(float value, float low, float high) { return lesser(greater(value, low), high); }
 
-#ifdef __x86_64__
+#ifdef MENDFIELD_MAY_HAVE_AVX2
 inline bool has_avx2() {
   static const bool has = (hwy::SupportedTargets() & HWY_AVX2) != 0;
   return has;
@@ -35,7 +38,7 @@ template <class Loops>
 /// not fused, so the result is the same either way.
 template <class Loops>
 void with_wide_vectors(const Loops& loops) {
-#ifdef __x86_64__
+#ifdef MENDFIELD_MAY_HAVE_AVX2
   if (has_avx2()) return run_with_avx2(loops);
 #endif
   loops();

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "compute/vectorise.h"
 #include "nn/product.h"
 
 namespace mendfield::nn {
@@ -70,16 +71,18 @@ void run_row(const RectifyBackward& kernel, const Row& row) {
   const int begin = row.columns.front();
   const int end = std::min(row.columns.back() + kMaxLanes, row.width);
   const float leak = kernel.leak;
-  for (int channel = 0; channel < kernel.by_out.channels; ++channel) {
-    const float* out = kernel.out.host_row(channel, row.image, row.y);
-    float* slopes = kernel.by_out.host_row(channel, row.image, row.y);
-    // 1 or the leak by the sign, in a form that compilers vectorise.
-    for (int x = begin; x < end; ++x) slopes[x] *= (1 + leak) / 2 + std::copysign((1 - leak) / 2, out[x]);
-    for (int x = begin; mask != nullptr && x < end; ++x) slopes[x] *= mask[x];
-    if (!kernel.by_addend) continue;
-    float* by_addend = kernel.by_addend.host_row(channel, row.image, row.y);
-    for (int x = begin; x < end; ++x) by_addend[x] += slopes[x];
-  }
+  with_wide_vectors([&kernel, &row, mask, begin, end, leak] {
+    for (int channel = 0; channel < kernel.by_out.channels; ++channel) {
+      const float* out = kernel.out.host_row(channel, row.image, row.y);
+      float* slopes = kernel.by_out.host_row(channel, row.image, row.y);
+      // 1 or the leak by the sign, in a form that compilers vectorise.
+      for (int x = begin; x < end; ++x) slopes[x] *= (1 + leak) / 2 + std::copysign((1 - leak) / 2, out[x]);
+      for (int x = begin; mask != nullptr && x < end; ++x) slopes[x] *= mask[x];
+      if (!kernel.by_addend) continue;
+      float* by_addend = kernel.by_addend.host_row(channel, row.image, row.y);
+      for (int x = begin; x < end; ++x) by_addend[x] += slopes[x];
+    }
+  });
 }
 
 void run_row(const WeightGradient& kernel, const Row& row) {
@@ -92,21 +95,23 @@ void run_row(const WeightGradient& kernel, const Row& row) {
   auto* by_weights = static_cast<float*>(kernel.by_weights.opaque());
   thread_local AlignedVector<float> slopes;
   slopes.assign(std::size_t{1} * pixels * padded, 0);
+  float* by_pixel = slopes.data();
   for (int channel = 0; channel < outputs; ++channel) {
     const float* from = kernel.by_sums.host_row(channel, row.image, row.y) + begin;
-    for (int x = 0; x < pixels; ++x) slopes[x * padded + channel] = from[x];
+    for (int x = 0; x < pixels; ++x) by_pixel[x * padded + channel] = from[x];
   }
 
   InputTable input_offsets;
   append_inputs(kernel.in, kernel.taps, row.y, input_offsets);
   // A row of the gradient that is not whole vectors runs into the next, and adds the padding's zeros there.
   add_product({row_or_null(kernel.in, row) + begin, input_offsets, InputTable(pixels, 1)},
-              {slopes.data(), InputTable(pixels, padded), ChannelTable(padded, 1)},
+              {by_pixel, InputTable(pixels, padded), ChannelTable(padded, 1)},
               {by_weights, InputTable(inputs, outputs), ChannelTable(padded, 1)});
   float* by_biases = by_weights + std::ptrdiff_t{inputs} * outputs;
-  for (int x = 0; x < pixels; ++x) {
-    for (int channel = 0; channel < outputs; ++channel) by_biases[channel] += slopes[x * padded + channel];
-  }
+  static constexpr std::array kOne = {1.0F};
+  add_product({kOne.data(), ChannelTable(1, 0), InputTable(pixels, 0)},
+              {by_pixel, InputTable(pixels, padded), ChannelTable(padded, 1)},
+              {by_biases, ChannelTable(1, 0), ChannelTable(padded, 1)});
 }
 
 }  // namespace mendfield::nn

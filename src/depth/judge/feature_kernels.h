@@ -128,17 +128,29 @@ struct SumUpCells {
 
   MENDFIELD_KERNEL void operator()(int y, int x) const {
     const Offset corner = side * Offset{y, x};
-    Offset places[4];
-    for (int i = 0; i < 4; ++i) {
-      const int step = (2 * i + 1) * side / 8;
-      places[i] = {below(corner.y + step, frame.estimate.size.y),
-                   below(corner.x + step, frame.estimate.size.x)};
+    // In the usual case, the compiler sees that the samples lie side by side.
+    if (side == 4 && frame.measured.size == frame.estimate.size &&
+        frame.estimate.contains(corner + Offset{3, 3})) {
+      const Offset places[4] = {corner, corner + Offset{1, 1}, corner + Offset{2, 2}, corner + Offset{3, 3}};
+      cells(y, x) = sum_up(places, places[0], places[3]);
+      return;
     }
+    const auto inside = [&](int step) {
+      return Offset{below(corner.y + step, frame.estimate.size.y),
+                    below(corner.x + step, frame.estimate.size.x)};
+    };
+    Offset places[4];
+    for (int i = 0; i < 4; ++i) places[i] = inside((2 * i + 1) * side / 8);
+    cells(y, x) = sum_up(places, covering(corner), covering(inside(side - 1)));
+  }
+
+  /// `first` and `last` are the corners of the cell's measurements.
+  [[nodiscard]] MENDFIELD_KERNEL Cell sum_up(const Offset* places, Offset first, Offset last) const {
     Cell cell{};
     sample_estimates(places, cell);
-    scan_measurements(corner, cell);
+    scan_measurements(first, last, cell);
     if (frame.photo.given()) sample_photo(places, cell);
-    cells(y, x) = cell;
+    return cell;
   }
 
   /// `places` holds the four rows and the four columns.
@@ -185,10 +197,7 @@ struct SumUpCells {
     cell.missing_colour = all.times(1 / ((16 - measured) * frame.white));
   }
 
-  MENDFIELD_KERNEL void scan_measurements(Offset corner, Cell& cell) const {
-    const Offset size = frame.estimate.size;
-    const Offset first = covering(corner);
-    const Offset last = covering({below(corner.y + side - 1, size.y), below(corner.x + side - 1, size.x)});
+  MENDFIELD_KERNEL void scan_measurements(Offset first, Offset last, Cell& cell) const {
     Tally values;
     for (int y = first.y; y <= last.y; ++y) {
       int x = first.x;

@@ -19,7 +19,6 @@ void run_on_gpu(const DepthKernel& kernel, Offset size);
 
 // For `for_pixels` on the CPU.
 void run_whole_row(const ReadDepth& kernel, int y);
-void run_whole_row(const TallyRun& kernel, int y);
 void run_whole_row(const HideStrays& kernel, int y);
 void run_whole_row(const MarkWanted& kernel, int y);
 void run_whole_row(const WriteResult& kernel, int y);

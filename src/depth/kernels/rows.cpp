@@ -50,12 +50,6 @@ void run_whole_row(const ReadDepth& kernel, int y) {
   for (int i = 0; i < kernel.marker_count; ++i) std::ranges::replace(values, kernel.markers[i], NAN);
 }
 
-void run_whole_row(const TallyRun& kernel, int y) {
-  with_wide_vectors([kernel, y] {
-    for (int run = 0; run < kernel.runs.size.x; ++run) kernel(y, run);
-  });
-}
-
 void run_whole_row(const HideStrays& kernel, int y) {
   const float* row = &kernel.values(y, 0);
   const int width = kernel.values.size.x;

@@ -112,6 +112,7 @@ Posed pose(Task task, const Crop& crop, bool generated, const Batch::Form& form,
   if (task == Task::points) keep_points(random, given);
   if (task == Task::little) keep_little(crop, random, given);
   if (task == Task::lidar) keep_scan_lines(random, given);
+  if (task == Task::lidar && random.chance(0.6F)) lose_glossy_thing(crop, random, given);
   // The scanner stands beside the camera, and both move while it turns, so it may see past either side.
   for (int side = 0; task == Task::lidar && side < 2; ++side) {
     if (random.chance(!posed.repair ? 0.25F : side == 0 ? 1 : 0.6F)) see_past_outlines(crop, random, given);

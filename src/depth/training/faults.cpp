@@ -140,6 +140,26 @@ void roughen(const Crop& crop, Random& random, Image<float>& values) {
   });
 }
 
+void lose_glossy_thing(const Crop& crop, Random& random, Image<float>& values) {
+  constexpr int kTries = 12;
+  constexpr int kRise = 12;
+  for (int i = 0; i < kTries; ++i) {
+    const Offset p{random.below(crop.size), random.below(crop.size)};
+    const float own = nearness(crop, crop.truth(p.y, p.x));
+    const float behind = clamped(crop.truth, p.y - kRise, p.x);
+    const bool stands =
+        std::abs(nearness(crop, clamped(crop.truth, p.y + kRise / 2, p.x)) - own) < 0.04F * own;
+    if (!stands || nearness(crop, behind) > 0.8F * own) continue;
+    const float lost = random.uniform(0.4F, 0.95F);
+    const float seen_through = random.uniform(0, 0.06F);
+    Dice dice(random);
+    return change_measurements(values, [&](int /*y*/, int /*x*/, float value) {
+      if (std::abs(nearness(crop, value) - own) > 0.12F * own || !dice.chance(lost)) return value;
+      return dice.chance(seen_through) ? behind : NAN;
+    });
+  }
+}
+
 void merge_scans(Random& random, Image<float>& values) {
   if (random.chance(0.7F)) fray_outlines(random, values);
   const SmoothNoise drift(values.height(), random.log_uniform(3, 30), random);

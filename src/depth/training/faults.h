@@ -14,6 +14,9 @@ void fatten_outlines(const Crop& crop, Random& random, Image<float>& values);
 void mix_edges(const Crop& crop, Random& random, Image<float>& values);
 /// A LiDAR that stands beside the camera sees background where the camera sees a near thing.
 void see_past_outlines(const Crop& crop, Random& random, Image<float>& values);
+/// A car's paint and windows return few of a LiDAR's beams, and let some through. It takes an upright thing
+/// before a background.
+void lose_glossy_thing(const Crop& crop, Random& random, Image<float>& values);
 /// Outlines wander by a pixel or two.
 void fray_outlines(Random& random, Image<float>& values);
 /// Noise that grows with the distance, and often the steps of a triangulating sensor.
