@@ -27,8 +27,9 @@ struct GatedTrainingOptions {
   int crop_size = 96;  ///< Pixels on a crop's side.
   /// The share of the examples that is left out, to judge the model before and after.
   double validation = 0.125;
-  /// The pipelines that take turns to learn: "pixels", "coarse", "guided" or "repair". One that is named
-  /// twice gets two turns. By default each gets one.
+  /// The pipelines that take turns to learn: "pixels", "coarse", "guided", "repair", "disparity" or
+  /// "coarse_disparity". One that is named twice gets two turns. By default each gets one, but with a
+  /// `start`, those for a kind of values that no example has get none.
   std::vector<std::string> turns{};
 };
 

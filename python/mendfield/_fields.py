@@ -136,7 +136,8 @@ def train_gated(
         validation: The share of the examples that is left out. The summary's "error_before" and
             "error_after" are measured on them, and a warning says if the error grew. The result is then
             `start`, if there is one.
-        turns: The pipelines that take turns to learn: "pixels", "coarse", "guided" or "repair".
+        turns: The pipelines that take turns to learn: "pixels", "coarse", "guided", "repair",
+            "disparity" or "coarse_disparity".
             By default all.
         checkpoint: Training writes its state here, and resumes from it if it exists.
     """

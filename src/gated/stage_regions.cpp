@@ -16,9 +16,11 @@ void StageRegions::select(const StageDescription& stage, const Raster& raster, c
     solved_.grow(state_, 1);
   }
   state_ = solved_;
-  activations_.resize(stage.gate.activations());
+  // It never shrinks, so stages of other depths can take turns without allocating.
+  const int count = stage.gate.activations();
+  if (std::ssize(activations_) < count) activations_.resize(count);
   if (stage.masked) {
-    std::ranges::fill(activations_, solved_);
+    std::fill_n(activations_.begin(), count, solved_);
     return;
   }
 
@@ -29,8 +31,8 @@ void StageRegions::select(const StageDescription& stage, const Raster& raster, c
     state_.grow(activations_[0], 1);
   }
   // From the outputs back to the features, each layer needs its input as far as it reaches.
-  activations_.back() = solved_;
-  for (int k = stage.gate.activations() - 1; k > 0; --k) {
+  activations_[count - 1] = solved_;
+  for (int k = count - 1; k > 0; --k) {
     if (stage.state.activation == k) activations_[k].add(state_);
     activations_[k - 1].grow(activations_[k], stage.gate.layers()[k - 1].reach());
   }

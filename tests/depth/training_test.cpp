@@ -73,7 +73,8 @@ struct Tiles {
 
 // An untrained gate blurs the tiles' edges, and every crop shows many of them. The error is a mean over
 // dozens of crops of frames that training never sees, so no one crop's luck decides it.
-void expect_to_learn_tiles(const std::string& description, int steps) {
+void expect_to_learn_tiles(const std::string& description, int steps,
+                           const std::vector<std::string>& turns = {}) {
   std::vector<Tiles> frames;
   frames.reserve(8);
   for (int i = 0; i < 8; ++i) frames.emplace_back(Random(seed()).fork(i));
@@ -85,12 +86,15 @@ void expect_to_learn_tiles(const std::string& description, int steps) {
                                                  .generated = 0,
                                                  .run = {.seed = seed()},
                                                  .description = description,
-                                                 .crop_size = 32})
+                                                 .crop_size = 32,
+                                                 .turns = turns})
                               .summary;
   EXPECT_LT(summary.figure("error_after"), 0.8 * summary.figure("error_before").value_or(0));
 }
 
-TEST(TrainGated, LowersTheDefaultModelsErrorOnScenesThatItLeftOut) { expect_to_learn_tiles({}, 400); }
+TEST(TrainGated, LowersTheDefaultModelsErrorOnScenesThatItLeftOut) {
+  expect_to_learn_tiles({}, 400, {"pixels", "coarse", "guided", "repair"});
+}
 
 TEST(TrainGated, LowersTheErrorWithRelaxationToo) {
   expect_to_learn_tiles(test::relaxation_description(), 300);
@@ -189,6 +193,29 @@ TEST(TrainGated, ChangesOnlyThePipelinesWhoseTurnItIs) {
   EXPECT_TRUE(is_changed(scene.block_means(8)));
   EXPECT_FALSE(is_changed(scene.with_holes()));
   EXPECT_THAT([&] { train("fine"); }, test::Refuses("turns has 'fine', and may have pixels, coarse, guided"));
+}
+
+TEST(TrainGated, AdaptsTheStagesForAKindOfValuesOnlyToExamplesOfIt) {
+  const test::DepthScene scene;
+  const Model start = load_model("cascade");
+  for (const DepthKind taught : {DepthKind::depth, DepthKind::disparity}) {
+    const Example example{scene.color, scene.depth, taught};
+    const Model trained = train_gated({&example, 1}, {.start = start,
+                                                      .steps = 4,
+                                                      .batch = 1,
+                                                      .generated = 0,
+                                                      .description = start.settings().at("description"),
+                                                      .crop_size = 32})
+                              .model;
+    for (const DepthKind kind : {DepthKind::depth, DepthKind::disparity}) {
+      for (const Image<float>& given : {scene.with_holes(), scene.block_means(8)}) {
+        const auto result = [&](const Model& model) {
+          return complete_depth(given, scene.color, {.kind = kind, .model = model, .max_risk = 1}).depth;
+        };
+        EXPECT_EQ(result(trained) != result(start), kind == taught);
+      }
+    }
+  }
 }
 
 TEST(Training, NamesWhatIsWrong) {

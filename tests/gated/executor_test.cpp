@@ -1,3 +1,5 @@
+#include <set>
+
 #include "compute/parallel.h"
 #include "linear/axis_map.h"
 #include "support/expect.h"
@@ -58,27 +60,48 @@ TEST(Executor, RefinesTheRimsOfHolesInDisparitiesIfItsDescriptionSaysSo) {
     EXPECT_EQ(with[i] != without[i], std::isnan(refined.values.elements()[i])) << i;
 }
 
-TEST(Executor, TakesTheLeastBendOfTheKindOfValues) {
-  const auto result = [](float least_bend, float least_metric_bend, bool metric) {
-    std::string text = test::cascade_description(least_bend);
-    const std::string key = fmt::format(R"("least_bend": {})", least_bend);
-    for (std::size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1))
-      text.insert(at + key.size(), fmt::format(R"(, "least_metric_bend": {})", least_metric_bend));
-    GatedProblem problem(text, Given::noise, {18, 24});
-    problem.conditions[0].metric = metric;
-    return problem.result(false);
+TEST(Executor, TakesTheStagesForTheFrameIfTheModelHasThem) {
+  const auto first_stage = [](const char* model, const Conditions& conditions, int ratio = 1,
+                              bool has_guess = false) {
+    const Description description = Description::parse(load_model(model).settings().at("description"));
+    return stages_for(description, {128, 128}, {128 / ratio, 128 / ratio}, conditions, has_guess)
+        .front()
+        .name;
   };
-  EXPECT_TRUE(result(1, 9000, true) == result(9000, 9000, true));
-  EXPECT_TRUE(result(1, 9000, false) == result(1, 1, false));
-  EXPECT_FALSE(result(1, 1, true) == result(1, 9000, true));
+  EXPECT_EQ(first_stage("cascade", {.metric = true}), "eighth");
+  EXPECT_EQ(first_stage("cascade", {.metric = true}, 16), "coarse.quarter");
+  EXPECT_EQ(first_stage("cascade", {.metric = false}), "disparity.quarter");
+  EXPECT_EQ(first_stage("cascade", {.metric = false}, 16), "coarse_disparity.quarter");
+  for (const bool metric : {false, true}) {
+    EXPECT_EQ(first_stage("cascade", {.metric = metric, .repair = true}), "repair.quarter");
+    EXPECT_EQ(first_stage("cascade", {.metric = metric, .repair = true}, 1, true), "guided.eighth");
+    EXPECT_EQ(first_stage("pyramid", {.metric = metric, .repair = true}), "eighth");
+    EXPECT_EQ(first_stage("pyramid", {.metric = metric}, 16), "coarse.eighth");
+  }
 }
 
-TEST(Executor, RepairsWithTheStagesForThatIfTheModelHasThem) {
-  for (const auto& [model, first] : {std::pair("cascade", "repair.quarter"), {"pyramid", "eighth"}}) {
-    const Description description = Description::parse(load_model(model).settings().at("description"));
-    EXPECT_EQ(stages_for(description, {48, 64}, {48, 64}, true).front().name, first);
-    EXPECT_EQ(stages_for(description, {48, 64}, {48, 64}, false).front().name, "eighth");
-    EXPECT_EQ(stages_for(description, {48, 64}, {48, 64}, true, true).front().name, "guided.eighth");
+// The solver keeps its memory, and zeroes only what has left its domain.
+TEST(Executor, GivesAResultThatDoesNotDependOnTheFramesBefore) {
+  std::string text = test::cascade_description(6);
+  for (std::size_t at = text.find(R"("steps": 200)"); at != std::string::npos;
+       at = text.find(R"("steps": 200)"))
+    text.replace(at, 12, R"("grids": 2, "steps": 2)");
+  for (const Given given : {Given::holes, Given::coarse}) {
+    GatedProblem reused(text, given, {90, 222});
+    for (int frame = 0; frame < 6; ++frame) {
+      GatedProblem fresh(text, given, reused.size);
+      Random random = Random(7).fork(frame);
+      std::ranges::fill(fresh.values.elements(), 100.0F);
+      for (int thing = 0; thing < 4; ++thing) {
+        const Offset corner{random.below(fresh.values.height() - 9), random.below(fresh.values.width() - 12)};
+        for (int y = corner.y; y < corner.y + 9; ++y) {
+          std::fill_n(&fresh.values(y, corner.x), 12, 60.0F);
+          if (given == Given::holes) std::fill_n(&fresh.values(y, corner.x), 7, NAN);
+        }
+      }
+      reused.values = fresh.values;
+      EXPECT_TRUE(reused.result(false) == fresh.result(false)) << frame;
+    }
   }
 }
 
@@ -111,6 +134,29 @@ TEST(Executor, MeetsCoarsePixelsWhetherOrNotItSkipsTheHalfSize) {
     Image<float> means(6, width / 3);
     for (int i = 0; i < 18 * width; ++i) means(i / width / 3, i % width / 3) += result[i] / 9;
     EXPECT_THAT(means.elements(), testing::Pointwise(testing::FloatNear(1e-3F), problem.values.elements()));
+  }
+}
+
+TEST(Region, ListsTheChunksWithinReachOfItsPixels) {
+  for (const int width : {5, 64, 79, 128, 190}) {
+    const Raster raster{1, 9, width};
+    PlaneStore store;
+    PlaneView plane;
+    store.lay_out(Device::cpu, [&] { plane = store.take(raster, 1); });
+    const std::vector<Offset> pixels = {{0, 0}, {2, width - 1}, {5, std::min(63, width - 3)}, {8, width / 2}};
+    for (const Offset p : pixels) plane.host_row(0, 0, p.y)[p.x] = -1;
+    Region few;
+    few.select_below(raster, plane, 0);
+    Region grown;
+    grown.grow(few, 2);
+    for (int y = 0; y < raster.height; ++y) {
+      std::set<int> expected;
+      for (const Offset p : pixels) {
+        for (int x = std::max(p.x - 2, 0); std::abs(p.y - y) <= 2 && x < std::min(p.x + 3, width); ++x)
+          expected.insert(x / kMaxLanes * kMaxLanes);
+      }
+      EXPECT_THAT(grown.chunks(y), testing::ElementsAreArray(expected)) << width << ' ' << y;
+    }
   }
 }
 

@@ -1,1 +1,1 @@
-mendfield_test(linear solver_test.cpp)
+mendfield_test(linear solver_test.cpp tiled_map_test.cpp)

@@ -52,6 +52,14 @@ def test_any_dtype_and_layout_gives_the_same_result(change):
     assert_array_equal(given, change(DEPTH.copy()))
 
 
+@pytest.mark.parametrize("stored", [lambda rgb: rgb[..., ::-1], lambda rgb: rgb[..., [2, 1, 0, 0]]])
+def test_a_view_of_a_bgr_or_bgra_photo_gives_the_same_result(stored):
+    view = np.ascontiguousarray(stored(ROOM.color))[..., 2::-1]
+    assert_array_equal(
+        mendfield.complete_depth(DEPTH, view).depth, mendfield.complete_depth(DEPTH, ROOM.color).depth
+    )
+
+
 @pytest.mark.parametrize(
     ("arguments", "error", "words"),
     [

@@ -69,10 +69,13 @@ float SceneBank::recorded_share() const {
 std::pair<const TrainingScene*, bool> SceneBank::pick(Need need, std::optional<DepthKind> kind,
                                                       Random& random) const {
   constexpr int kMostTries = 32;
-  auto picked = pick_of_any_kind(need, random);
-  for (int i = 1; i < kMostTries && kind && picked.first->kind != kind; ++i)
-    picked = pick_of_any_kind(need, random);
-  return picked;
+  const auto first = pick_of_any_kind(need, random);
+  for (int i = 1; i < kMostTries && kind && first.first->kind != kind; ++i) {
+    // The share of generated scenes stays as it is.
+    const auto other = pick_of_any_kind(need, random);
+    if (other.first->kind == kind && other.second == first.second) return other;
+  }
+  return first;
 }
 
 std::pair<const TrainingScene*, bool> SceneBank::pick_of_any_kind(Need need, Random& random) const {

@@ -39,16 +39,17 @@ GatedField starting_field(const GatedTrainingOptions& options) {
       random);
 }
 
-/// Each pipeline that the examples are for. Those for pixels also get the turn of guided ones that the model
-/// lacks.
-std::vector<gated::Input> usual_turns(const gated::Description& model, std::span<const Example> examples) {
+/// Each pipeline gets one, and those for pixels also get that of guided ones that the model lacks. A model
+/// that is adapted keeps its stages for a kind of values that no example has.
+std::vector<gated::Input> usual_turns(const gated::Description& model, std::span<const Example> examples,
+                                      bool adapts) {
   std::vector<gated::Input> turns;
   for (gated::Input input : gated::kInputs) {
     if (input == gated::Input::guided && !model.has(input)) input = gated::Input::pixels;
     const std::optional<DepthKind> kind = depth::kind_for(model, input);
-    const bool has_examples =
-        !kind || examples.empty() || std::ranges::count(examples, *kind, &Example::kind) > 0;
-    if (model.has(input) && has_examples) turns.push_back(input);
+    const bool is_kept =
+        adapts && kind && !examples.empty() && std::ranges::count(examples, *kind, &Example::kind) == 0;
+    if (model.has(input) && !is_kept) turns.push_back(input);
   }
   return turns;
 }
@@ -191,7 +192,7 @@ class GatedTrainer : public learn::Trainer {
   void set_field(GatedField field) {
     field_ = std::move(field);
     matrices_ = field_.matrices();
-    turns_ = options_.turns.empty() ? usual_turns(field_.description, examples_)
+    turns_ = options_.turns.empty() ? usual_turns(field_.description, examples_, options_.start.has_value())
                                     : named_turns(field_.description, options_.turns);
     optimisers_.clear();
     for (const GatedField::Matrix& matrix : matrices_) {
