@@ -1,5 +1,6 @@
 // The one way from a frame to its result, on the CPU and on a GPU: read, estimate, judge, steady, write.
 #include "camera/pose.h"
+#include "compute/spare.h"
 #include "depth/estimator.h"
 #include "depth/judge/judge.h"
 #include "depth/kernels/kernels.h"
@@ -35,10 +36,23 @@ struct ResultPixels {
 
 }  // namespace
 
+namespace depth {
+/// The judge, and the maps that pass to and from it unless they are asked for. No option changes it.
+struct Judging {
+  Judge judge;
+  Image<float> model_stddev;
+  Image<float> risk;
+};
+}  // namespace depth
+
 class DepthCompleter::State {
  public:
-  explicit State(DepthOptions options, const VideoOptions& video = {})
-      : options_(std::move(options)), video_(video), estimator_(options_), steadier_(video) {
+  State(DepthOptions options, const VideoOptions& video, std::unique_ptr<depth::Judging> judging)
+      : options_(std::move(options)),
+        video_(video),
+        estimator_(options_),
+        judging_(std::move(judging)),
+        steadier_(video) {
     require(options_.max_risk >= 0 && options_.max_risk <= 1,
             "max_risk is {}, and must be a chance from 0 to 1", options_.max_risk);
   }
@@ -59,10 +73,16 @@ class DepthCompleter::State {
   }
 
   static DepthResult complete_once(const DepthOptions& options, const DepthInputs& inputs) {
-    // Inside this scope, GPU memory goes back in the stream's order, and not with a wait for each array.
-    std::optional<gpu::StreamScope> scope;
-    if (options.run.device == Device::cuda) scope.emplace(options.run.stream);
-    return std::move(State(options).complete(inputs));
+    if (options.run.device == Device::cuda) {
+      // Inside this scope, GPU memory goes back in the stream's order, and not with a wait for each array.
+      const gpu::StreamScope scope(options.run.stream);
+      return std::move(State(options, {}, std::make_unique<depth::Judging>()).complete(inputs));
+    }
+    static Spare<depth::Judging> spare;
+    State state(options, {}, spare.take());
+    DepthResult& result = state.complete(inputs);
+    if (std::ssize(result.depth.elements()) <= depth::kMostPixelsKept) spare.keep(std::move(state.judging_));
+    return std::move(result);
   }
 
   void reset() { steadier_.reset(); }
@@ -108,9 +128,9 @@ class DepthCompleter::State {
     const bool judges = options_.kind != DepthKind::height && (tells_errors || may_lose);
     const bool needs_stddev = judges || tells_errors || video_.temporal;
     const Device device = frame.device;
-    host_risk_ = tells_errors ? &result_.risk : &unasked_risk_;
+    host_risk_ = tells_errors ? &result_.risk : &judging_->risk;
     return {depth_.lay_out(device, frame.size, result_.depth, "the result", out.depth),
-            needs_stddev ? model_stddev_.lay_out(device, frame.size, host_model_stddev_)
+            needs_stddev ? model_stddev_.lay_out(device, frame.size, judging_->model_stddev)
                          : model_stddev_.leave_out(),
             tells_errors ? stddev_.lay_out(device, frame.size, result_.stddev, "stddev", out.stddev)
                          : stddev_.leave_out(),
@@ -121,19 +141,19 @@ class DepthCompleter::State {
 
   void judge(const depth::Frame& frame, const depth::Grounds& grounds, const ResultPixels& pixels, Job& job) {
     const depth::Readings& believed = grounds.believed;
-    judge_.load(load_model(depth::kRiskModel), frame.device);
-    judge_.run({believed.values, pixels.depth, frame.device_photo(), static_cast<float>(frame.photo.white()),
-                options_.kind, believed.survey.usual_least, believed.survey.usual_most,
-                static_cast<bool>(believed.noise)},
-               pixels.model_stddev, pixels.risk,
-               estimator_.habits().widens ? pixels.stddev : Pixels<float>{});
+    judging_->judge.load(load_model(depth::kRiskModel), frame.device);
+    judging_->judge.run({believed.values, pixels.depth, frame.device_photo(),
+                         static_cast<float>(frame.photo.white()), options_.kind, believed.survey.usual_least,
+                         believed.survey.usual_most, static_cast<bool>(believed.noise)},
+                        pixels.model_stddev, pixels.risk,
+                        estimator_.habits().widens ? pixels.stddev : Pixels<float>{});
     job.lap("judge");
   }
 
   void steady(const DepthInputs& inputs, Job& job) {
     for (const auto* map : {&depth_, &model_stddev_, &risk_}) map->fetch();
     filled_.fetch();
-    const depth::HostMaps maps{result_.depth, host_model_stddev_, result_.filled};
+    const depth::HostMaps maps{result_.depth, judging_->model_stddev, result_.filled};
     job.set_figure("steadied",
                    steadier_.steady({inputs.depth, inputs.color, inputs.pose}, maps, *host_risk_) ? 1 : 0);
     depth_.send();
@@ -191,12 +211,10 @@ class DepthCompleter::State {
   depth::FrameReader reader_;
   depth::Estimator estimator_;
   depth::WantedPixels wanted_;
-  depth::Judge judge_;
+  std::unique_ptr<depth::Judging> judging_;
   depth::Steadier steadier_;
 
   DepthResult result_;
-  Image<float> host_model_stddev_;
-  Image<float> unasked_risk_;
   Image<float>* host_risk_ = nullptr;
   depth::Staged<float> depth_, model_stddev_, stddev_, risk_;
   depth::Staged<std::uint8_t> filled_, rejected_;
@@ -205,7 +223,7 @@ class DepthCompleter::State {
 };
 
 DepthCompleter::DepthCompleter(DepthOptions options, const VideoOptions& video)
-    : state_(std::make_unique<State>(std::move(options), video)) {}
+    : state_(std::make_unique<State>(std::move(options), video, std::make_unique<depth::Judging>())) {}
 DepthCompleter::DepthCompleter(DepthCompleter&&) noexcept = default;
 DepthCompleter& DepthCompleter::operator=(DepthCompleter&&) noexcept = default;
 DepthCompleter::~DepthCompleter() = default;

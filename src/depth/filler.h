@@ -9,6 +9,9 @@
 
 namespace mendfield::depth {
 
+/// The CPU's working memory for a frame of up to this size is kept for the next call.
+inline constexpr std::int64_t kMostPixelsKept = 1 << 19;
+
 /// Packed, on the job's device.
 struct EstimateMaps {
   Pixels<float> depth;

@@ -1,6 +1,5 @@
 // Fills a frame with a gated field, on any device.
-#include <atomic>
-
+#include "compute/spare.h"
 #include "depth/filler.h"
 #include "depth/flat_surfaces.h"
 #include "depth/kernels/kernels.h"
@@ -10,13 +9,10 @@
 namespace mendfield::depth {
 namespace {
 
-/// Touching new memory takes an eighth of a frame's time. So the planes of the last filler are kept for the
-/// next, if they are on the CPU and small. This leaves `executor` as the spare, and returns the one before.
-std::unique_ptr<gated::Executor> swap_spare(std::unique_ptr<gated::Executor> executor) {
-  static std::atomic<gated::Executor*> spare = nullptr;
-  return std::unique_ptr<gated::Executor>(spare.exchange(executor.release()));
+Spare<gated::Executor>& spare_executor() {
+  static Spare<gated::Executor> spare;
+  return spare;
 }
-constexpr std::int64_t kMostPixelsKept = 1 << 19;
 
 class GatedFiller final : public Filler {
  public:
@@ -28,7 +24,7 @@ class GatedFiller final : public Filler {
 
   GatedFiller(GatedFiller&&) = delete;
   ~GatedFiller() override {
-    if (executor_ && may_be_kept_) swap_spare(std::move(executor_));
+    if (executor_ && may_be_kept_) spare_executor().keep(std::move(executor_));
   }
 
   [[nodiscard]] Habits habits() const override {
@@ -112,8 +108,7 @@ class GatedFiller final : public Filler {
            const StageCount& count, int strip, Job& job) {
     const bool is_small = job.device() == Device::cpu && maps.depth.count() <= kMostPixelsKept;
     if (!executor_) {
-      if (is_small) executor_ = swap_spare(nullptr);
-      if (!executor_) executor_ = std::make_unique<gated::Executor>();
+      executor_ = is_small ? spare_executor().take() : std::make_unique<gated::Executor>();
       executor_->take_iterations();  // Those of its last owner.
     }
     // An exception may leave it half laid out.

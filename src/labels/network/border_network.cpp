@@ -60,14 +60,4 @@ void BorderNetwork::store(ModelContents& contents) const {
   nn::store_weights(layers, weights, contents);
 }
 
-std::unique_ptr<nn::TiledRunner> LoadedNetwork::borrow_runner() const {
-  const std::scoped_lock lock(mutex_);
-  return spare_ ? std::move(spare_) : std::make_unique<nn::TiledRunner>(layers);
-}
-
-void LoadedNetwork::give_back(std::unique_ptr<nn::TiledRunner> runner) const {
-  const std::scoped_lock lock(mutex_);
-  spare_ = std::move(runner);
-}
-
 }  // namespace mendfield::labels

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "compute/spare.h"
 #include "core/model_contents.h"
 #include "nn/tiled_runner.h"
 
@@ -30,16 +30,8 @@ struct LoadedNetwork : BorderNetwork {
     on_cpu.load(Device::cpu, layers, weights);
   }
 
-  /// One runner's memory is kept from call to call, since touching new memory takes a quarter of a mask's
-  /// time.
-  [[nodiscard]] std::unique_ptr<nn::TiledRunner> borrow_runner() const;
-  void give_back(std::unique_ptr<nn::TiledRunner> runner) const;
-
   nn::LoadedWeights on_cpu;
-
- private:
-  mutable std::mutex mutex_;
-  mutable std::unique_ptr<nn::TiledRunner> spare_;
+  mutable Spare<nn::TiledRunner> spare_runner;  ///< For the CPU.
 };
 
 }  // namespace mendfield::labels

@@ -77,14 +77,15 @@ const PassPhoto& PhotoPyramid::at(int halvings) {
 Cascade::Cascade(const LoadedNetwork& network, Device device)
     : network_(network),
       device_(device),
-      runner_(device == Device::cpu ? network.borrow_runner()
+      runner_(device == Device::cpu ? network.spare_runner.take(network.layers)
                                     : std::make_unique<nn::TiledRunner>(network.layers)) {
   if (device != Device::cpu) on_gpu_.load(device, network.layers, network.weights);
 }
 
 Cascade::~Cascade() {
   // An exception may have left the runner half laid out.
-  if (device_ == Device::cpu && std::uncaught_exceptions() == 0) network_.give_back(std::move(runner_));
+  if (device_ == Device::cpu && std::uncaught_exceptions() == 0)
+    network_.spare_runner.keep(std::move(runner_));
 }
 
 void Cascade::refine(PhotoPyramid& photos, int halvings, bool with_opacity, LabelPlanes& label) {
