@@ -71,8 +71,16 @@ void Sweep::for_rows(const SweepStep& step, std::initializer_list<PlaneView> wri
   if (y < 0 || y >= raster_.height) return clear_columns(written, y, 0, raster_.width);
   visit_row(raster_, 0, y, step.region, body);
   if (!step.clears_rest || !windows || step.region == nullptr) return;
+  const std::span<const int> own = step.region->chunks(y);
+  // Once the window has gone round, its row holds only the chunks of the row that it last served.
+  if (const int last = y - written.begin()->row_mask - 1; last >= std::max(band_begin_ - step.lead, 0)) {
+    for (const int x : step.region->chunks(last)) {
+      if (!std::ranges::binary_search(own, x)) clear_columns(written, y, x, x + kMaxLanes);
+    }
+    return;
+  }
   int done = 0;
-  for (const int x : step.region->chunks(y)) {
+  for (const int x : own) {
     if (done < x) clear_columns(written, y, done, x);
     done = x + kMaxLanes;
   }

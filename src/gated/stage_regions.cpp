@@ -1,7 +1,5 @@
 #include "gated/stage_regions.h"
 
-#include <algorithm>
-
 namespace mendfield::gated {
 
 void StageRegions::select(const StageDescription& stage, const Raster& raster, const PlaneView& coverage,
@@ -15,20 +13,19 @@ void StageRegions::select(const StageDescription& stage, const Raster& raster, c
     state_.select_below(raster, coverage, 1);
     solved_.grow(state_, 1);
   }
-  state_ = solved_;
+  is_masked_ = stage.masked;
+  if (is_masked_) return;
+
   // It never shrinks, so stages of other depths can take turns without allocating.
   const int count = stage.gate.activations();
   if (std::ssize(activations_) < count) activations_.resize(count);
-  if (stage.masked) {
-    std::fill_n(activations_.begin(), count, solved_);
-    return;
-  }
-
   if (next_is_alike) {
-    state_ = next->activations_[0];
+    state_ = *next->features();
   } else if (next != nullptr) {
-    activations_[0].halve(next->activations_[0]);
+    activations_[0].halve(*next->features());
     state_.grow(activations_[0], 1);
+  } else {
+    state_ = solved_;
   }
   // From the outputs back to the features, each layer needs its input as far as it reaches.
   activations_[count - 1] = solved_;

@@ -19,14 +19,16 @@ class StageRegions {
   /// The free pixels and their neighbours.
   [[nodiscard]] const Region* solved() const { return skips_ ? &solved_ : nullptr; }
   /// Where the next stage reads the state.
-  [[nodiscard]] const Region* state() const { return skips_ ? &state_ : nullptr; }
-  [[nodiscard]] const Region* features() const { return skips_ ? activations_.data() : nullptr; }
+  [[nodiscard]] const Region* state() const { return skips_ && !is_masked_ ? &state_ : solved(); }
+  [[nodiscard]] const Region* features() const { return activations().data(); }
   [[nodiscard]] std::span<const Region> activations() const {
-    return skips_ ? activations_ : std::span<const Region>();
+    if (!skips_) return {};
+    return is_masked_ ? std::span(&solved_, 1) : std::span(activations_);
   }
 
  private:
   bool skips_ = false;
+  bool is_masked_ = false;  // Then every region is `solved_`.
   Raster raster_;
   Region solved_;
   Region state_;

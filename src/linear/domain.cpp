@@ -87,6 +87,17 @@ void Domain::clear_dropped(float* vectors, int count) const {
   });
 }
 
+void Domain::clear_dropped_below(const Grid& coarser, float* planes, int count) const {
+  if (chunks_.dropped().empty()) return;
+  parallel_for(count, [&](int plane) {
+    for (const int cell : chunks_.dropped()) {
+      const int row = (cell - grid_.cell(0, 0)) / grid_.pitch();
+      float* even = planes + plane * coarser.plane_size() + coarser.index(row, cell - grid_.cell(row, 0));
+      for (float* half : {even, even + coarser.part_size()}) std::fill_n(half, kChunk / 2, 0.0F);
+    }
+  });
+}
+
 void Domain::blend(Factor a, const float* x, Factor b, float* y, Reads reads) const {
   if (tape_->records())
     return tape_->record(cell_count(), at_cells(Blend{grid_.part_size(), a, x, b, y}), reads);

@@ -42,6 +42,8 @@ class Domain {
   void take_up(const Grid& coarser, const float* plane, float* part) const;
   /// On the CPU: zeroes, in consecutive vectors, the chunks that have left since the selection before.
   void clear_dropped(float* vectors, int count) const;
+  /// The same, for what `hand_down` wrote from those chunks into consecutive planes of the coarser grid.
+  void clear_dropped_below(const Grid& coarser, float* planes, int count) const;
 
   /// y = a x + b y.
   void blend(Factor a, const float* x, Factor b, float* y, Reads reads = Reads::anywhere) const;

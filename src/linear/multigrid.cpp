@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "compute/buffer.h"
+
 namespace mendfield::linear {
 namespace {
 
@@ -42,11 +44,24 @@ class Multigrid::Level {
     domain.select(tape, grid, free_, channels());
   }
 
+  /// For a level that was laid out in the memory that it had before, in place of zeroing that.
+  void clear_dropped(const Level& finer) const {
+    domain.clear_dropped(vector(0), vector_count(stencil.shape()));
+    // The finer level hands down the stencil, and the input that follows it.
+    finer.domain.clear_dropped_below(grid(), stencil.ground(),
+                                     Stencil::plane_count(stencil.shape()) + channels());
+  }
+
   void write_programs(const Level* coarse) {
+    const Operands operands(grid(), stencil.shape(), stencil.ground(), free_,
+                            coarse != nullptr ? coarse->stencil.ground() : nullptr);
+    if (written_for_ == operands) return;
+    written_for_ = {};
     write_smoother_setup(coarse != nullptr);
     write_descent(coarse != nullptr);
     write_ascent(coarse != nullptr);
     if (coarse != nullptr) write_galerkin(coarse->stencil);
+    written_for_ = operands;
   }
 
   void factor_smoother() {
@@ -97,6 +112,10 @@ class Multigrid::Level {
   Domain domain;
 
  private:
+  /// All that the programs depend on: the layout, the memory, the unknowns' mask and the coarser level's
+  /// memory.
+  using Operands = std::tuple<Grid, StencilShape, const float*, const float*, const float*>;
+
   /// As many coarse coefficients as there is scratch space for.
   struct GalerkinBatch {
     Program program;
@@ -279,6 +298,7 @@ class Multigrid::Level {
 
   float* vectors_ = nullptr;
   const float* free_ = nullptr;
+  Operands written_for_{};
   Program smoother_setup_;
   Program descent_;
   Program ascent_;
@@ -295,9 +315,8 @@ void Multigrid::prepare(Tape& tape, const Grid& grid, StencilShape shape, const 
                         Shortcuts shortcuts) {
   const int most_levels = shortcuts.most_levels;
   const std::size_t finest_size = Level::size_of(grid, shape, true, most_levels == 1);
-  const std::tuple layout(grid, shape, tape.device(), finest_size);
+  const std::tuple layout(grid, shape, tape.device(), most_levels);
   was_kept_ = std::exchange(layout_, {}) == layout && shortcuts.fills_stencil && !tape.records();
-  if (!was_kept_) finest_ = finest_memory_.zeroed(tape.device(), finest_size);
   std::size_t size = 0;
   std::size_t levels = 1;
   for (auto [own, own_shape] = std::pair(grid, shape);
@@ -306,8 +325,13 @@ void Multigrid::prepare(Tape& tape, const Grid& grid, StencilShape shape, const 
     own_shape = Level::coarser(own_shape);
     size += Level::size_of(own, own_shape, false, false);
   }
-  float* memory = coarse_memory_.zeroed(tape.device(), size);
+  if (!was_kept_) {
+    finest_ = finest_memory_.zeroed(tape.device(), finest_size);
+    coarse_ = coarse_memory_.zeroed(tape.device(), size);
+  }
 
+  const std::size_t depth_before = depth_;
+  float* memory = coarse_;
   Level* finer = nullptr;
   for (depth_ = 0; depth_ < levels && (finer == nullptr || !finer->domain.is_known_empty()); ++depth_) {
     if (depth_ == levels_.size()) levels_.push_back(std::make_unique<Level>());
@@ -317,9 +341,14 @@ void Multigrid::prepare(Tape& tape, const Grid& grid, StencilShape shape, const 
       if (was_kept_)
         level.domain.clear_dropped(level.vector(0), Level::vectors_of(shape, true, most_levels == 1));
     } else {
-      level.lay_out(tape, finer->stencil.grid().coarser(), Level::coarser(finer->stencil.shape()), memory,
-                    finer, free);
-      memory += Level::size_of(level.stencil.grid(), level.stencil.shape(), false, false);
+      const Grid own = finer->stencil.grid().coarser();
+      const StencilShape own_shape = Level::coarser(finer->stencil.shape());
+      const std::size_t own_size = Level::size_of(own, own_shape, false, false);
+      // A level that was left out last time has missed what was dropped then.
+      if (was_kept_ && depth_ >= depth_before) zero_host(memory, own_size * sizeof(float));
+      level.lay_out(tape, own, own_shape, memory, finer, free);
+      if (was_kept_ && depth_ < depth_before) level.clear_dropped(*finer);
+      memory += own_size;
       finer->write_programs(&level);
     }
     finer = &level;

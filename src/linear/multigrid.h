@@ -30,7 +30,7 @@ class Multigrid {
   /// Lays out the levels. `free` has a plane per channel, 1 at unknowns and 0 elsewhere; it must stay as it
   /// is until the next call.
   void prepare(Tape& tape, const Grid& grid, StencilShape shape, const float* free, Shortcuts shortcuts = {});
-  /// Whether the last `prepare` kept the finest level's memory, and zeroed just the domain's dropped chunks.
+  /// Whether the last `prepare` kept the levels' memory, and zeroed just their domains' dropped chunks.
   [[nodiscard]] bool was_kept() const { return was_kept_; }
 
   /// The finest operator. Fill in each unknown's ground and couplings, then call `factor`.
@@ -56,7 +56,8 @@ class Multigrid {
   PlaneMemory finest_memory_;
   PlaneMemory coarse_memory_;
   float* finest_ = nullptr;
-  std::tuple<Grid, StencilShape, Device, std::size_t> layout_{};
+  float* coarse_ = nullptr;
+  std::tuple<Grid, StencilShape, Device, int> layout_{};
   bool was_kept_ = false;
   std::vector<std::unique_ptr<Level>> levels_;
   std::size_t depth_ = 0;  // Levels in use; the rest keep their programs' memory for later.

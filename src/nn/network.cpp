@@ -38,9 +38,10 @@ void Network::forward(const Sweep& sweep, Address<const float> weights,
                       std::span<const PlaneView> activations, const Placement& placement) const {
   for (int k = 0; k < std::ssize(layers()); ++k) {
     const bool neighbours_read_it = k + 1 < std::ssize(layers()) && layers()[k + 1].reach() > 0;
+    const std::span regions = placement.regions;
+    const Region* region = regions.empty() ? nullptr : &regions[regions.size() == 1 ? 0 : k + 1];
     sweep.run(layer_kernel(*this, k, weights, activations, placement.mask),
-              {placement.lead + lead(k + 1), placement.regions.empty() ? nullptr : &placement.regions[k + 1],
-               placement.mask && neighbours_read_it},
+              {placement.lead + lead(k + 1), region, placement.mask && neighbours_read_it},
               {activations[k + 1]});
   }
 }

@@ -12,7 +12,7 @@ namespace mendfield::nn {
 /// How a forward pass fits into its Sweep.
 struct Placement {
   int lead = 0;  ///< Of the last layer.
-  /// Where each activation matters. Empty is everywhere.
+  /// Where each activation matters. Empty is everywhere, and a single one serves for all.
   std::span<const Region> regions{};
   /// If given, activations are multiplied by this plane, which must be zero outside the regions.
   PlaneView mask{};

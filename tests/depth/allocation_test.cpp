@@ -63,7 +63,12 @@ TEST(CompleteDepth, GivesTheSameResultInMemoryThatOtherCallsHaveUsed) {
   const test::DepthScene scene;
   const Image<float> holes = scene.with_holes();
   const Image<float> coarse = scene.block_means(4);
+  // The solver keeps its levels between these, though they differ in their unknowns and in how many are used.
+  const Image<float> half = scene.without([](int y, int x) { return y > 20 && x > 50; });
+  const Image<float> speck = scene.without([](int y, int x) { return y == 41 && x == 91; });
   const std::vector<std::pair<ImageView, DepthOptions>> calls = {{holes, {}},
+                                                                 {half, {}},
+                                                                 {speck, {}},
                                                                  {coarse, {}},
                                                                  {coarse, {.noise = 0.02}},
                                                                  {holes, {.repair = true}},
