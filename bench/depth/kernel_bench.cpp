@@ -36,12 +36,25 @@ double measure_bandwidth() {
   return 3 * static_cast<double>(count) / best;
 }
 
+const GatedField& default_field() {
+  static const Model model = load_model(depth::kDefaultModel);
+  return model.contents().decoded<GatedField>();
+}
+
+int last_stage() { return static_cast<int>(default_field().description.pipeline(Input::pixels).size()) - 1; }
+
+/// The solve of a stage that refines covers only some pixels.
+int last_whole_stage() {
+  const Pipeline& stages = default_field().description.pipeline(Input::pixels);
+  return static_cast<int>(std::ranges::count(stages, 0.0F, &StageDescription::least_bend)) - 1;
+}
+
 /// The default model, run up to and including the stage that is the benchmark's argument.
 class Stages : public benchmark::Fixture {
  public:
   void SetUp(const benchmark::State& state) override {
     const Conditions conditions{depth::logarithmic_levels(scene().range, scene().kind, 0), true, true};
-    field.load(load_model(depth::kDefaultModel).contents().decoded<GatedField>(), Device::cpu);
+    field.load(default_field(), Device::cpu);
     const auto cut = [](const ImageView& view) { return part_of(view, 0, 0, kSize.y, kSize.x); };
     executor_.prepare(field,
                       {.conditions = {&conditions, 1},
@@ -132,11 +145,10 @@ BENCHMARK_DEFINE_F(Stages, Iteration)(benchmark::State& state) {
   });
 }
 
-BENCHMARK_REGISTER_F(Stages, Gate)->DenseRange(0, 5)->Unit(benchmark::kMillisecond);
-BENCHMARK_REGISTER_F(Stages, Features)->DenseRange(0, 5)->Unit(benchmark::kMillisecond);
-// The solves of the last two stages cover only some pixels.
-BENCHMARK_REGISTER_F(Stages, Factoring)->DenseRange(0, 3)->Unit(benchmark::kMillisecond);
-BENCHMARK_REGISTER_F(Stages, Iteration)->DenseRange(0, 3)->Unit(benchmark::kMillisecond);
+BENCHMARK_REGISTER_F(Stages, Gate)->DenseRange(0, last_stage())->Unit(benchmark::kMillisecond);
+BENCHMARK_REGISTER_F(Stages, Features)->DenseRange(0, last_stage())->Unit(benchmark::kMillisecond);
+BENCHMARK_REGISTER_F(Stages, Factoring)->DenseRange(0, last_whole_stage())->Unit(benchmark::kMillisecond);
+BENCHMARK_REGISTER_F(Stages, Iteration)->DenseRange(0, last_whole_stage())->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace mendfield::gated
